@@ -1,0 +1,31 @@
+"""Fuzzy c-means in a metric learned from a few labels or pairs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ssfcm.clustering.fcm import FuzzyCMeans
+    from ssfcm.clustering.guided import GuidedFCM
+    from ssfcm.clustering.ssfc import ClusterMetricFCM
+    from ssfcm.clustering.ssfcm import SemiSupervisedFCM
+    from ssfcm.learners.debie import DeBie
+    from ssfcm.learners.gdml import GDML
+    from ssfcm.learners.lmnn import LMNN
+    from ssfcm.learners.mcml import MCML
+    from ssfcm.learners.nca import NCA
+
+__version__ = "0.1.0"
+__all__ = ["GDML", "LMNN", "MCML", "NCA", "ClusterMetricFCM", "DeBie", "FuzzyCMeans", "GuidedFCM", "SemiSupervisedFCM"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `ssfcm --help` is instant and a job imports only the method that it runs.
+    if name not in __all__:
+        raise AttributeError(f"module 'ssfcm' has no attribute {name!r}")
+    from ssfcm.registry import defining_path
+
+    return getattr(import_module(defining_path(f"ssfcm.{name}").rpartition(".")[0]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Clustering a user's own table, for the command line and the workflow alike."""

@@ -1,0 +1,1 @@
+"""Step 4: the clusterers. Arrays in, arrays out."""

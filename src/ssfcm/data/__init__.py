@@ -1,0 +1,1 @@
+"""Step 1: built-in data sets and users' tables, read and checked."""

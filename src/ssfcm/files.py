@@ -1,0 +1,70 @@
+"""Files that are either whole or absent, and archives of arrays that carry a format version."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.errors import InputError
+
+_HEADER = "header"
+
+
+class DamagedFileError(InputError):
+    """A file that we wrote no longer reads back."""
+
+
+@contextmanager
+def written_whole(path: str | Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` only when the block ends without an error."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with written_whole(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_archive(path: str | Path, kind: str, version: int, facts: Any, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Write an .npz file without pickle: `arrays`, and a JSON header of its kind, format version and `facts`."""
+    header = json.dumps({"kind": kind, "format_version": version, "facts": facts}, sort_keys=True)
+    members: dict[str, Any] = {_HEADER: np.frombuffer(header.encode(), dtype=np.uint8), **arrays}
+    with written_whole(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **members)
+
+
+def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[str, NDArray[Any]]]:
+    """The facts and arrays of `write_archive`, each checked against its CRC. `version` is the newest that we read."""
+    with open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                if archive.zip.testzip() is not None:
+                    raise BadZipFile("a checksum does not match")
+                arrays = {name: archive[name] for name in archive.files}
+            header = json.loads(arrays.pop(_HEADER).tobytes())
+            found_kind, found_version, facts = header["kind"], int(header["format_version"]), header["facts"]
+        except (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError, zlib.error) as error:
+            raise DamagedFileError(
+                f"{path} is damaged, or is not an ssfcm {kind} file ({error}). Restore it or make it again."
+            ) from error
+    if found_kind != kind:
+        raise InputError(f"{path} is an ssfcm {found_kind} file, but a {kind} file is needed here.")
+    if found_version > version:
+        raise InputError(
+            f"{path} has format version {found_version}, and this ssfcm reads up to {version}. Upgrade ssfcm."
+        )
+    return facts, arrays

@@ -1,0 +1,22 @@
+"""The built-in methods, as import paths. Nothing here imports one, so editing a method reruns no other."""
+
+LEARNERS = {
+    "gdml": "ssfcm.learners.gdml.GDML",
+    "nca": "ssfcm.learners.nca.NCA",
+    "mcml": "ssfcm.learners.mcml.MCML",
+    "lmnn": "ssfcm.learners.lmnn.LMNN",
+    "debie": "ssfcm.learners.debie.DeBie",
+}
+CLUSTERERS = {
+    "kmeans": "ssfcm.clustering.kmeans.KMeans",
+    "fcm": "ssfcm.clustering.fcm.FuzzyCMeans",
+    "ssfcm": "ssfcm.clustering.ssfcm.SemiSupervisedFCM",
+    "ssfc": "ssfcm.clustering.ssfc.ClusterMetricFCM",
+    "guided": "ssfcm.clustering.guided.GuidedFCM",
+}
+
+
+def defining_path(path: str) -> str:
+    """Turn a short path such as `ssfcm.LMNN` into that of the module which defines it; others pass through."""
+    built_in = (*LEARNERS.values(), *CLUSTERERS.values())
+    return {f"ssfcm.{full.rpartition('.')[2]}": full for full in built_in}.get(path, path)

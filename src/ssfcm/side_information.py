@@ -1,0 +1,153 @@
+"""Labels and pairs as estimators receive them: checked, encoded and tested against each other."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.utils.validation import column_or_1d
+
+from ssfcm.arrays import Indices
+from ssfcm.errors import InputError, listing
+
+UNLABELLED = -1
+
+
+class ContradictionWarning(UserWarning):
+    """Some pairs cannot hold together with the labels and the other pairs."""
+
+
+@dataclass(frozen=True)
+class SideInformation:
+    """What is known about the rows. `codes` index `classes`, with -1 for an unlabelled row."""
+
+    classes: NDArray[Any]
+    codes: Indices
+    must_link: Indices
+    cannot_link: Indices
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return self.codes != UNLABELLED
+
+    @property
+    def has_pairs(self) -> bool:
+        return len(self.must_link) + len(self.cannot_link) > 0
+
+
+def check_side_information(
+    n_rows: int, y: ArrayLike | None, must_link: ArrayLike | None = None, cannot_link: ArrayLike | None = None
+) -> SideInformation:
+    """Check the arguments of a `fit`, and warn of the pairs that contradict the rest."""
+    side = SideInformation(
+        *encode_labels(y, n_rows),
+        check_pairs(must_link, n_rows, "must_link"),
+        check_pairs(cannot_link, n_rows, "cannot_link"),
+    )
+    named = [f"{kind} ({i}, {j})" for kind, pairs in contradictions(side).items() for i, j in pairs]
+    if named:
+        warnings.warn(
+            f"These pairs of rows contradict the labels or the other pairs: {listing(named)}. "
+            "All are used as given; correct or remove the wrong ones.",
+            ContradictionWarning,
+            stacklevel=3,
+        )
+    return side
+
+
+def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes and a code per row. The number -1, None and NaN mark an unlabelled row."""
+    codes = np.full(n_rows, UNLABELLED, dtype=np.intp)
+    if y is None:
+        return np.empty(0, dtype=np.intp), codes
+    values = np.asarray(y)
+    if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        values = np.asarray(y, dtype=object)  # NumPy would spell a NaN or -1 in a list of strings as text
+    if values.ndim != 1:
+        values = column_or_1d(values, warn=True)
+    if len(values) != n_rows:
+        raise InputError(f"y has {len(values)} labels but X has {n_rows} rows. Give -1 or None for unlabelled rows.")
+    if values.dtype.kind == "O":
+        known = np.array([not _marks_unlabelled(value) for value in values], dtype=bool)
+        labels = _of_one_type(values[known])
+    else:
+        known = (values != UNLABELLED) & (values == values) if values.dtype.kind in "if" else np.ones(n_rows, bool)
+        labels = values[known]
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
+        raise InputError("Unknown label type: y holds continuous values. Give classes as integers or strings.")
+    classes, codes[known] = np.unique(labels, return_inverse=True)
+    return classes, codes
+
+
+def _marks_unlabelled(value: Any) -> bool:
+    if isinstance(value, Real):
+        return bool(value == UNLABELLED or value != value)
+    return value is None or type(value).__name__ == "NAType"  # pandas.NA, without importing pandas
+
+
+def _of_one_type(labels: NDArray[Any]) -> NDArray[Any]:
+    is_text = [isinstance(label, str) for label in labels]
+    if any(is_text) and not all(is_text):
+        raise InputError("y mixes strings and numbers. Give all the classes in one of the two forms.")
+    return labels if any(is_text) else np.array(labels.tolist())
+
+
+def check_pairs(pairs: ArrayLike | None, n_rows: int, name: str) -> Indices:
+    """Pairs of row numbers as a (p, 2) integer array."""
+    rows = np.asarray([] if pairs is None else pairs)
+    if rows.size == 0:
+        return np.empty((0, 2), dtype=np.intp)
+    if rows.ndim != 2 or rows.shape[1] != 2:
+        raise InputError(f"{name} must have shape (p, 2), a pair of row numbers per line, but has shape {rows.shape}.")
+    if rows.dtype.kind not in "iuf" or (rows != np.round(rows)).any():
+        raise InputError(f"{name} must hold whole row numbers, counted from 0, but holds values of type {rows.dtype}.")
+    outside = np.unique(rows[(rows < 0) | (rows >= n_rows)])
+    if len(outside):
+        raise InputError(
+            f"{name} names rows {listing(outside)}, but X has rows 0 to {n_rows - 1}. "
+            "Renumber the pairs after taking a subset of the rows: cross-validation does not."
+        )
+    return rows.astype(np.intp)
+
+
+def linked_groups(n_rows: int, pairs: Indices) -> Indices:
+    """A group number per row, shared by the rows that a chain of pairs joins."""
+    graph = coo_array((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(n_rows, n_rows))
+    return connected_components(graph, directed=False)[1]
+
+
+def contradictions(side: SideInformation) -> dict[str, Indices]:
+    """The must-links that join two labelled classes, and the cannot-links within one class or must-link group."""
+    must, cannot = side.must_link, side.cannot_link
+    if not side.has_pairs:
+        return {"must-link": must, "cannot-link": cannot}
+    # Spread the labels along the must-links, a step at a time: a link whose ends then differ joins two classes.
+    codes = side.codes.copy()
+    directed = np.vstack([must, must[:, ::-1]])
+    while len(front := directed[(codes[directed[:, 0]] >= 0) & (codes[directed[:, 1]] < 0)]):
+        codes[front[:, 1]] = codes[front[:, 0]]
+    groups = np.where(codes >= 0, -1 - codes, linked_groups(len(codes), must))
+    return {
+        "must-link": must[groups[must[:, 0]] != groups[must[:, 1]]],
+        "cannot-link": cannot[groups[cannot[:, 0]] == groups[cannot[:, 1]]],
+    }
+
+
+def cluster_names(classes: NDArray[Any], n_clusters: int) -> NDArray[Any]:
+    """The labelled classes, then a name for each further cluster: the next free integers, or new_1, new_2, ..."""
+    n_new = n_clusters - len(classes)
+    if n_new < 0:
+        raise InputError(
+            f"n_clusters={n_clusters} is fewer than the {len(classes)} labelled classes. Raise it or leave it unset."
+        )
+    if n_new == 0:
+        return classes
+    if classes.dtype.kind in "OUS":
+        free = [name for k in range(1, n_clusters + 1) if (name := f"new_{k}") not in set(classes)]
+        return np.array([*classes, *free[:n_new]], dtype=object)
+    first = max(int(classes.max()) + 1, 0) if len(classes) else 0
+    return np.concatenate([classes, np.arange(first, first + n_new)])

@@ -1,0 +1,1 @@
+"""Studies: the config, the plan of jobs that follows from it, and what each job does."""
