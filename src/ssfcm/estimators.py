@@ -1,0 +1,70 @@
+"""Any scikit-learn estimator as a method: built from its import path, and fitted with what it can use."""
+
+import inspect
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sklearn.utils import get_tags
+
+from ssfcm.arrays import Indices, Matrix
+
+PAIR_ARGUMENTS = ("must_link", "cannot_link")
+
+
+def import_class(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(module), name)
+
+
+def build_estimator(spec: Mapping[str, Any], **defaults: Any) -> Any:
+    """Build `{"class": path, "params": {...}}`. Each of `defaults` applies if the class takes it and params do not."""
+    estimator_class = import_class(spec["class"])
+    accepted = inspect.signature(estimator_class).parameters
+    params = {name: value for name, value in defaults.items() if name in accepted} | dict(spec.get("params") or {})
+    return estimator_class(**params)
+
+
+def pair_arguments(estimator: Any) -> list[str]:
+    """Which of `must_link` and `cannot_link` the estimator's `fit` takes."""
+    accepted = inspect.signature(estimator.fit).parameters
+    return [name for name in PAIR_ARGUMENTS if name in accepted]
+
+
+def requires_labels(estimator: Any) -> bool:
+    """Whether the estimator's tags, or a `y` without a default, say that it cannot fit without labels."""
+    if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).target_tags.required:
+        return True
+    y = _label_argument(estimator)
+    return y is not None and y.default is inspect.Parameter.empty
+
+
+def _label_argument(estimator: Any) -> inspect.Parameter | None:
+    parameters = list(inspect.signature(estimator.fit).parameters.values())[1:2]
+    return next((p for p in parameters if p.name not in PAIR_ARGUMENTS and p.kind is p.POSITIONAL_OR_KEYWORD), None)
+
+
+def _understands_unlabelled_rows(estimator: Any) -> bool:
+    # No scikit-learn tag says that -1 is not a class. Its own such estimators live in one package; ours say so.
+    in_package = any(base.__module__.startswith("sklearn.semi_supervised") for base in type(estimator).__mro__)
+    return in_package or hasattr(estimator, "uses_labels") or not requires_labels(estimator)
+
+
+def fit_with(
+    estimator: Any, X: Matrix, codes: Indices | None, must_link: Indices | None, cannot_link: Indices | None
+) -> Any:
+    """Fit with the side information that the estimator takes. `codes` has -1 for an unlabelled row.
+
+    One that requires labels sees the labelled rows alone, so that it cannot take -1 for a class.
+    """
+    given = dict(zip(PAIR_ARGUMENTS, (must_link, cannot_link), strict=True))
+    pairs = {name: rows for name in pair_arguments(estimator) if (rows := given[name]) is not None and len(rows)}
+    if codes is not None and not _understands_unlabelled_rows(estimator):
+        kept = codes >= 0
+        new_numbers = np.cumsum(kept) - 1
+        pairs = {name: new_numbers[rows[kept[rows].all(axis=1)]] for name, rows in pairs.items()}
+        X, codes = X[kept], codes[kept]
+    labels = () if codes is None or _label_argument(estimator) is None else (codes,)
+    estimator.fit(X, *labels, **pairs)
+    return estimator
