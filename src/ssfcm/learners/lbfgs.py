@@ -1,0 +1,101 @@
+"""Limited-memory BFGS for losses that are cheap, have many parameters, and may have kinks or no finite optimum.
+
+SciPy's L-BFGS-B spends longer on its bounds than these losses take to evaluate, works in double precision only,
+and gives up at a kink, where no step meets its strong Wolfe conditions.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.linalg.blas import get_blas_funcs
+
+from ssfcm.arrays import Matrix, Vector
+
+Loss: TypeAlias = Callable[[Matrix], tuple[float, Matrix]]  # the value, and a gradient shaped like the argument
+
+MEMORY = 10  # steps that shape the next one
+WINDOW = 5  # iterations over which progress is averaged, since a single short step proves nothing
+MAX_TRIALS = 20
+SUFFICIENT_DECREASE, CURVATURE = 1e-4, 0.9
+FIRST_STEP = 0.2  # as a share of the start's norm
+
+
+class Minimum(NamedTuple):
+    point: Matrix
+    value: float
+    n_iter: int
+    converged: bool
+
+
+def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float) -> Minimum:
+    """Descend from a non-zero `start`, in its precision, until an iteration gains under `tol * max(|loss|, 1)`."""
+
+    def flat_loss(point: Vector) -> tuple[float, Vector]:
+        value, gradient = loss(point.reshape(start.shape))
+        return value, gradient.ravel()
+
+    point = start.ravel()
+    value, gradient = flat_loss(point)
+    history: deque[tuple[Vector, Vector, float]] = deque(maxlen=MEMORY)
+    values = deque([value], maxlen=WINDOW + 1)
+    for n_iter in range(1, max_iter + 1):
+        found = _line_search(flat_loss, point, value, gradient, _direction(point, gradient, history))
+        if found is None and history:  # the curvature on record misleads: try the plain gradient
+            history.clear()
+            found = _line_search(flat_loss, point, value, gradient, _direction(point, gradient, history))
+        if found is None:  # no descent is left at this precision
+            return Minimum(point.reshape(start.shape), value, n_iter, True)
+        step, change = found[0] - point, found[2] - gradient
+        point, value, gradient = found
+        if (curvature := float(step @ change)) > 0 and change @ change > 0:
+            history.append((step, change, curvature))
+        values.append(value)
+        if len(values) > WINDOW and values[0] - value < WINDOW * tol * max(abs(value), 1):
+            return Minimum(point.reshape(start.shape), value, n_iter, True)
+    return Minimum(point.reshape(start.shape), value, max_iter, False)
+
+
+def _direction(point: Vector, gradient: Vector, history: deque[tuple[Vector, Vector, float]]) -> Vector:
+    """The two-loop recursion (Nocedal 1980), with BLAS updating one vector in place."""
+    direction = -gradient
+    if not history:
+        norm = np.linalg.norm(gradient)
+        return direction / norm * (FIRST_STEP * np.linalg.norm(point)) if norm else direction
+    dot, axpy = get_blas_funcs(("dot", "axpy"), dtype=direction.dtype)
+    size = len(direction)
+    shares = []
+    for step, change, curvature in reversed(history):
+        shares.append(dot(step, direction) / curvature)
+        axpy(change, direction, size, -shares[-1])
+    _, change, curvature = history[-1]
+    direction *= curvature / float(change @ change)
+    for step, change, curvature in history:
+        axpy(step, direction, size, shares.pop() - dot(change, direction) / curvature)
+    return direction
+
+
+def _line_search(
+    loss: Loss, point: Vector, value: float, gradient: Vector, direction: Vector
+) -> tuple[Vector, float, Vector] | None:
+    """A point that meets the weak Wolfe conditions, failing that any lower one, with its loss and gradient."""
+    slope = float(gradient @ direction)
+    resolution = float(np.finfo(point.dtype).eps) * max(abs(value), 1)
+    low, high, length, found = 0.0, np.inf, 1.0, None
+    for _ in range(MAX_TRIALS):
+        if not -slope * length > resolution:
+            break
+        trial = point + length * direction
+        trial_value, trial_gradient = loss(trial)
+        if trial_value < value + SUFFICIENT_DECREASE * length * slope:
+            found, low = (trial, trial_value, trial_gradient), length
+            if trial_gradient @ direction >= CURVATURE * slope:
+                break
+        else:
+            high = length
+        if low:
+            length = min(3 * low, (low + high) / 2)
+        else:  # the bottom of the parabola through what is known, within bounds
+            length *= max(0.1, -slope * length / (2 * (trial_value - value - slope * length)))
+    return found
