@@ -29,8 +29,11 @@ class Minimum(NamedTuple):
     converged: bool
 
 
-def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float) -> Minimum:
-    """Descend from a non-zero `start`, in its precision, until an iteration gains under `tol * max(|loss|, 1)`."""
+def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float, bound: float = -np.inf) -> Minimum:
+    """Descend from a non-zero `start`, in its precision, until an iteration gains under `tol * max(|loss|, 1)`.
+
+    A loss that cannot pass `bound` is also done within `tol` of it.
+    """
 
     def flat_loss(point: Vector) -> tuple[float, Vector]:
         value, gradient = loss(point.reshape(start.shape))
@@ -52,7 +55,8 @@ def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float) -> Minimum
         if (curvature := float(step @ change)) > 0 and change @ change > 0:
             history.append((step, change, curvature))
         values.append(value)
-        if len(values) > WINDOW and values[0] - value < WINDOW * tol * max(abs(value), 1):
+        stalled = len(values) > WINDOW and values[0] - value < WINDOW * tol * max(abs(value), 1)
+        if stalled or value - bound < tol:
             return Minimum(point.reshape(start.shape), value, n_iter, True)
     return Minimum(point.reshape(start.shape), value, max_iter, False)
 
