@@ -1,0 +1,36 @@
+"""What a fit can tell its user beyond the clusters: how far is too far, and which rows to label next."""
+
+import numpy as np
+from scipy.special import entr
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.guided.model import sq_distances
+
+POOL = 1500  # suggestions are chosen among this many rows, or as many as are asked for
+
+
+def outlier_limits(distances: Matrix) -> Vector:
+    """Tukey's far-out fence for each column. Distances bunch in many dimensions, so it keeps clear of the median."""
+    lower, median, upper = np.quantile(distances, [0.25, 0.5, 0.75], axis=0)
+    return np.maximum(upper + 3 * (upper - lower), np.maximum(1.5 * median, 1e-3))
+
+
+def need_for_label(memberships: Matrix, n_classes: int) -> Vector:
+    """How unsure each row's class is. A row in a new cluster has no class at all."""
+    return entr(memberships).sum(axis=1) + memberships[:, n_classes:].sum(axis=1) * np.log(2) + 1e-6
+
+
+def cover(points: Matrix, needs: Vector, n_chosen: int) -> Indices:
+    """Greedily choose the points that stand for the most need nearby, so that no two ask the same question."""
+    sq = sq_distances(points, points)
+    likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * needs * (needs / needs.max())[:, None]
+    covered, chosen = np.zeros(len(points)), []
+    gains = likeness.sum(axis=1)
+    while len(chosen) < n_chosen:
+        # Gains only fall as more is covered, so only the leader needs to be brought up to date.
+        best = int(gains.argmax())
+        gains[best] = np.maximum(likeness[best] - covered, 0).sum()
+        if gains.argmax() == best:
+            chosen.append(best)
+            covered, gains[best] = np.maximum(covered, likeness[best]), -np.inf
+    return np.array(chosen, dtype=np.intp)

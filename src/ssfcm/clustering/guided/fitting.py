@@ -1,0 +1,67 @@
+"""The steps of one fit, from scaled rows to a model."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import RandomState
+
+from ssfcm.arrays import Matrix, Vector
+from ssfcm.clustering.guided.alternation import Partition, alternate
+from ssfcm.clustering.guided.model import TAIL, Metric, Model
+from ssfcm.clustering.guided.refinement import refine
+from ssfcm.clustering.guided.relevance import feature_relevance
+from ssfcm.clustering.guided.sample import Guide, Space
+from ssfcm.clustering.guided.search import Search, settle
+from ssfcm.clustering.guided.selection import MAX_NEW, choose
+from ssfcm.clustering.guided.tuning import fit_classes, tune
+from ssfcm.clustering.starts import distinct_rows
+
+
+class Fit(NamedTuple):
+    model: Model
+    partition: Partition
+    own_shares: Vector  # each labelled row's membership of its class, when left out
+    selection: dict[str, Vector]
+    refined: bool  # whether the refinement converged
+
+
+def fit_model(
+    standard: Matrix, guide: Guide, n_clusters: int | None, max_iter: int, tol: float, rng: RandomState
+) -> Fit:
+    """Fit to standardised rows. With `n_clusters=None`, choose the number."""
+    known, owners = np.zeros((len(standard), 0)), np.zeros(0, dtype=np.intp)
+    selection: dict[str, Vector] = {}
+    if guide.n_classes:
+        space = Space(standard, feature_relevance(standard, guide.codes), rng)
+        partition = fit_classes(space, guide)
+        known, owners = partition.memberships, partition.owners
+    if n_clusters != guide.n_classes:
+        # The labels say nothing of the features in which an unlabelled group differs, so the search weighs all alike.
+        search = Search(Space(standard, np.ones(standard.shape[1]), rng), guide, known, owners, rng)
+        if n_clusters is None:
+            n_distinct = len(distinct_rows(standard, range(len(standard)), guide.n_classes + MAX_NEW + 1))
+            found, selection = choose(search, max(n_distinct, guide.n_classes))
+        else:
+            found = search.best(n_clusters, search.best(n_clusters - 1, n_starts=2) if n_clusters > 1 else None)
+        if len(found.owners) > len(owners):
+            clusters = found.owners[found.memberships.argmax(axis=1)]
+            clusters = np.where(clusters >= guide.n_classes, clusters, guide.codes)
+            space = Space(standard, feature_relevance(standard, clusters), rng)
+            partition = settle(space, guide, found.memberships, found.owners)
+    tuning = tune(space, guide, partition)
+    partition = alternate(space, guide, partition.memberships, partition.owners, tuning.shrinkage, max_iter, tol)
+    model, refined = as_model(space, partition, tuning.sharpness), True
+    if guide.n_classes > 1:
+        rows = guide.labelled
+        model, refined = refine(model, standard[rows], guide.codes[rows], space.dimension, max_iter)
+    return Fit(model, partition, tuning.own_shares, selection, refined)
+
+
+def as_model(space: Space, partition: Partition, sharpness: float) -> Model:
+    scatter, shape = partition.scatter, partition.shape
+    centres = scatter.pulls.T @ space.rows / (scatter.pulls.sum(axis=0)[:, None] + 1e-10)
+    scales = space.scales / np.sqrt(shape.rest * shape.unit)
+    metric = Metric(scales, scatter.rotation.T @ space.axes, np.sqrt(shape.rest / shape.variances))
+    log_weights = partition.log_sizes - sharpness * space.dimension / 2 * np.log(shape.sq_radii)
+    exponent = sharpness * (TAIL + space.dimension) / 2
+    return Model(metric, centres / space.scales, partition.owners, shape.sq_radii, log_weights, exponent)
