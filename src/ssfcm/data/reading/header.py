@@ -1,0 +1,124 @@
+"""Which row of a grid names the columns."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices
+from ssfcm.data.reading.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, rough_value
+from ssfcm.data.reading.grid import Grid
+from ssfcm.data.reading.names import folded, suggests_id, suggests_label
+from ssfcm.errors import InputError, listing
+
+_LOOKED_AT = 200  # rows
+
+
+def find_header(
+    grid: Grid, kinds: Indices, numeric: NDArray[np.bool_], options: Mapping[str, Any]
+) -> tuple[int | None, int]:
+    """The header's row, if there is one, and the first row below it. `numeric` marks the columns of numbers."""
+    filled = np.flatnonzero((kinds != BLANK).any(axis=1))
+    stated = options["header_row"]
+    if stated:
+        rows = filled[grid.lines[filled] == stated]
+        if not len(rows):
+            raise InputError(f"--header-row is {stated}, but that line of {grid.source} is empty or past its end.")
+        return int(rows[0]), int(rows[0]) + 1
+    if grid.header_known:
+        return 0, 1
+    top = np.array([row for row in filled[:_LOOKED_AT] if not _is_preamble(grid, kinds, row)], dtype=int)
+    if not len(top):
+        return None, len(kinds)
+    cells = kinds[top][:, numeric]
+    n_words, n_numbers, half = (cells == TEXT).sum(axis=1), (cells >= WHOLE).sum(axis=1), numeric.sum() / 2
+    wordy = (n_words > n_numbers) & (n_words >= half)
+    full = ((cells != BLANK).sum(axis=1) > half) & ~wordy & (n_numbers > 0)
+    if stated == 0:
+        return None, int(top[np.argmax((cells != BLANK).any(axis=1))])
+    # Numbers just above a row of words are a title, such as a numbering of the columns.
+    settled = full & ~np.append(wordy[1:], False)
+    first_data = int(np.argmax(settled)) if settled.any() else len(top)
+    above = top[:first_data][wordy[:first_data]]
+    first = int(np.argmax(full))
+    below = filled[filled > top[first]][:_LOOKED_AT]
+    if len(above) and not (full.any() and top[first] < above[0] and _names_itself(grid, top[first], options)):
+        # Of several rows of words, the others hold groups, units or labels, which repeat.
+        header = int(max(above, key=lambda row: len(set(grid.text(grid.places[row, numeric])) - {""})))
+        _check_nothing_lost_above(grid, top[:first_data][full[:first_data]], header, kinds)
+        return header, header + 1
+    if not full.any():
+        return int(top[0]), int(top[0]) + 1
+    row = int(top[first])
+    if len(below) and (_names_itself(grid, row, options) or _numbers_are_names(grid, kinds, numeric, row, below)):
+        return row, row + 1
+    # Rows with few values may come first. A title has none in the columns of numbers.
+    return None, int(top[np.argmax((n_numbers > 0) | (cells == MISSING).any(axis=1))])
+
+
+def _is_preamble(grid: Grid, kinds: Indices, row: int) -> bool:
+    """A comment, a GCT file's counts, or a line of details such as `Rows: 150`."""
+    first = grid.text(grid.places[row, :1])[0]
+    if row == 1 and re.fullmatch(r"#1\.[23]", grid.text(grid.places[0, :1])[0]):
+        return True
+    if first.startswith("!") or first.startswith("##") or first.endswith(":"):
+        return True
+    return first.startswith("#") and grid.widths[row] != grid.widths[min(len(kinds) - 1, row + _LOOKED_AT // 4)]
+
+
+def _names_itself(grid: Grid, row: int, options: Mapping[str, Any]) -> bool:
+    cells = grid.text(grid.places[row])
+    asked = {folded(options[key]) for key in ("id_column", "label_column") if options[key]}
+    if options["transpose"]:
+        asked = set()
+    words = [cell for cell in cells if cell and np.isnan(rough_value(cell))]
+    first = words[0] if words else ""
+    return suggests_id(first) or any(
+        folded(word) in asked or folded(word) in ("label", "class", "id") for word in words
+    )
+
+
+def _check_nothing_lost_above(grid: Grid, numeric_rows: Indices, header: int, kinds: Indices) -> None:
+    for row in numeric_rows[numeric_rows < header]:
+        if ((kinds[row] != BLANK) >= (kinds[header] != BLANK)).all() and (kinds[row] == NUMBER).any():
+            raise InputError(
+                f"Line {grid.lines[header]} of {grid.source} looks like column names, but line {grid.lines[row]} "
+                "above it looks like data. Give the line of the names with --header-row, or 0 if there is none."
+            )
+
+
+def _numbers_are_names(grid: Grid, kinds: Indices, numeric: NDArray[np.bool_], row: int, below: Indices) -> bool:
+    """Whether a first row made mostly of numbers is a header of time points, doses or sample numbers."""
+    cells = grid.text(grid.places[row])
+    words = [cell for cell, kind in zip(cells, kinds[row], strict=True) if kind == TEXT]
+    values = np.array([[rough_value(cell) for cell in grid.text(grid.places[r, numeric][:50])] for r in (row, *below)])
+    own, body = values[0][~np.isnan(values[0])], kinds[below][:, numeric]
+    rises = len(own) > 1 and (np.diff(own) > 0).all() and (np.diff(values[1:]) > 0).all(axis=1).mean() < 0.5
+    distinct = len(set(own)) == len(own)
+    is_round = len(own) > 2 and (kinds[row, numeric] != NUMBER).all() and (body == WHOLE).mean() < 0.05
+    lead = int(np.argmax((kinds[below] != BLANK).any(axis=0)))
+    corner_is_empty = kinds[row, lead] == BLANK and (kinds[below, lead] != BLANK).all()
+    is_short = grid.widths[row] == grid.widths[below].min() - 1
+    counts = len(own) > 2 and own[0] in (0, 1) and (np.diff(own) == 1).all() and rises
+    ids = grid.text(grid.places[below, lead])
+    odd_id = not re.search(r"\d", cells[lead]) and len(ids) > 4 and all(re.search(r"\d", name) for name in ids)
+    odd_id &= kinds[row, lead] == TEXT
+    if ((corner_is_empty or is_short) and not numeric[lead]) or (is_round and distinct) or counts:
+        return True
+    if (rises and (odd_id or corner_is_empty)) or (suggests_label(words[-1] if words else "") and odd_id):
+        return True
+    lengths = [np.mean([len(cell) for cell in grid.text(grid.places[r, numeric][:50])]) for r in (row, *below)]
+    is_odd = rises and (len(own) > 6 or (len(own) > 2 and lengths[0] < 0.8 * min(lengths[1:])))
+    if is_odd or odd_id or (kinds[row, numeric] == TEXT).any():
+        raise InputError(
+            f"Line {grid.lines[row]} of {grid.source} ({listing(cells, 6)}) could be column names or data"
+            + "".join(f", with '{word}' where a number belongs" for word in _misplaced(cells, kinds[row], numeric))
+            + f". Give --header-row {grid.lines[row]} if it names the columns, or --header-row 0 if it is data."
+        )
+    return False
+
+
+def _misplaced(cells: list[str], kinds: Indices, numeric: NDArray[np.bool_]) -> list[str]:
+    return [cells[column] for column in np.flatnonzero(numeric & (kinds == TEXT))[:1]]

@@ -1,0 +1,22 @@
+"""How large a file may be."""
+
+from ssfcm.errors import InputError
+
+MAX_BYTES = 2**30
+MAX_CELLS = 100_000_000
+
+
+def check_bytes(source: str, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"{source} is larger than the limit of {MAX_BYTES / 2**30:g} GiB, counted after decompression. "
+            "Save only the rows and columns that you need."
+        )
+
+
+def check_cells(source: str, n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"{source} spans at least {n_rows:,} rows and {n_columns:,} columns, over the limit of "
+            f"{MAX_CELLS:,} cells. Save only the rows and columns that you need."
+        )

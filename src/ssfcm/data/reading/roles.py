@@ -1,0 +1,113 @@
+"""Which columns hold ids, which measurements, and which are only carried along."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.data.reading.cells import BLANK, NUMBER, TEXT, WHOLE, rough_value
+from ssfcm.data.reading.frame import Frame
+from ssfcm.data.reading.names import folded, suggests_id, suggests_label
+from ssfcm.errors import InputError
+
+_NEARLY_ALL = 0.9
+
+
+def numeric_columns(frame: Frame) -> NDArray[np.bool_]:
+    """The columns of measurements, bad cells and all: a few words do not turn one into text."""
+    n_numbers, n_words = (frame.kinds >= WHOLE).sum(axis=0), (frame.kinds == TEXT).sum(axis=0)
+    numeric = (n_numbers > 0) & (n_numbers >= n_words)
+    for column in np.flatnonzero(~numeric & (n_numbers > 1)):  # such as values among many "ND"
+        cells, kinds = np.array(frame.text(column), dtype=object), frame.kinds[:, column]
+        numeric[column] = len(set(cells[kinds >= WHOLE])) > len(set(cells[kinds == TEXT]))
+    return numeric
+
+
+def code_columns(frame: Frame) -> list[int]:
+    """The columns whose numbers name things and measure nothing: further ids, row numbers and class codes."""
+    no_fractions = ~(frame.kinds == NUMBER).any(axis=0) & (frame.kinds == WHOLE).any(axis=0)
+    return [
+        column
+        for column, heading in enumerate(frame.headings)
+        if folded(heading) == "id"
+        or (
+            no_fractions[column]
+            and (
+                suggests_id(heading)
+                or suggests_label(heading)
+                or (frame.noun == "column" and _is_serial(frame, column))
+            )
+        )
+    ]
+
+
+def _is_serial(frame: Frame, column: int, min_rows: int = 10) -> bool:
+    """Whether whole numbers are padded with zeros, or count the rows in any order."""
+    start = frame.grid.text(frame.places[:200, column])
+    if any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in start):
+        return True
+    if len(start) < min_rows or len(set(start)) < len(start):
+        return False
+    return bool((np.diff(np.sort([rough_value(cell) for cell in frame.text(column)])) == 1).all())
+
+
+def _distinct_share(frame: Frame, column: int) -> float:
+    return len(set(frame.text(column)) - {""}) / len(frame.kinds)
+
+
+def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) -> int | None:
+    """The column that most likely names the rows, leaving aside those that the user has given another role."""
+    numeric, has_fractions = numeric_columns(frame), (frame.kinds == NUMBER).any(axis=0)
+    ranked = []
+    for column, heading in enumerate(frame.headings):
+        if column in taken or (frame.kinds[:, column] == BLANK).mean() > 0.5:
+            continue
+        is_text, is_first = not numeric[column], column == 0
+        unnamed_corner = is_first and not heading and any(frame.headings)
+        if folded(heading) == "id":
+            rank, needed = 0, 0.0
+        elif unnamed_corner and is_text:
+            rank, needed = 1, 0.0
+        elif suggests_id(heading) and (is_first or is_text or not has_fractions[column]):
+            rank, needed = 2, 0.0 if is_first else 0.5
+        elif is_text and not suggests_label(heading):
+            rank, needed = (3, 0.5) if is_first else (5, _NEARLY_ALL)
+        elif is_first and (unnamed_corner or (not has_fractions[0] and _is_serial(frame, 0, min_rows=3))):
+            rank, needed = 4, 0.5
+        else:
+            continue
+        share = _distinct_share(frame, column)
+        if share >= needed:
+            ranked.append((rank > 0 and share < 0.5, rank, column))
+    if ranked:
+        return min(ranked)[2]
+    if 0 in taken or features_stated or has_fractions[0] or not numeric[0]:
+        return None
+    return 0 if _leading_numbers_are_ids(frame, numeric & ~has_fractions) else None
+
+
+def _leading_numbers_are_ids(frame: Frame, whole: NDArray[np.bool_]) -> bool:
+    """Decide on a first column of whole numbers under a name that says nothing, or refuse to."""
+    n_rows = len(frame.kinds)
+    if n_rows < 5 or _distinct_share(frame, 0) < _NEARLY_ALL:
+        return False
+    values = np.array([rough_value(cell) for cell in frame.text(0)])
+    values = values[~np.isnan(values)]
+    size = np.median(np.abs(values))
+    peers = [
+        np.nanmax(np.abs([rough_value(cell) for cell in frame.text(column)]), initial=0)
+        for column in np.flatnonzero(whole)[1:20]
+    ]
+    stands_out = size >= 1000 and not any(largest > size / 3 for largest in peers)
+    if stands_out and size >= 1e5 and not any(frame.headings):
+        return True
+    in_order = n_rows >= 8 and bool((np.diff(values) > 0).all())
+    # Measurements in so narrow a range would repeat: the birthday problem.
+    never_repeats = len(set(values)) == len(values) and len(values) ** 2 > 14 * (np.ptp(values) + 1)
+    if stands_out or in_order or never_repeats:
+        name = frame.names[0]
+        raise InputError(
+            f"The first column of {frame.grid.source}, '{name}', holds whole numbers that hardly repeat, so it could "
+            f"be ids or a measurement. Give --id-column '{name}' if it names the rows, or --id-column none to cluster it."
+        )
+    return False

@@ -1,0 +1,74 @@
+"""A sheet of an Excel or OpenDocument workbook."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ssfcm.data.reading.grid import Grid, grid_of_rows
+from ssfcm.data.reading.limits import check_bytes, check_cells
+from ssfcm.errors import InputError, listing, unknown_name
+
+
+def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Grid:
+    try:
+        if data.startswith(b"PK"):
+            _check_declared_sizes(path, data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        name = _chosen_sheet(path, book, sheet)
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
+        raise InputError(
+            f"{path} is not a workbook that can be read ({error}). Unzip it, remove its password, or save it again."
+        ) from error
+    numbered = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
+    grid = grid_of_rows(path, numbered)
+    if len(book.sheet_names) > 1:
+        grid.notes.append(f"Read the sheet '{name}' of {path}.")
+    return grid
+
+
+def _check_declared_sizes(path: str, data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_bytes(path, sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                # One stray cell in a far corner makes the reader allocate the whole rectangle.
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
+                check_cells(path, int(corner[2]), columns)
+
+
+def _chosen_sheet(path: str, book: CalamineWorkbook, sheet: str | None) -> str:
+    names = book.sheet_names
+    if sheet is not None:
+        known = {str(k): name for k, name in enumerate(names, 1)} | {name.strip().casefold(): name for name in names}
+        if sheet.strip().casefold() not in known:
+            raise InputError(unknown_name("sheet", sheet, names))
+        return known[sheet.strip().casefold()]
+    shown = [
+        entry.name
+        for entry in book.sheets_metadata
+        if entry.visible == SheetVisibleEnum.Visible and entry.typ == SheetTypeEnum.WorkSheet
+    ]
+    if len(shown) > 1:
+        sheets = {name: book.get_sheet_by_name(name) for name in shown}
+        shown = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
+    if len(shown) > 1:
+        raise InputError(
+            f"{path} has tables on several sheets: {listing(shown)}. Choose one with --sheet, or for labels, pairs "
+            "or a sample sheet save it as a file of its own."
+        )
+    return shown[0] if shown else names[0]
+
+
+def _as_text(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)

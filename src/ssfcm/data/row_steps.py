@@ -1,0 +1,122 @@
+"""The steps of preparation that treat each row on its own, and so cannot leak between training and test rows."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ssfcm.arrays import Matrix
+from ssfcm.data.reading.cells import MISSING, rough_value
+from ssfcm.data.reading.frame import Frame
+from ssfcm.data.reading.names import folded
+from ssfcm.errors import InputError, listing
+
+_ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+
+
+def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
+    """Which rows pass a test such as `age>=40`, `tissue=liver|lung` or `class!=` (not missing)."""
+    splits = [(test[: sign.start()], sign[0], test[sign.end() :]) for sign in re.finditer(r"[!<>=]=|[=<>]", test)]
+    if not splits:
+        raise InputError(f"--where '{test}' is not a test. Write a column, one of = != < <= > >=, and a value.")
+    name, sign, wanted = next((split for split in splits if frame.finder.get(split[0]) is not None), splits[0])
+    column = frame.finder.one(name)
+    cells = [
+        "" if kind == MISSING else cell for cell, kind in zip(frame.text(column), frame.kinds[:, column], strict=True)
+    ]
+    values = np.array([rough_value(cell) for cell in cells])
+    if sign in _ORDERINGS:
+        words = [
+            f"'{cell}'"
+            for cell, value in zip([wanted, *cells], [rough_value(wanted), *values], strict=True)
+            if cell and np.isnan(value)
+        ]
+        if words or not wanted.strip():
+            raise InputError(f"--where '{test}' compares numbers, but meets {listing(words, 3) or 'no value'}.")
+        return _ORDERINGS[sign](values, rough_value(wanted))
+    accepted = {folded(word) for word in wanted.split("|")}
+    equal = np.array([folded(cell) in accepted for cell in frame.text(column)])
+    equal |= np.isin(values, [rough_value(word) for word in accepted]) | np.array(
+        [c == "" and c in accepted for c in cells]
+    )
+    return ~equal if sign == "!=" else equal
+
+
+def clipped(X: Matrix, options: Mapping[str, Any], notes: list[str]) -> Matrix:
+    floor, ceiling = options["floor"], options["ceiling"]
+    if floor is not None and ceiling is not None and not floor < ceiling:
+        raise InputError(f"--floor {floor:g} must be below --ceiling {ceiling:g}.")
+    if floor is not None:
+        notes.append(f"Raised {(X < floor).sum():,} values to the floor of {floor:g}.")
+        X = np.maximum(X, floor)
+    if ceiling is not None:
+        notes.append(f"Lowered {(X > ceiling).sum():,} values to the ceiling of {ceiling:g}.")
+        X = np.minimum(X, ceiling)
+    return X
+
+
+def _log_of_base(options: Mapping[str, Any]) -> float:
+    return 1.0 if options["log"] == "e" else float(np.log(options["log"]))
+
+
+def logged(X: Matrix, options: Mapping[str, Any], ids: Sequence[str], notes: list[str]) -> Matrix:
+    offset = options["log_offset"] or 0
+    if options["log"] is None:
+        if offset:
+            raise InputError("--log-offset has no effect without --log. Give the base, as in --log 2.")
+        return X
+    undefined = X + offset <= 0
+    if undefined.any():
+        rows = listing((ids[row] for row in np.flatnonzero(undefined.any(axis=1))), 5)
+        raise InputError(
+            f"{undefined.sum():,} values ({undefined.mean():.0%}) are {0 - offset:g} or less and have no logarithm, "
+            f"in {rows}. Raise them with --floor, or add to all values with --log-offset."
+        )
+    notes.append(f"Took logarithms to base {options['log']}" + (f" after adding {offset:g}." if offset else "."))
+    return np.log(X + offset) / _log_of_base(options)
+
+
+def unlogged(X: Matrix, options: Mapping[str, Any]) -> Matrix:
+    return X if options["log"] is None else np.exp(X * _log_of_base(options)) - (options["log_offset"] or 0)
+
+
+def members_of(groups: Sequence[str]) -> dict[str, list[int]]:
+    """The places of each group's members, with the groups in order of first appearance."""
+    members = defaultdict(list)
+    for place, group in enumerate(groups):
+        members[group].append(place)
+    return dict(members)
+
+
+def averaged_rows(X: Matrix, groups: Sequence[str]) -> Matrix:
+    """The mean of each group's known values, with the groups in order of first appearance."""
+    number = {group: k for k, group in enumerate(dict.fromkeys(groups))}
+    belongs = csr_array((np.ones(len(groups)), ([number[group] for group in groups], np.arange(len(groups)))))
+    known = ~np.isnan(X)
+    counts = belongs @ known.astype(float)
+    return belongs @ np.where(known, X, 0) / np.where(counts > 0, counts, np.nan)
+
+
+def reasons_to_drop(X: Matrix, options: Mapping[str, Any]) -> dict[str, NDArray[np.bool_]]:
+    """The rows that cannot or should not be clustered, under the reason."""
+    missing = np.isnan(X).mean(axis=1)
+    high, low = np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
+    if options["missing"] == "drop":
+        reasons = {"a value is missing": missing > 0}
+    else:
+        reasons = {"more than half of the values are missing": missing > 0.5}
+    if options["min_range"] is not None:
+        reasons[f"the range is below {options['min_range']:g}"] = high - low < options["min_range"]
+    if options["scale"] in ("rows", "both"):
+        # Averaging can leave a flat row uneven in its last digits.
+        reasons["a flat row cannot be scaled"] = high - low <= 1e-12 * np.abs(high)
+    return reasons
+
+
+def scaled_rows(X: Matrix) -> Matrix:
+    return (X - np.nanmean(X, axis=1, keepdims=True)) / np.nanstd(X, axis=1, keepdims=True)

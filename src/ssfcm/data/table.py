@@ -1,0 +1,200 @@
+"""A user's table, read and prepared as far as each row can be on its own."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.data import row_steps
+from ssfcm.data.options import with_defaults
+from ssfcm.data.reading.keyed import read_keyed
+from ssfcm.data.reading.labels import read_labels, tidy_labels
+from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, read_roles
+from ssfcm.data.reading.names import NameIndex, folded, repeated
+from ssfcm.errors import InputError, listing
+
+_LARGEST = 1e150  # beyond it, squared distances overflow
+
+
+@dataclass(frozen=True)
+class UserTable:
+    """`X` may hold NaN, `labels` holds None for an unlabelled row, and `notes` say what was read and changed."""
+
+    ids: list[str]
+    feature_names: list[str]
+    X: Matrix
+    labels: NDArray[Any]
+    annotations: dict[str, list[str]]
+    notes: list[str]
+    sources: dict[str, str]  # each column that was read, and the feature that it is or was averaged into
+    unscaled: Matrix  # X before its rows were scaled
+    dropped: list[tuple[str, str]] = field(default_factory=list)  # id and reason
+
+
+def read_user_table(options: Mapping[str, Any], sources: Mapping[str, str] | None = None) -> UserTable:
+    """Read the table that `options` describe. `sources`, from an earlier table, asks for the same features."""
+    options = with_defaults(options)
+    table = _read(options, sources)
+    X = row_steps.logged(row_steps.clipped(table.X, options, table.notes), options, table.ids, table.notes)
+    if (np.abs(X) > _LARGEST).any():
+        row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
+        raise InputError(
+            f"The value {X[row, column]:g} for {table.ids[row]} in '{table.feature_names[column]}' is too large to "
+            "compute with. Correct it, or give --missing-words, --ceiling or --log."
+        )
+    table = _without_unusable_rows(_averaged(replace(table, X=X), options, fitted=sources is not None), options)
+    X = table.X
+    if options["scale"] in ("rows", "both"):
+        X = row_steps.scaled_rows(X)
+        table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
+    return replace(table, X=X, unscaled=table.X, notes=[*_summary(table, options), *table.notes])
+
+
+def _read(options: dict[str, Any], sources: Mapping[str, str] | None) -> UserTable:
+    roles = read_roles(options, None if sources is None else list(sources))
+    frame, notes = roles.frame, roles.frame.grid.notes
+    labels = np.array(_labels(roles, options), dtype=object)
+    kept, dropped = np.ones(len(roles.ids), dtype=bool), []
+    for test in options["where"]:
+        fails = kept & ~row_steps.passes(frame, test)
+        dropped += _dropping(roles.ids, fails, f"the test {test} fails", notes)
+        kept &= ~fails
+    if not kept.any():
+        raise InputError(f"No row of {options['table']} passes --where {' and '.join(options['where'])}.")
+    rows = np.flatnonzero(kept)
+    X = feature_values(roles, rows, options["decimal"])
+    names = [frame.names[column] for column in roles.features] if sources is None else list(sources)
+    if sources is None:
+        twice = repeated(frame.headings[column] for column in roles.features) if options["transpose"] else []
+        averages = bool(twice) and options["repeated_ids"] == "average"
+        groups = [frame.headings[column] for column in roles.features] if averages else names
+        sources = dict(zip(names, groups, strict=True))
+        if twice:
+            notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
+        if not options["columns"] and (codes := likely_codes(roles, X)):
+            notes.append(
+                f"Clustered, though it holds only a few whole numbers: {listing(codes)}. If these are codes, give "
+                "--label-column or --annotation-columns."
+            )
+    annotations = {frame.names[column]: frame.rows(rows).text(column) for column in roles.annotations}
+    ids = [roles.ids[row] for row in rows]
+    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped)
+
+
+def _labels(roles: Roles, options: Mapping[str, Any]) -> Sequence[str | None]:
+    notes, words = roles.frame.grid.notes, options["missing_words"]
+    if options["labels"]:
+        return read_labels(options["labels"], roles.ids, options["label_column"], words, notes)
+    if roles.label is None:
+        return [None] * len(roles.ids)
+    labels = tidy_labels(roles.frame.text(roles.label), words, notes)
+    if not any(labels):
+        raise InputError(f"'{options['label_column']}' holds no labels. Fill in some, or leave out --label-column.")
+    return labels
+
+
+def _dropping(ids: Sequence[str], drops: NDArray[np.bool_], reason: str, notes: list[str]) -> list[tuple[str, str]]:
+    names = [ids[row] for row in np.flatnonzero(drops)]
+    if names:
+        notes.append(f"Dropped {_count(len(names), 'row')} where {reason}: {listing(names)}.")
+    return [(name, reason) for name in names]
+
+
+def _averaged(table: UserTable, options: Mapping[str, Any], fitted: bool) -> UserTable:
+    """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
+    row_groups = table.ids
+    if path := options["sample_sheet"]:
+        features = [] if fitted else table.feature_names
+        # Numbered rows or genes must not be mistaken for samples, which are the file's columns.
+        samples = table.ids if options["transpose"] else features
+        entries = read_keyed(path, samples or table.ids, None, "group", table.notes) if samples or fitted else []
+        if options["transpose"] or fitted:
+            row_groups = _groups(path, entries, table.ids, table.notes)
+        else:
+            groups = _groups(path, entries, features, table.notes)
+            table = replace(table, sources=dict(zip(features, groups, strict=True)))
+    groups = list(table.sources.values())
+    X = row_steps.averaged_rows(table.X.T, groups).T if repeated(groups) else table.X
+    table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
+    if twice := repeated(table.ids):
+        action = "averaged" if options["repeated_ids"] == "average" else "all kept (--repeated-ids average merges them)"
+        table.notes.append(f"Rows that share an id were {action}: {listing(twice, 30)}.")
+    if row_groups is table.ids and not (twice and options["repeated_ids"] == "average"):
+        return table
+    return _merged_rows(table, row_groups)
+
+
+def _groups(path: str, entries: list[tuple[str, str]], samples: list[str], notes: list[str]) -> list[str]:
+    index, spelling = NameIndex(samples), dict[str, str]()
+    group_of: dict[int, str] = {}
+    for name, group in entries:
+        for sample in index.find(name) if group else ():
+            group = spelling.setdefault(folded(group), group)
+            if group_of.setdefault(sample, group) != group:
+                raise InputError(f"{path} puts '{name}' in both '{group_of[sample]}' and '{group}'. Keep one.")
+    if absent := [name for sample, name in enumerate(samples) if sample not in group_of]:
+        raise InputError(
+            f"{path} gives no group for {listing(absent)}. Add them to it, or leave them out with --columns or "
+            "--annotation-columns."
+        )
+    if unknown := [name for name, _ in entries if not index.find(name)]:
+        notes.append(f"{path} names samples that are not being clustered: {listing(unknown)}.")
+    notes.append(f"Averaged {len(samples)} samples into {len(spelling)} groups by {path}.")
+    return [group_of[sample] for sample in range(len(samples))]
+
+
+def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
+    members = row_steps.members_of(groups)
+    claims = {name: set(table.labels[rows]) - {None} for name, rows in members.items()}
+    if torn := [f"{name} ({' and '.join(sorted(own))})" for name, own in claims.items() if len(own) > 1]:
+        table.notes.append(f"Left unlabelled, as averages of rows with different labels: {listing(torn)}.")
+    labels = np.array([own.pop() if len(own) == 1 else None for own in claims.values()], dtype=object)
+    annotations = {
+        name: ["; ".join(dict.fromkeys(cells[row] for row in rows if cells[row])) for rows in members.values()]
+        for name, cells in table.annotations.items()
+    }
+    X = row_steps.averaged_rows(table.X, groups)
+    return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations)
+
+
+def _without_unusable_rows(table: UserTable, options: Mapping[str, Any]) -> UserTable:
+    if options["missing"] == "refuse" and np.isnan(table.X).any():
+        cells = listing(f"{table.ids[i]} in '{table.feature_names[j]}'" for i, j in np.argwhere(np.isnan(table.X)))
+        raise InputError(f"Values are missing for {cells}. Fill them in, or give --missing fill or --missing drop.")
+    kept, dropped = np.ones(len(table.ids), dtype=bool), list(table.dropped)
+    for reason, drops in row_steps.reasons_to_drop(table.X, options).items():
+        dropped += _dropping(table.ids, kept & drops, reason, table.notes)
+        kept &= ~drops
+    if not kept.any():
+        raise InputError(f"No row of {options['table']} is left. {' '.join(table.notes[-2:])}")
+    return replace(_subset(table, np.flatnonzero(kept)), dropped=dropped)
+
+
+def _subset(table: UserTable, rows: Indices) -> UserTable:
+    annotations = {name: [cells[row] for row in rows] for name, cells in table.annotations.items()}
+    ids = [table.ids[row] for row in rows]
+    return replace(table, ids=ids, X=table.X[rows], labels=table.labels[rows], annotations=annotations)
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _summary(table: UserTable, options: Mapping[str, Any]) -> list[str]:
+    turned = ", transposed" if options["transpose"] else ""
+    size = f"{_count(len(table.ids), 'row')} and {_count(len(table.feature_names), 'feature')}"
+    counts = Counter(label for label in table.labels if label is not None)
+    classes = listing((f"{name} {counts[name]:,}" for name in sorted(counts, key=folded)), 50)
+    sentences = [
+        f"Read {size} from {options['table']}{turned}: {listing(table.feature_names)}.",
+        f"Labelled rows: {counts.total():,} ({classes})." if counts else "No row is labelled.",
+    ]
+    gaps = np.isnan(table.X)
+    if gaps.any():
+        rows = listing(table.ids[row] for row in np.flatnonzero(gaps.any(axis=1)))
+        sentences.append(f"Filled {_count(int(gaps.sum()), 'missing value')} with the column's median, in: {rows}.")
+    return sentences
