@@ -1,0 +1,43 @@
+"""The findings in sentences, for the page and the terminal."""
+
+from typing import Any
+
+from ssfcm.analysis.findings import Findings
+from ssfcm.errors import listing
+
+_SIGNIFICANT = 0.05
+
+
+def headline(findings: Findings) -> list[str]:
+    clusters, n = findings.clusters, findings.n_rows
+    sizes = listing((f"{cluster['name']} ({cluster['size']:,})" for cluster in clusters), 12)
+    sentences = [f"The {n:,} rows fall into {len(clusters)} cluster{'s' * (len(clusters) != 1)}: {sizes}."]
+    new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
+    if 0 < len(new) < len(clusters):
+        sentences.append(f"Beyond your labelled classes, there {'is' if len(new) == 1 else 'are'} {listing(new)}.")
+    if empty := [cluster["name"] for cluster in clusters if not cluster["size"]]:
+        sentences.append(f"No row has its highest membership in {listing(empty)}.")
+    sentences.append(
+        f"{1 - findings.n_ambiguous / n:.0%} of the rows belong clearly to one cluster. Ambiguous, between two "
+        f"clusters: {findings.n_ambiguous:,}. Outliers, far from all: {findings.n_outliers:,}."
+    )
+    heaviest = (-findings.feature_weights).argsort(kind="stable")[:3]
+    if findings.n_features > 3 and len(clusters) > 1:
+        names = listing(findings.feature_names[column] for column in heaviest)
+        sentences.append(f"The features that best tell the clusters apart are {names}.")
+    if findings.n_doubtful:
+        worst = listing((row[0] for row in findings.doubtful[:3]), 3)
+        sentences.append(f"Labels that disagree with the measurements: {findings.n_doubtful:,}, above all {worst}.")
+    return sentences + [verdict(comparison) for comparison in findings.comparisons]
+
+
+def verdict(comparison: dict[str, Any]) -> str:
+    if comparison["p"] >= _SIGNIFICANT:
+        outcome = "made no clear difference"
+    else:
+        outcome = "helped" if comparison["gained"] > comparison["lost"] else "made the clusters worse"
+    p = "p < 0.001" if comparison["p"] < 0.001 else f"p = {comparison['p']:.2g}"
+    return (
+        f"The side information {outcome}: of {comparison['n']:,} held-out {comparison['kind']}, "
+        f"{comparison['with']:.0%} came out right with it and {comparison['without']:.0%} without ({p})."
+    )
