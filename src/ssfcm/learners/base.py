@@ -20,11 +20,12 @@ from ssfcm.learners.pairs import class_bounds
 from ssfcm.side_information import SideInformation
 
 # name: (type, least value, whether None is allowed)
-NUMERIC_PARAMETERS = {
+NUMERIC_PARAMETERS: dict[str, tuple[Any, int, bool]] = {
     "n_components": (Integral, 1, True),
     "n_neighbors": (Integral, 1, False),
     "max_iter": (Integral, 1, False),
     "max_rows": (Integral, 2, True),
+    "random_state": (Integral, 0, True),
     "ridge": (Real, 0, False),
     "tol": (Real, 0, False),
 }
@@ -102,16 +103,18 @@ class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self.components_.shape[0]
 
     def _check_table(self, X: ArrayLike, *, reset: bool) -> Matrix:
-        X = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
-        if not np.isfinite(X).all():
-            row, column = np.argwhere(~np.isfinite(X))[0]
+        table = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        if not np.isfinite(table).all():
+            row, column = np.argwhere(~np.isfinite(table))[0]
             raise InputError(f"X holds NaN or infinity, first at row {row}, column {column}. Fill or drop such cells.")
-        return X
+        return table
 
     def _check_parameters(self) -> None:
         for name, (kind, least, optional) in NUMERIC_PARAMETERS.items():
             value: Any = getattr(self, name, least)
-            if not (optional if value is None else isinstance(value, kind) and least <= value < np.inf):  # type: ignore[operator]
+            if (value is None and optional) or (name == "random_state" and isinstance(value, np.random.RandomState)):
+                continue
+            if not (isinstance(value, kind) and least <= value < np.inf):
                 wanted = "a whole number" if kind is Integral else "a finite number"
                 raise InputError(f"{name} must be {wanted} of at least {least}, but is {value!r}.")
 

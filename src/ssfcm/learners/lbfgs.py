@@ -19,7 +19,7 @@ MEMORY = 10  # steps that shape the next one
 WINDOW = 5  # iterations over which progress is averaged, since a single short step proves nothing
 MAX_TRIALS = 20
 SUFFICIENT_DECREASE, CURVATURE = 1e-4, 0.9
-FIRST_STEP = 0.2  # as a share of the start's norm
+FIRST_STEP = 0.2  # as a share of the point's norm
 
 
 class Minimum(NamedTuple):
@@ -43,11 +43,13 @@ def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float, bound: flo
     value, gradient = flat_loss(point)
     history: deque[tuple[Vector, Vector, float]] = deque(maxlen=MEMORY)
     values = deque([value], maxlen=WINDOW + 1)
+    if value - bound < tol:
+        return Minimum(start, value, 0, True)
     for n_iter in range(1, max_iter + 1):
-        found = _line_search(flat_loss, point, value, gradient, _direction(point, gradient, history))
-        if found is None and history:  # the curvature on record misleads: try the plain gradient
+        found = _line_search(flat_loss, point, value, gradient, _quasi_newton(gradient, history)) if history else None
+        if found is None:  # there is no curvature on record, or it misleads
             history.clear()
-            found = _line_search(flat_loss, point, value, gradient, _direction(point, gradient, history))
+            found = _line_search(flat_loss, point, value, gradient, _steepest(point, gradient, value - bound))
         if found is None:  # no descent is left at this precision
             return Minimum(point.reshape(start.shape), value, n_iter, True)
         step, change = found[0] - point, found[2] - gradient
@@ -61,12 +63,15 @@ def minimise(loss: Loss, start: Matrix, *, max_iter: int, tol: float, bound: flo
     return Minimum(point.reshape(start.shape), value, max_iter, False)
 
 
-def _direction(point: Vector, gradient: Vector, history: deque[tuple[Vector, Vector, float]]) -> Vector:
+def _steepest(point: Vector, gradient: Vector, headroom: float) -> Vector:
+    """A step down the gradient: small beside the point, and no longer than a parabola needs to use up `headroom`."""
+    norm = float(np.linalg.norm(gradient))
+    return gradient / norm * -min(FIRST_STEP * float(np.linalg.norm(point)), 2 * headroom / norm) if norm else gradient
+
+
+def _quasi_newton(gradient: Vector, history: deque[tuple[Vector, Vector, float]]) -> Vector:
     """The two-loop recursion (Nocedal 1980), with BLAS updating one vector in place."""
     direction = -gradient
-    if not history:
-        norm = np.linalg.norm(gradient)
-        return direction / norm * (FIRST_STEP * np.linalg.norm(point)) if norm else direction
     dot, axpy = get_blas_funcs(("dot", "axpy"), dtype=direction.dtype)
     size = len(direction)
     shares = []

@@ -62,7 +62,8 @@ class LMNN(LabelledMetric):
         rows, deviations = known.standardised.rows, known.standardised.deviations
         targets = target_neighbours(rows * (deviations / deviations.max()), known.bounds, self.n_neighbors)
         loss = partial(lmnn_loss, bounds=known.bounds, targets=targets)
-        return [partial(loss, corner=ROUNDED_HINGE), loss]
+        rounded = partial(loss, corner=ROUNDED_HINGE)
+        return [Stage(rounded, damped=True), Stage(rounded, damped=False), Stage(loss, damped=False)]
 
 
 def target_neighbours(X: Matrix, bounds: Indices, n_neighbors: int) -> Indices:

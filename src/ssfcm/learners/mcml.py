@@ -53,7 +53,8 @@ class MCML(LabelledMetric):
         self.random_state = random_state
 
     def _stages(self, known: KnownRows) -> list[Stage]:
-        return [partial(mcml_loss, bounds=known.bounds)]
+        loss = partial(mcml_loss, bounds=known.bounds)
+        return [Stage(loss, damped=True), Stage(loss, damped=False)]
 
 
 def mcml_loss(X: Matrix, bounds: Indices) -> Loss:

@@ -39,8 +39,6 @@ class NCA(LabelledMetric):
     (150, 2)
     """
 
-    _shrinkage = 1.0  # of the many optima that few rows allow, favour those near the standardised features
-
     def __init__(
         self,
         n_components: int | None = None,
@@ -57,7 +55,8 @@ class NCA(LabelledMetric):
         self.random_state = random_state
 
     def _stages(self, known: KnownRows) -> list[Stage]:
-        return [partial(nca_loss, bounds=known.bounds, softness=softness) for softness in (WARM_UP_SOFTNESS, None)]
+        loss = partial(nca_loss, bounds=known.bounds)
+        return [Stage(partial(loss, softness=WARM_UP_SOFTNESS), damped=True), Stage(loss, damped=True)]
 
     def _objective(self, mean_loss: float, n_rows: int) -> float:
         return (1 - mean_loss) * n_rows
@@ -91,7 +90,7 @@ def nca_loss(X: Matrix, bounds: Indices, softness: float | None = None) -> Loss:
             else:
                 losses, urgency = np.log((1 + softness) / (right + softness)), right / (right + softness)
             value += float(losses.sum())
-            # The slope of 1 - p_i in d_ij² is p_ij (same_ij - p_i). What a whole row shares is applied after the products.
+            # The slope of 1 - p_i in d_ij² is p_ij (same_ij - p_i). Factors of a whole row wait for the products.
             own_factors = (1 - 1 / right)[:, None]
             for part, own in rectangles:
                 odds[part, own] *= own_factors[part]

@@ -29,7 +29,7 @@ def solve_diagonal(scatter: Vector, cannot_sq: Matrix, *, max_iter: int = 1000, 
     `scatter` (d,) sums the squared differences of the must-link pairs, ridge included, and `cannot_sq` (p, d) holds
     those of each cannot-link pair. At the result `scatter @ a` is 1/2, and unused features weigh exactly 0.
     """
-    useful = cannot_sq.any(axis=0)
+    useful = cannot_sq.sum(axis=0) > 0
     check_bounded(scatter, useful)
     ratios = cannot_sq[:, useful] / scatter[useful]
 
