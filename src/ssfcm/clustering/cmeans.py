@@ -34,9 +34,11 @@ def _block_memberships(sq: Matrix, m: float) -> Matrix:
     return memberships
 
 
-def memberships_by_block(X: Matrix, n_clusters: int, m: float, distances: Callable[[Matrix], Matrix]) -> Matrix:
+def memberships_by_block(
+    X: Matrix, cuts: RowBlocks, n_clusters: int, m: float, distances: Callable[[Matrix], Matrix]
+) -> Matrix:
     """Memberships (n, c) of X, where `distances` takes some of its rows to their (c, rows) squared distances."""
-    cuts, memberships = RowBlocks(*X.shape), np.empty((len(X), n_clusters))
+    memberships = np.empty((len(X), n_clusters))
 
     def fill(k: int) -> None:
         memberships[cuts.slices[k]] = _block_memberships(distances(X[cuts.slices[k]]), m).T
@@ -53,7 +55,11 @@ def memberships_to_centres(X: Matrix, centres: Matrix, m: float, feature_weights
     weights = np.ones(centres.shape) if feature_weights is None else feature_weights
     weights = np.ascontiguousarray(weights / power_of_two(weights.max()))
     return memberships_by_block(
-        X, len(centres), m, lambda rows: kernels.sq_distances(as_block(rows, origin) / unit, scaled, weights)
+        X,
+        RowBlocks(*X.shape),
+        len(centres),
+        m,
+        lambda rows: kernels.sq_distances(as_block(rows, origin) / unit, scaled, weights),
     )
 
 

@@ -54,7 +54,7 @@ def spread_centres(X: Matrix, n_clusters: int, rng: RandomState, given: Matrix |
     X = np.asarray(sample_rows(X, n_clusters, rng), dtype=np.float64)
     centres = [X[rng.randint(len(X))]] if given is None or len(given) == 0 else list(given)
     points = X - centres[0]
-    unit = power_of_two(np.abs(points).max())
+    unit = power_of_two(np.abs(points).max(initial=0))
     points /= unit
 
     def sq_distances(centre: Matrix) -> Matrix:
