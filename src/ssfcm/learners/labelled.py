@@ -33,10 +33,20 @@ class Stage(NamedTuple):
 class LabelledMetric(LinearMetric):
     """A metric that minimises a non-negative loss over the labelled rows. Subclasses supply the loss."""
 
-    max_iter: int
-    tol: float
-    max_rows: int | None
-    random_state: Any
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        max_rows: int | None = 5000,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.max_rows = max_rows
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the labelled rows of X. In `y`, -1, None and NaN mark a row to ignore."""

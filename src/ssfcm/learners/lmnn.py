@@ -51,12 +51,8 @@ class LMNN(LabelledMetric):
         max_rows: int | None = 5000,
         random_state: Any = 0,
     ) -> None:
+        super().__init__(n_components, max_iter=max_iter, tol=tol, max_rows=max_rows, random_state=random_state)
         self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_rows = max_rows
-        self.random_state = random_state
 
     def _stages(self, known: KnownRows) -> list[Stage]:
         rows, deviations = known.standardised.rows, known.standardised.deviations

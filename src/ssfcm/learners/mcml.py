@@ -1,7 +1,6 @@
 """Maximally Collapsing Metric Learning."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -36,21 +35,6 @@ class MCML(LabelledMetric):
     >>> MCML(n_components=2).fit(X, y).transform(X).shape
     (150, 2)
     """
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        max_rows: int | None = 5000,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_rows = max_rows
-        self.random_state = random_state
 
     def _stages(self, known: KnownRows) -> list[Stage]:
         loss = partial(mcml_loss, bounds=known.bounds)

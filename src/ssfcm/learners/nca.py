@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -38,21 +37,6 @@ class NCA(LabelledMetric):
     >>> NCA(n_components=2).fit(X, y).transform(X).shape
     (150, 2)
     """
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        max_iter: int = 1000,
-        tol: float = 1e-5,
-        max_rows: int | None = 5000,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_rows = max_rows
-        self.random_state = random_state
 
     def _stages(self, known: KnownRows) -> list[Stage]:
         loss = partial(nca_loss, bounds=known.bounds)
