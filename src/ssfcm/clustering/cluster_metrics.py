@@ -63,7 +63,7 @@ def solve_each(
         diagonal, value = np.ones(len(variances)), np.nan
         if problem.n_must and problem.cannot_sq.any():
             scatter = problem.scatter + ridge * problem.n_must * variances
-            check_bounded(scatter, problem.cannot_sq.any(axis=0))
+            check_bounded(scatter, problem.cannot_sq.max(axis=0) > 0)
             diagonal, value = solve(scatter, problem.cannot_sq)
             value += np.log(problem.sampled)
         solutions.append((diagonal, value))

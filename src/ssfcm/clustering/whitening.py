@@ -36,7 +36,7 @@ def whiten(data: Blocks, precision: float) -> Whitening:
     noise = np.where(variance > 0, noise, 1.0)
 
     def triangle(k: int) -> Matrix:  # QR keeps the digits that forming the covariance would square away
-        return np.linalg.qr(((data.blocks[k] - mean[:, None]) / noise[:, None]).T, mode="r")
+        return np.asarray(np.linalg.qr(((data.blocks[k] - mean[:, None]) / noise[:, None]).T, mode="r"))
 
     _, singular, axes = np.linalg.svd(np.vstack(data.map(triangle)), full_matrices=False)
     deviations = singular / np.sqrt(max(data.n_rows - 1, 1))

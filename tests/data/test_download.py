@@ -1,0 +1,128 @@
+import hashlib
+import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from ssfcm.data import download
+from ssfcm.data.catalogue import Source
+from ssfcm.errors import InputError
+
+CONTENT = b"1,2,good\n" * 500
+PAGE = b"<html><body>Service unavailable</body></html>"
+
+
+class Handler(BaseHTTPRequestHandler):
+    """The first part of the path says how to behave."""
+
+    def do_GET(self):
+        kind = self.path.split("/")[1]
+        self.server.asked.append(kind)
+        if kind == "flaky":
+            kind = "busy" if self.server.asked.count("flaky") < 3 else "good"
+        if kind == "silent":
+            self.server.ending.wait()
+            return
+        body = {"html": PAGE, "missing": PAGE, "busy": PAGE, "altered": CONTENT.replace(b"1", b"7")}.get(kind, CONTENT)
+        self.send_response({"missing": 404, "busy": 503}.get(kind, 200))
+        if kind != "cut-unannounced":
+            self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:900] if kind in ("cut", "cut-unannounced", "stall") else body)
+        if kind == "stall":
+            self.server.ending.wait()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES_SECONDS", (0, 0))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.ending, server.url = [], threading.Event(), f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.ending.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def destination(tmp_path):
+    return tmp_path / "downloads" / "table.data"
+
+
+def source(url, origin, pinned):
+    digest = hashlib.sha256(CONTENT).hexdigest()
+    return Source("table.data", digest, origin and f"{url}/{origin}/table.data", f"{url}/{pinned}/table.data")
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "tries"),
+    [
+        ("missing", "HTTP 404", 1),
+        ("busy", "HTTP 503", 3),
+        ("silent", "stalled", 3),
+        ("stall", "stalled", 3),
+        ("cut", "cut", 3),
+        ("cut-unannounced", "wrong SHA-256", 1),
+        ("html", "wrong SHA-256", 1),
+        ("altered", "wrong SHA-256", 1),
+    ],
+)
+def test_a_fault_leaves_no_file_and_the_next_place_is_tried(server, destination, monkeypatch, fault, reason, tries):
+    if reason == "stalled":
+        monkeypatch.setattr(download, "TIMEOUT_SECONDS", (5, 0.3))
+    with pytest.raises(InputError, match=f"/{fault}/table.data: .*{reason}"):
+        download.fetch(source(server.url, None, fault), destination)
+    assert list(destination.parent.iterdir()) == []
+    assert server.asked == [fault] * tries
+    download.fetch(source(server.url, fault, "good"), destination)
+    assert list(destination.parent.iterdir()) == [destination]
+    assert destination.read_bytes() == CONTENT
+
+
+def test_a_passing_fault_is_retried(server, destination):
+    download.fetch(source(server.url, "flaky", "missing"), destination)
+    assert server.asked == ["flaky"] * 3
+    assert destination.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(("differs", "asked"), [(False, ["missing", "html", "good"]), (True, ["missing", "good"])])
+def test_order_is_mirror_origin_pinned(server, destination, differs, asked):
+    wanted = replace(source(server.url, "html", "good"), origin_differs=differs)
+    download.fetch(wanted, destination, f"{server.url}/missing/")
+    assert server.asked == asked
+
+
+@pytest.mark.parametrize("as_uri", [False, True])
+@pytest.mark.parametrize(("held", "asked"), [(CONTENT, []), (PAGE, ["good"])], ids=["right", "wrong"])
+def test_a_mirror_folder_is_checked_too(server, destination, tmp_path, held, asked, as_uri):
+    (tmp_path / "table.data").write_bytes(held)
+    download.fetch(source(server.url, None, "good"), destination, tmp_path.as_uri() if as_uri else str(tmp_path))
+    assert server.asked == asked
+    assert destination.read_bytes() == CONTENT
+
+
+def test_a_right_file_is_kept_and_a_wrong_one_replaced(server, destination):
+    destination.parent.mkdir()
+    destination.write_bytes(PAGE)
+    for _ in range(2):
+        download.fetch(source(server.url, None, "good"), destination)
+    assert server.asked == ["good"]
+    assert destination.read_bytes() == CONTENT
+
+
+def test_no_network_says_at_once_which_file_to_put_where(destination, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download.time, "sleep", lambda _: pytest.fail("waited to retry"))
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        wanted = source(f"http://127.0.0.1:{ours.getsockname()[1]}", "origin", "pinned")
+        with pytest.raises(InputError, match="no connection") as caught:
+            download.fetch(wanted, destination)
+    assert f"Download {wanted.pinned} on another machine and put it at {destination}" in str(caught.value)
+    assert wanted.sha256 in str(caught.value)
