@@ -1,0 +1,18 @@
+# For `--sdm conda`. Jobs take ssfcm itself from the environment that runs Snakemake, and all the rest from here.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11
+  - jinja2 >=3.1
+  - matplotlib-base >=3.9
+  - numba >=0.61
+  - numpy >=2.2
+  - pandas >=2.2
+  - pooch >=1.8
+  - pyarrow >=17
+  - python-calamine >=0.3
+  - pyyaml >=6
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - threadpoolctl >=3.5
+  - tqdm >=4.66

@@ -1,0 +1,8 @@
+from ssfcm.data.catalogue import DATASETS
+from ssfcm.data.download import fetch
+from ssfcm.study.job import logged_job
+
+with logged_job(snakemake.log[0]):
+    sources = {dataset.source.file: dataset.source for dataset in DATASETS.values() if dataset.source}
+    # Not through params, on purpose: another mirror has the same bytes, and must not discard the file.
+    fetch(sources[snakemake.wildcards.file], snakemake.output[0], snakemake.config.get("mirror"))

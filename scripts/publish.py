@@ -1,0 +1,14 @@
+import shutil
+
+from ssfcm.files import written_whole
+from ssfcm.study.digests import file_checksum
+from ssfcm.study.job import logged_job, stamped
+from ssfcm.study.records import discard, read_records
+
+with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp):
+    checksums = read_records(snakemake.input.checksums, "checksums")
+    for cached, expected, final in zip(snakemake.input.files, checksums, snakemake.output.files, strict=True):
+        if file_checksum(cached) != expected["sha256"]:
+            raise discard(cached)
+        with written_whole(final) as partial:
+            shutil.copyfile(cached, partial)

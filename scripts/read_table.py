@@ -1,0 +1,9 @@
+from ssfcm.data.table import read_user_table
+from ssfcm.study.datasets import write_dataset
+from ssfcm.study.job import cached_job
+
+job = snakemake.params.job
+with cached_job(snakemake.log[0], __file__, job["sources"]):
+    table = read_user_table(job["options"])
+    print("\n".join(f"{job['name']}: {note}" for note in table.notes))
+    write_dataset(snakemake.output[0], job["name"], table.X, table.labels, table.notes)

@@ -1,0 +1,3 @@
+from ssfcm.cli.main import main
+
+main()

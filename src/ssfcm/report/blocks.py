@@ -1,0 +1,64 @@
+"""What a study's page is made of. Sections build these; the template alone writes HTML."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Number:
+    """A right-aligned cell. `marks` are CSS classes: best, better, significant."""
+
+    text: str
+    marks: str = ""
+
+
+Row = Sequence[str | Number]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in groups, with a rule between the groups. With a `summary`, the table is folded away under it."""
+
+    header: Row
+    groups: Sequence[Sequence[Row]]
+    note: str = ""
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, saved as figures/NAME."""
+
+    name: str
+    figure: Figure
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[str | Table | Picture] = field(default_factory=list)
+
+
+def numbers(*texts: object) -> list[Number]:
+    return [Number(str(text)) for text in texts]
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:g}%"
+
+
+def fixed(value: float, spec: str) -> str:
+    """A number in this format, or a dash where there is none."""
+    return "–" if value != value else format(value, spec)
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else fixed(p, ".3f")
+
+
+def in_words(items: Sequence[str]) -> str:
+    """a, b and c; or `none`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]])) or "none"

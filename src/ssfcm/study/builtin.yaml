@@ -1,0 +1,137 @@
+# The built-in studies and the variants that they use, in the form of config.yaml.
+
+learners:
+  mcml4: {class: ssfcm.MCML, params: {n_components: 4}}
+  mcml10: {class: ssfcm.MCML, params: {n_components: 10}}
+  mcml20: {class: ssfcm.MCML, params: {n_components: 20}}
+  xj: {class: ssfcm.GDML, side_information: pairs}
+  bc: {class: ssfcm.DeBie, side_information: pairs}
+
+clusterers:
+  ssfcm_kernel: {class: ssfcm.SemiSupervisedFCM, params: {distance: kernel}}
+  ssfcm_mahalanobis: {class: ssfcm.SemiSupervisedFCM, params: {distance: mahalanobis}}
+  # Ceccarelli and Maratea's equal conditions: in each draw, one start from the same random rows.
+  km_random: {class: ssfcm.clustering.kmeans.KMeans, params: &random {init: random, n_init: 1}}
+  fcm_random: {class: ssfcm.FuzzyCMeans, params: {<<: *random, m: 1.5}}
+  ssfc_annealing_random: {class: ssfcm.ClusterMetricFCM, params: {<<: *random, solver: annealing, label_pairs: false}}
+  ssfc_exact_random: {class: ssfcm.ClusterMetricFCM, params: {<<: *random, solver: exact, label_pairs: false}}
+  km_seeded: {class: ssfcm.clustering.kmeans.SeededKMeans}
+  ssfc_annealing_seeded: {class: ssfcm.ClusterMetricFCM, params: {solver: annealing, label_pairs: false}}
+  ssfc_exact_seeded: {class: ssfcm.ClusterMetricFCM, params: {solver: exact, label_pairs: false}}
+  ssfc_shrunk: {class: ssfcm.ClusterMetricFCM, params: {shrinkage: 0.5, common_scale: true}}
+  lda:
+    class: sklearn.discriminant_analysis.LinearDiscriminantAnalysis
+    params: {solver: lsqr, shrinkage: auto}
+    scaling: standard
+  logistic: {class: sklearn.linear_model.LogisticRegression, params: {max_iter: 1000}, scaling: standard}
+  forest: {class: sklearn.ensemble.RandomForestClassifier, scaling: standard}
+  # Its default RBF kernel underflows to zero on standardised tables of this width.
+  spreading: {class: sklearn.semi_supervised.LabelSpreading, params: {kernel: knn}, scaling: standard}
+
+studies:
+  quickstart:
+    title: "Quickstart: does a learned metric help?"
+    datasets: [iris, wine, wdbc]
+    methods: [ssfcm, gdml+ssfcm, nca+ssfcm, mcml+ssfcm, lmnn+ssfcm, guided]
+    fractions: [0.1, 0.3, 0.6]
+    repeats: 5
+    folds: 3
+
+  lai2014:
+    title: Lai, Garibaldi and Reps 2014, reproduced
+    datasets: &lai_datasets [wobc, arrhythmia, pima, cardiotocography, yeast, wdbc, dermatology]
+    optional_datasets: [ntbc]
+    methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml+ssfcm, nca+ssfcm, ssfcm_mahalanobis, ssfcm_kernel]
+    fractions: &lai_fractions [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+    repeats: 30
+    block_size: 30
+    folds: 10
+    show: [lai2014, datasets, distances, sums_of_squares, projections, projections_3d]
+    overrides:
+      wobc:
+        methods: [ssfcm_kernel, gdml+ssfcm_kernel, lmnn+ssfcm_kernel, mcml4+ssfcm_kernel, nca+ssfcm_kernel,
+                  ssfcm, ssfcm_mahalanobis]
+      pima:
+        folds: 5
+        methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml+ssfcm_mahalanobis,
+                  nca+ssfcm_mahalanobis, ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml+ssfcm, nca+ssfcm, ssfcm_kernel]
+        compare_to: [ssfcm_mahalanobis, ssfcm]
+      cardiotocography:
+        methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml10+ssfcm, nca+ssfcm, ssfcm_mahalanobis, ssfcm_kernel]
+      yeast: {folds: 2}
+      wdbc:
+        methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml20+ssfcm_mahalanobis,
+                  nca+ssfcm_mahalanobis, ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml20+ssfcm, nca+ssfcm, ssfcm_kernel]
+        compare_to: [ssfcm_mahalanobis, ssfcm]
+      dermatology:
+        folds: 5
+        methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml20+ssfcm, nca+ssfcm, ssfcm_mahalanobis, ssfcm_kernel]
+
+  ceccarelli2008:
+    title: Ceccarelli and Maratea 2008, reproduced
+    datasets: &ceccarelli_datasets [ionosphere, iris, wdbc, wine, sporulation, rat_cns, yeast]
+    methods: [km_random, xj+km_random, bc+km_random, ssfc_annealing_random, ssfc_exact_random,
+              km_seeded, xj+km_seeded, bc+km_seeded, ssfc_annealing_seeded, ssfc_exact_seeded]
+    compare_to: [km_random, km_seeded]
+    side_information: both
+    score: f_measure
+    fractions: [0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35]
+    repeats: 20
+    block_size: 20
+    folds: 3
+    show: [ceccarelli2008, datasets]
+    overrides:
+      sporulation: &all_rows
+        folds: none
+        fractions: [0.1]
+        methods: [fcm_random, ssfc_annealing_random, ssfc_exact_random, ssfc_annealing_seeded, ssfc_exact_seeded]
+        compare_to: [fcm_random]
+        show: [ceccarelli2008, datasets, memberships, entropy]
+      rat_cns: *all_rows
+      yeast: *all_rows
+
+  shootout:
+    title: GuidedFCM against the papers' methods and scikit-learn
+    datasets: *lai_datasets
+    methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml+ssfcm, nca+ssfcm, ssfc, guided, lda, logistic, forest, spreading]
+    compare_to: [ssfcm, lda, logistic, forest, spreading]
+    fractions: *lai_fractions
+    repeats: 10
+    block_size: 10
+    folds: 10
+    show: [best_published, overall]
+    overrides:
+      pima: {folds: 5}
+      yeast: {folds: 2}
+      dermatology: {folds: 5}
+
+  shootout_hidden:
+    title: Finding a class that nobody labelled
+    datasets: [iris, wine, dermatology, cell_cycle]
+    methods: [kmeans, fcm, ssfcm, guided]
+    scaling: standard
+    hide_class: each
+    score: ari
+    fractions: [0.2]
+    repeats: 60  # a multiple of 3, 5 and 6, so that every class is hidden equally often
+    block_size: 60
+    folds: none
+    show: [overall]
+
+  shootout_pairs:
+    title: Pairs alone
+    datasets: *ceccarelli_datasets
+    methods: [fcm, kmeans, xj+kmeans, bc+kmeans, ssfc, ssfc_shrunk, guided]
+    side_information: pairs
+    scaling: standard
+    fractions: [0.1, 0.3]
+    repeats: 10
+    block_size: 10
+    folds: 3
+    show: [overall]
+
+  shootout_wrong_pairs:
+    extends: shootout_pairs
+    title: Pairs alone, a tenth of them wrong
+    methods: [fcm, guided]
+    noise: 0.1

@@ -1,0 +1,70 @@
+# A user's own table, through the code of `ssfcm cluster`. It is fitted in the cache, so a failure spares the last result.
+
+
+rule _analyse:
+    input:
+        unpack(job_inputs("analyses")),
+    output:
+        files=[f"{CACHE}/analyses/{{job}}/{file}" for file in RESULT_FILES],
+        checksums=CACHE + "/analyses/{job}/checksums.npz",
+    log:
+        LOGS + "/analyses/{job}.log",
+    benchmark:
+        LOGS + "/analyses/{job}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory_mb(copies=40),
+        runtime=minutes(seconds_per_mb=10),
+    params:
+        job=job_params("analyses"),
+    message:
+        "Clustering {wildcards.job}"
+    script:
+        "../../scripts/analyse.py"
+
+
+for analysis in PLAN.analyses.values():
+
+    rule:
+        name:
+            f"_publish_{analysis.name}"
+        input:
+            files=[f"{analysis.results.inputs['folder']}/{file}" for file in RESULT_FILES],
+            checksums=f"{analysis.results.inputs['folder']}/checksums.npz",
+        output:
+            files=analysis.tables,
+            stamp=analysis.results_stamp,
+        log:
+            f"{LOGS}/{analysis.name}/publish.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        message:
+            f"Copying the results of {analysis.name}"
+        script:
+            "../../scripts/publish.py"
+
+    rule:
+        name:
+            f"_report_{analysis.name}"
+        input:
+            files=analysis.tables,
+            stamp=analysis.results_stamp,
+        output:
+            page=report(analysis.report, caption="../report/page.rst", category=analysis.name),
+            figures=[report(path, caption="../report/figure.rst", category=analysis.name) for path in analysis.figures],
+            stamp=analysis.report_stamp,
+        log:
+            f"{LOGS}/{analysis.name}/report.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory_mb(copies=20),
+            runtime=minutes(seconds_per_mb=10),
+        params:
+            style=PLAN.style,
+        message:
+            f"Drawing {analysis.name}"
+        script:
+            "../../scripts/report_analysis.py"
