@@ -19,7 +19,7 @@ from ssfcm.report.style import colours, markers, new_figure
 _LINES_PER_CLUSTER = 250
 _MOST_BARS = 20
 _INDEX_TITLES = {
-    "criterion": "Cost that the choice rests on\n(lower is better)",
+    "criterion": "Deciding cost\n(lower is better)",
     "fuzzy_silhouette": "Fuzzy silhouette\n(higher is better)",
     "stability": "Stability\n(higher is better)",
     "xie_beni": "Xie-Beni index\n(lower is better)",
@@ -106,6 +106,8 @@ def draw_profiles(findings: Findings) -> Figure:
         axes.tick_params(labelleft=k % columns == 0, labelsize="small")
         if k + columns >= n:
             _name_features(axes, findings.feature_names, 52 // columns)
+            for label in axes.get_xticklabels():
+                label.set_in_layout(k >= (rows - 1) * columns)  # higher up, they hang into an empty panel
     for axes in panels[n:]:
         axes.remove()
     figure.supylabel(findings.profile_unit, fontsize="medium")
@@ -142,7 +144,7 @@ def draw_cluster_number(findings: Findings) -> Figure:
     indices = [name for name in _INDEX_TITLES if np.isfinite(findings.count_indices.get(name, [])).any()]
     if not indices:
         return _statement(findings.count_reason)
-    figure = new_figure(min(10, 3.2 * len(indices)), 2.7)
+    figure = new_figure(min(10, 3.2 * len(indices)), 2.6)
     counts = np.array(findings.count_indices["n_clusters"])
     order = np.argsort(counts)
     for axes, name in zip(figure.subplots(1, len(indices), squeeze=False)[0], indices, strict=True):

@@ -58,9 +58,8 @@ def fit_analysis(options: Mapping[str, Any], folder: str | Path, method: Method 
     ranked = np.argsort(-weights, kind="stable")
     centres = unlogged(description.weighted_centres(table.unscaled[:, preparation.kept_], fit), options)
     doubtful_rows = description.doubtful_rows(fit, by_distance, side)
-    doubtful = tables.shortlist_columns(table, names, by_distance, doubtful_rows)
+    doubtful = tables.doubtful_columns(table, names, by_distance, doubtful_rows)
     suggested = tables.shortlist_columns(table, names, by_distance, description.rows_to_label(fit, model.centres, side))
-    del suggested[1]  # they have no label
     shown = views.shown_arrays(table, features, X, fit, weights, options)
     defaults = with_defaults({}, ANALYSIS_OPTIONS)
     findings = Findings(

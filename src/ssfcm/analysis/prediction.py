@@ -27,7 +27,7 @@ def predict_table(model_path: str | Path, options: Mapping[str, Any], destinatio
     write_csv(destination, membership_columns(table, model.cluster_names, memberships, outliers))
     predicted = [model.cluster_names[k] for k in memberships.argmax(axis=1)]
     sizes = Counter(predicted)
-    say([f"Rows in each cluster: {listing((f'{name} {sizes[name]:,}' for name in model.cluster_names), 50)}."])
+    say([f"Rows in each cluster: {listing((f'{name}: {sizes[name]:,}' for name in model.cluster_names), 50)}."])
     if outliers.any():
         say([f"Outliers, far from every cluster: {listing(table.ids[row] for row in np.flatnonzero(outliers))}."])
     scored = [(label, cluster) for label, cluster in zip(table.labels, predicted, strict=True) if label is not None]

@@ -53,18 +53,34 @@ def membership_columns(
     ]
 
 
+def doubtful_columns(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> Columns:
+    """Labelled rows, each with the cluster other than its label's in which it has most membership."""
+    is_own = table.labels[rows, None] == np.array(names, dtype=object)
+    rival = np.where(is_own, -1, memberships[rows]).argmax(axis=1)
+    return [
+        ("id", [table.ids[row] for row in rows]),
+        ("given_label", table.labels[rows].tolist()),
+        ("other_cluster", [names[k] for k in rival]),
+        ("other_membership", memberships[rows, rival].tolist()),
+        *_annotations(table, rows),
+    ]
+
+
+def _annotations(table: UserTable, rows: Indices) -> Columns:
+    return [(name, [cells[row] for row in rows]) for name, cells in table.annotations.items()]
+
+
 def shortlist_columns(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> Columns:
     """Some rows with their two leading clusters."""
     order = np.argsort(-memberships[rows], axis=1, kind="stable")
     first, second = order[:, 0], order[:, min(1, len(names) - 1)]
     return [
         ("id", [table.ids[row] for row in rows]),
-        ("given_label", table.labels[rows].tolist()),
         ("nearest_cluster", [names[k] for k in first]),
         ("membership", memberships[rows, first].tolist()),
         ("second_cluster", [names[k] for k in second]),
         ("second_membership", memberships[rows, second].tolist()),
-        *((name, [cells[row] for row in rows]) for name, cells in table.annotations.items()),
+        *_annotations(table, rows),
     ]
 
 

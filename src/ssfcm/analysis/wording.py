@@ -14,7 +14,7 @@ def headline(findings: Findings) -> list[str]:
     sentences = [f"The {n:,} rows fall into {len(clusters)} cluster{'s' * (len(clusters) != 1)}: {sizes}."]
     new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
     if 0 < len(new) < len(clusters):
-        sentences.append(f"Beyond your labelled classes, there {'is' if len(new) == 1 else 'are'} {listing(new)}.")
+        sentences.append(f"Clusters that match none of your labelled classes: {listing(new)}.")
     if empty := [cluster["name"] for cluster in clusters if not cluster["size"]]:
         sentences.append(f"No row has its highest membership in {listing(empty)}.")
     sentences.append(

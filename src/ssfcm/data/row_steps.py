@@ -52,10 +52,10 @@ def clipped(X: Matrix, options: Mapping[str, Any], notes: list[str]) -> Matrix:
     if floor is not None and ceiling is not None and not floor < ceiling:
         raise InputError(f"--floor {floor:g} must be below --ceiling {ceiling:g}.")
     if floor is not None:
-        notes.append(f"Raised {(X < floor).sum():,} values to the floor of {floor:g}.")
+        notes.append(f"Raised {(floor > X).sum():,} values to the floor of {floor:g}.")
         X = np.maximum(X, floor)
     if ceiling is not None:
-        notes.append(f"Lowered {(X > ceiling).sum():,} values to the ceiling of {ceiling:g}.")
+        notes.append(f"Lowered {(ceiling < X).sum():,} values to the ceiling of {ceiling:g}.")
         X = np.minimum(X, ceiling)
     return X
 

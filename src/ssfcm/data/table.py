@@ -12,7 +12,7 @@ from ssfcm.arrays import Indices, Matrix
 from ssfcm.data import row_steps
 from ssfcm.data.options import with_defaults
 from ssfcm.data.reading.keyed import read_keyed
-from ssfcm.data.reading.labels import read_labels, tidy_labels
+from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, read_roles
 from ssfcm.data.reading.names import NameIndex, folded, repeated
 from ssfcm.errors import InputError, listing
@@ -77,7 +77,7 @@ def _read(options: dict[str, Any], sources: Mapping[str, str] | None) -> UserTab
             notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
         if not options["columns"] and (codes := likely_codes(roles, X)):
             notes.append(
-                f"Clustered, though it holds only a few whole numbers: {listing(codes)}. If these are codes, give "
+                f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
                 "--label-column or --annotation-columns."
             )
     annotations = {frame.names[column]: frame.rows(rows).text(column) for column in roles.annotations}
@@ -108,15 +108,13 @@ def _averaged(table: UserTable, options: Mapping[str, Any], fitted: bool) -> Use
     """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
     row_groups = table.ids
     if path := options["sample_sheet"]:
-        features = [] if fitted else table.feature_names
-        # Numbered rows or genes must not be mistaken for samples, which are the file's columns.
-        samples = table.ids if options["transpose"] else features
-        entries = read_keyed(path, samples or table.ids, None, "group", table.notes) if samples or fitted else []
-        if options["transpose"] or fitted:
-            row_groups = _groups(path, entries, table.ids, table.notes)
+        of_rows = options["transpose"] or fitted  # samples are the file's columns; a model has its own feature groups
+        samples = table.ids if of_rows else table.feature_names
+        groups = _groups(path, read_keyed(path, samples, None, "group", table.notes), samples, table.notes)
+        if of_rows:
+            row_groups = groups
         else:
-            groups = _groups(path, entries, features, table.notes)
-            table = replace(table, sources=dict(zip(features, groups, strict=True)))
+            table = replace(table, sources=dict(zip(samples, groups, strict=True)))
     groups = list(table.sources.values())
     X = row_steps.averaged_rows(table.X.T, groups).T if repeated(groups) else table.X
     table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
@@ -129,11 +127,11 @@ def _averaged(table: UserTable, options: Mapping[str, Any], fitted: bool) -> Use
 
 
 def _groups(path: str, entries: list[tuple[str, str]], samples: list[str], notes: list[str]) -> list[str]:
-    index, spelling = NameIndex(samples), dict[str, str]()
+    index, spelling = NameIndex(samples), common_spellings([group for _, group in entries if group], notes)
     group_of: dict[int, str] = {}
     for name, group in entries:
         for sample in index.find(name) if group else ():
-            group = spelling.setdefault(folded(group), group)
+            group = spelling[group]
             if group_of.setdefault(sample, group) != group:
                 raise InputError(f"{path} puts '{name}' in both '{group_of[sample]}' and '{group}'. Keep one.")
     if absent := [name for sample, name in enumerate(samples) if sample not in group_of]:
@@ -143,7 +141,7 @@ def _groups(path: str, entries: list[tuple[str, str]], samples: list[str], notes
         )
     if unknown := [name for name, _ in entries if not index.find(name)]:
         notes.append(f"{path} names samples that are not being clustered: {listing(unknown)}.")
-    notes.append(f"Averaged {len(samples)} samples into {len(spelling)} groups by {path}.")
+    notes.append(f"Averaged {len(samples)} samples into {len(set(group_of.values()))} groups by {path}.")
     return [group_of[sample] for sample in range(len(samples))]
 
 
@@ -188,7 +186,7 @@ def _summary(table: UserTable, options: Mapping[str, Any]) -> list[str]:
     turned = ", transposed" if options["transpose"] else ""
     size = f"{_count(len(table.ids), 'row')} and {_count(len(table.feature_names), 'feature')}"
     counts = Counter(label for label in table.labels if label is not None)
-    classes = listing((f"{name} {counts[name]:,}" for name in sorted(counts, key=folded)), 50)
+    classes = listing((f"{name}: {counts[name]:,}" for name in sorted(counts, key=folded)), 50)
     sentences = [
         f"Read {size} from {options['table']}{turned}: {listing(table.feature_names)}.",
         f"Labelled rows: {counts.total():,} ({classes})." if counts else "No row is labelled.",

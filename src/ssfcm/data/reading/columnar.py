@@ -39,7 +39,7 @@ def read_h5ad(path: str, data: bytes, decimal: str) -> Grid:
     try:
         with h5py.File(io.BytesIO(data)) as file:
             stored = file["X"]
-            n_rows, n_columns = stored.attrs["shape"] if "shape" in stored.attrs else stored.shape
+            n_rows, n_columns = stored.shape if isinstance(stored, h5py.Dataset) else stored.attrs["shape"]
             check_cells(path, int(n_rows), int(n_columns))
             X, obs, var = (read_elem(file[key]) for key in ("X", "obs", "var"))
     except (OSError, KeyError) as error:
@@ -63,7 +63,7 @@ def _grid_of_columns(path: str, columns: list[tuple[str, pa.Array]], decimal: st
     by_row = by_column.take(np.arange(n_rows * n_columns).reshape(n_columns, n_rows).T.ravel())
     header = pa.array([name for name, _ in columns], pa.large_string())
     grid = grid_of_cells(path, [header, by_row], range(1, n_rows + 2), [n_columns] * (n_rows + 1))
-    grid.header_known = True
+    grid.header = 0
     return grid
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ssfcm.data.reading.columnar import read_h5ad, read_parquet
 from ssfcm.data.reading.delimited import read_delimited
+from ssfcm.data.reading.gct import apply_gct_counts
 from ssfcm.data.reading.grid import Grid
 from ssfcm.data.reading.source import read_bytes, text_lines
 from ssfcm.data.reading.workbook import read_workbook
@@ -25,4 +26,5 @@ def read_grid(path: str, options: Mapping[str, Any]) -> Grid:
     notes: list[str] = []
     grid = read_delimited(path, text_lines(path, data, options.get("encoding"), notes), options.get("separator"))
     grid.notes += notes
+    apply_gct_counts(grid)
     return grid

@@ -26,7 +26,8 @@ class Grid:
     lines: Indices  # where each row is in the file, counted from 1
     widths: Indices
     separator: str | None = None
-    header_known: bool = False  # the format itself names the columns, in the first row
+    header: int | None = None  # the row of names, where the format fixes it
+    n_annotation_rows: int = 0  # directly below it
     annotation_positions: Sequence[int] = ()  # columns that the format itself sets apart from the measurements
     notes: list[str] = field(default_factory=list)
 

@@ -27,9 +27,10 @@ def find_header(
         if not len(rows):
             raise InputError(f"--header-row is {stated}, but that line of {grid.source} is empty or past its end.")
         return int(rows[0]), int(rows[0]) + 1
-    if grid.header_known:
-        return 0, 1
-    top = np.array([row for row in filled[:_LOOKED_AT] if not _is_preamble(grid, kinds, row)], dtype=int)
+    if grid.header is not None:
+        return grid.header, grid.header + 1
+    usual_width = np.bincount(grid.widths[filled]).argmax()
+    top = np.array([row for row in filled[:_LOOKED_AT] if not _is_preamble(grid, row, usual_width)], dtype=int)
     if not len(top):
         return None, len(kinds)
     cells = kinds[top][:, numeric]
@@ -44,7 +45,7 @@ def find_header(
     above = top[:first_data][wordy[:first_data]]
     first = int(np.argmax(full))
     below = filled[filled > top[first]][:_LOOKED_AT]
-    if len(above) and not (full.any() and top[first] < above[0] and _names_itself(grid, top[first], options)):
+    if len(above) and not (full.any() and top[first] < above[0] and _names_itself(grid, top[first], below, options)):
         # Of several rows of words, the others hold groups, units or labels, which repeat.
         header = int(max(above, key=lambda row: len(set(grid.text(grid.places[row, numeric])) - {""})))
         _check_nothing_lost_above(grid, top[:first_data][full[:first_data]], header, kinds)
@@ -52,32 +53,30 @@ def find_header(
     if not full.any():
         return int(top[0]), int(top[0]) + 1
     row = int(top[first])
-    if len(below) and (_names_itself(grid, row, options) or _numbers_are_names(grid, kinds, numeric, row, below)):
+    if len(below) and (
+        _names_itself(grid, row, below, options) or _numbers_are_names(grid, kinds, numeric, row, below)
+    ):
         return row, row + 1
     # Rows with few values may come first. A title has none in the columns of numbers.
     return None, int(top[np.argmax((n_numbers > 0) | (cells == MISSING).any(axis=1))])
 
 
-def _is_preamble(grid: Grid, kinds: Indices, row: int) -> bool:
-    """A comment, a GCT file's counts, or a line of details such as `Rows: 150`."""
+def _is_preamble(grid: Grid, row: int, usual_width: int) -> bool:
+    """A comment, or a line of details such as `Rows: 150`."""
     first = grid.text(grid.places[row, :1])[0]
-    if row == 1 and re.fullmatch(r"#1\.[23]", grid.text(grid.places[0, :1])[0]):
-        return True
-    if first.startswith("!") or first.startswith("##") or first.endswith(":"):
-        return True
-    return first.startswith("#") and grid.widths[row] != grid.widths[min(len(kinds) - 1, row + _LOOKED_AT // 4)]
-
-
-def _names_itself(grid: Grid, row: int, options: Mapping[str, Any]) -> bool:
-    cells = grid.text(grid.places[row])
-    asked = {folded(options[key]) for key in ("id_column", "label_column") if options[key]}
-    if options["transpose"]:
-        asked = set()
-    words = [cell for cell in cells if cell and np.isnan(rough_value(cell))]
-    first = words[0] if words else ""
-    return suggests_id(first) or any(
-        folded(word) in asked or folded(word) in ("label", "class", "id") for word in words
+    return (
+        first.startswith(("!", "##")) or first.endswith(":") or (first[:1] == "#" and grid.widths[row] != usual_width)
     )
+
+
+def _names_itself(grid: Grid, row: int, below: Indices, options: Mapping[str, Any]) -> bool:
+    """Whether the row has a word such as `gene`, or a column that an option names, which does not recur below it."""
+    asked = {folded(options[key]) for key in ("id_column", "label_column") if options[key] and not options["transpose"]}
+    cells = grid.text(grid.places[row])
+    words = [column for column, cell in enumerate(cells) if cell and np.isnan(rough_value(cell))]
+    telling = [column for column in words if folded(cells[column]) in {*asked, "label", "class", "id"}]
+    telling += [column for column in words[:1] if suggests_id(cells[column])]
+    return any(cells[column] not in grid.text(grid.places[below, column]) for column in telling)
 
 
 def _check_nothing_lost_above(grid: Grid, numeric_rows: Indices, header: int, kinds: Indices) -> None:

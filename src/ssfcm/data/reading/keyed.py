@@ -150,5 +150,5 @@ def read_pairs(path: str, ids: Sequence[str], notes: list[str]) -> tuple[Indices
 
 
 def _pair_kind(cell: str) -> str | None:
-    word = folded(cell)
+    word = folded(cell).removesuffix(".")
     return "must" if _MUST.fullmatch(word) else "cannot" if _CANNOT.fullmatch(word) else None

@@ -20,18 +20,25 @@ def tidy_labels(cells: Sequence[str], missing_words: Iterable[str], notes: list[
     absent = _NO_LABEL | {folded(word) for item in missing_words for word in item.split(",")}
     if "+" in counts:
         absent = absent - {"-"}  # a test's result, not a gap
-    spellings = defaultdict(list)
-    for cell, _ in counts.most_common():
-        spellings[re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", folded(cell))].append(cell)
-    name_of: dict[str, str | None] = {}
-    for key, variants in spellings.items():
-        name = key if re.fullmatch(r"-?\d+[.,]0+", variants[0]) else " ".join(variants[0].split())
-        name_of |= dict.fromkeys(variants, None if key in absent else name)
-        if len(variants) > 1 and key not in absent:
-            notes.append(f"Read as the one label '{name}': {listing(repr(variant) for variant in variants)}.")
+    spelling = common_spellings([cell for cell in cells if folded(cell) not in absent], notes)
+    name_of = {cell: spelling.get(cell) for cell in counts}
     if words := [f"'{cell}' ({counts[cell]})" for cell, name in name_of.items() if cell and name is None]:
         notes.append(f"Read as no label: {listing(words)}.")
     return [name_of[cell] for cell in cells]
+
+
+def common_spellings(cells: Sequence[str], notes: list[str]) -> dict[str, str]:
+    """For each cell, the commonest of the spellings that differ only in case, spaces, a full stop or 1 against 1.0."""
+    counts, spellings = Counter(cells), defaultdict(list)
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], len(cell.encode()))):
+        spellings[re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", folded(cell).removesuffix("."))].append(cell)
+    name_of = {}
+    for key, variants in spellings.items():
+        name = key if re.fullmatch(r"-?\d+[.,]0+", variants[0]) else " ".join(variants[0].split())
+        name_of |= dict.fromkeys(variants, name)
+        if len(variants) > 1:
+            notes.append(f"Read alike, as '{name}': {listing(repr(variant) for variant in variants)}.")
+    return name_of
 
 
 def read_labels(

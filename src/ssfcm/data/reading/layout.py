@@ -28,7 +28,8 @@ def find_table(grid: Grid, options: Mapping[str, Any]) -> Frame:
         raise InputError(f"{grid.source} is empty. Check that it was saved or exported whole.")
     later = kinds[filled[min(len(filled) // 4, 50) :]]  # titles would outvote the body of a small table
     n_numbers = (later >= WHOLE).sum(axis=0)
-    numeric = (n_numbers > 0) & (2 * n_numbers >= (later == TEXT).sum(axis=0))
+    share = n_numbers / np.maximum((later >= TEXT).sum(axis=0), 1)
+    numeric = (share >= 1 / 3) & (share >= 0.6 * share.max())  # rows of labels lower every column's share alike
     if not numeric.any():
         separator = f", split at each {SEPARATOR_NAMES.get(grid.separator, grid.separator)}," if grid.separator else ""
         raise InputError(
@@ -36,7 +37,11 @@ def find_table(grid: Grid, options: Mapping[str, Any]) -> Frame:
             f"{_preview(grid, filled[0])}. Check the file, or give --separator."
         )
     header, start = find_header(grid, kinds, numeric, options)
-    _note_skipped(grid, filled[filled < (start if header is None else header)], "above the table")
+    if grid.header is None:
+        _note_skipped(grid, filled[filled < (start if header is None else header)], "above the table")
+    if grid.n_annotation_rows and not options["transpose"]:
+        _note_skipped(grid, np.arange(start, start + grid.n_annotation_rows), "as annotations of the columns")
+        start += grid.n_annotation_rows
     body = _without_footer(grid, kinds, numeric, filled[filled >= start], options["transpose"])
     if header is not None:
         body = _without_further_headers(grid, kinds, numeric, body, header, options["transpose"])
@@ -141,7 +146,7 @@ def _too_many_cells(grid: Grid, rows: Indices, expected: str) -> InputError:
 def _aligned_headings(grid: Grid, kinds: Indices, header: int, body: Indices, shift: int | None) -> list[str]:
     headings = grid.text(grid.places[header])
     if shift is None:
-        shift = 0 if grid.header_known else _likely_shift(grid, kinds, headings, header, body)
+        shift = 0 if grid.header is not None else _likely_shift(grid, kinds, headings, header, body)
     if shift == -1:
         headings = [*headings[1:], ""]
     elif shift == 1:
@@ -174,7 +179,7 @@ def _likely_shift(grid: Grid, kinds: Indices, headings: list[str], header: int, 
         return 0
     # R leaves out the name of its column of row names, which are all different.
     leading = grid.text(grid.places[body, first])
-    has_row_names = not repeated(leading) and not (kinds[body, first] == NUMBER).any()
+    has_row_names = not repeated(leading) and not any(re.fullmatch(r"-?\d*[.,]\d+|-\d+", cell) for cell in leading)
     names_ids = suggests_id(headings[first])
     if is_short and has_row_names and not (names_ids and (kinds[body, first + 1] == NUMBER).any()):
         return 1

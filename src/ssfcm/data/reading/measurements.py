@@ -48,7 +48,7 @@ def read_roles(options: Mapping[str, Any], needed: Sequence[str] | None) -> Role
     if options["transpose"]:
         frame, ids = _transposed(frame, ids, id_column, chosen, carried)
         label = frame.finder.one(label_name) if label_name else None
-        id_column, chosen, carried = None, {}, set(frame.finder.several(in_rows))
+        id_column, chosen, carried = None, {}, {*frame.finder.several(in_rows), *range(grid.n_annotation_rows)}
     others = [column for column in range(len(frame.headings)) if column not in (id_column, label)]
     if needed is None:
         features = _features(frame, others, chosen, carried)
@@ -91,7 +91,9 @@ def _transposed(
     measured = frame.rows(np.flatnonzero((frame.kinds >= WHOLE).sum(axis=1) > (id_column is not None) * 1))
     others = [column for column in range(len(frame.headings)) if column != id_column]
     samples = _features(measured if len(measured.kinds) else frame, others, chosen, carried)
-    if not chosen and (left := [frame.names[k] for k in sorted(set(others).difference(samples))]):
+    if not chosen and (
+        left := [frame.names[k] for k in sorted(set(others).difference(samples)) if (frame.kinds[:, k] > MISSING).any()]
+    ):
         frame.grid.notes.append(f"Left out, as columns that describe the features: {listing(left)}.")
     lines = np.arange(1, len(ids) + 1)
     turned = Frame(frame.grid, frame.places[:, samples].T, frame.kinds[:, samples].T, ids, lines, noun="row")
@@ -174,8 +176,11 @@ def _check_lines_are_whole(frame: Frame, places: Indices, kinds: Indices) -> Non
 
 
 def likely_codes(roles: Roles, X: Matrix) -> list[str]:
-    """The features that are a few whole numbers in a table of fractions, as labels or batches would be."""
+    """The features that stand out in a table of fractions as class codes or serial numbers would."""
     kinds = roles.frame.kinds[:, roles.features]
     whole = np.flatnonzero(~((kinds == NUMBER) | (kinds == TEXT)).any(axis=0))
-    few = [k for k in whole[:3] if 1 < len(np.unique(X[:, k])) <= min(12, len(X) / 4)]
-    return [roles.frame.names[roles.features[k]] for k in few] if len(whole) < min(3, X.shape[1] / 2) else []
+    if len(whole) >= min(4, X.shape[1] / 2):
+        return []
+    n_values = {k: len(np.unique(X[:, k])) for k in whole}
+    odd = [k for k, n in n_values.items() if 1 < n <= min(20, len(X) / 4) or (n == len(X) and X[:, k].min() >= 1000)]
+    return [roles.frame.names[roles.features[k]] for k in odd]

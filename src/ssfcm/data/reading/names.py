@@ -14,7 +14,7 @@ _THINGS = (
 )
 _TAGS = "id|ids|name|names|no|nr|num|number|code|symbol|barcode|accession|identifier"
 _ID_NAME = re.compile(
-    rf"({_THINGS})s?|({_THINGS}) ?({_TAGS})|(.* )?(id|identifier)|id .*|"
+    rf"({_THINGS})s?|({_THINGS}) ?({_TAGS})|(.* )?(id|identifier)|id [a-z]+|"
     r"name|no|nr|symbol|barcode|accession|index|mrn|uid|pid|eid|seqn|code|unnamed 0|sample code number"
 )
 _LABEL_NAME = re.compile(r"(.* )?(label|class|cluster|group|subtype|type|category|diagnosis|condition|target)s?")
@@ -29,6 +29,11 @@ def suggests_id(name: str) -> bool:
     words = _words(name)
     counts_things = words in ("cells", "cell number", "genes", "cases", "patients", "proteins", "protein", "samples")
     return name == "#" or (bool(_ID_NAME.fullmatch(words)) and not counts_things)
+
+
+def suggests_serial_number(name: str) -> bool:
+    """Names such as `hospital no`, which `copy number` shows to be no proof on their own."""
+    return bool(re.fullmatch(rf".* ({_TAGS}|key|index)", _words(name)))
 
 
 def suggests_label(name: str) -> bool:

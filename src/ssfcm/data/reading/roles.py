@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from ssfcm.data.reading.cells import BLANK, NUMBER, TEXT, WHOLE, rough_value
 from ssfcm.data.reading.frame import Frame
-from ssfcm.data.reading.names import folded, suggests_id, suggests_label
+from ssfcm.data.reading.names import folded, suggests_id, suggests_label, suggests_serial_number
 from ssfcm.errors import InputError
 
 _NEARLY_ALL = 0.9
+_ANY_TEXT = 5  # the weakest rank of a candidate for the ids
 
 
 def numeric_columns(frame: Frame) -> NDArray[np.bool_]:
@@ -25,20 +26,28 @@ def numeric_columns(frame: Frame) -> NDArray[np.bool_]:
 
 def code_columns(frame: Frame) -> list[int]:
     """The columns whose numbers name things and measure nothing: further ids, row numbers and class codes."""
-    no_fractions = ~(frame.kinds == NUMBER).any(axis=0) & (frame.kinds == WHOLE).any(axis=0)
+    whole = ~(frame.kinds == NUMBER).any(axis=0) & (frame.kinds == WHOLE).any(axis=0)
+    named = enumerate(frame.headings)
     return [
-        column
-        for column, heading in enumerate(frame.headings)
-        if folded(heading) == "id"
-        or (
-            no_fractions[column]
-            and (
-                suggests_id(heading)
-                or suggests_label(heading)
-                or (frame.noun == "column" and _is_serial(frame, column))
-            )
-        )
+        column for column, heading in named if folded(heading) == "id" or (whole[column] and _is_code(frame, column))
     ]
+
+
+def _is_code(frame: Frame, column: int) -> bool:
+    heading = frame.headings[column]
+    if suggests_label(heading):  # but "wild type" may head a column of counts
+        return len(set(frame.text(column))) <= min(30, len(frame.kinds) / 2)
+    return _is_named_id(frame, column) or (frame.noun == "column" and _is_serial(frame, column))
+
+
+def _is_named_id(frame: Frame, column: int) -> bool:
+    heading = frame.headings[column]
+    if suggests_id(heading):
+        return True
+    is_whole = not (frame.kinds[:, column] == NUMBER).any()
+    return (
+        suggests_serial_number(heading) and is_whole and len(frame.kinds) >= 20 and _distinct_share(frame, column) == 1
+    )
 
 
 def _is_serial(frame: Frame, column: int, min_rows: int = 10) -> bool:
@@ -68,10 +77,10 @@ def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) 
             rank, needed = 0, 0.0
         elif unnamed_corner and is_text:
             rank, needed = 1, 0.0
-        elif suggests_id(heading) and (is_first or is_text or not has_fractions[column]):
+        elif _is_named_id(frame, column) and (is_first or is_text or not has_fractions[column]):
             rank, needed = 2, 0.0 if is_first else 0.5
         elif is_text and not suggests_label(heading):
-            rank, needed = (3, 0.5) if is_first else (5, _NEARLY_ALL)
+            rank, needed = (3, 0.5) if is_first else (_ANY_TEXT, _NEARLY_ALL)
         elif is_first and (unnamed_corner or (not has_fractions[0] and _is_serial(frame, 0, min_rows=3))):
             rank, needed = 4, 0.5
         else:
@@ -79,11 +88,9 @@ def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) 
         share = _distinct_share(frame, column)
         if share >= needed:
             ranked.append((rank > 0 and share < 0.5, rank, column))
-    if ranked:
-        return min(ranked)[2]
-    if 0 in taken or features_stated or has_fractions[0] or not numeric[0]:
-        return None
-    return 0 if _leading_numbers_are_ids(frame, numeric & ~has_fractions) else None
+    _, best_rank, best = min(ranked, default=(False, _ANY_TEXT, None))
+    undecided = best_rank == _ANY_TEXT and not (0 in taken or features_stated or has_fractions[0]) and numeric[0]
+    return 0 if undecided and _leading_numbers_are_ids(frame, numeric & ~has_fractions) else best
 
 
 def _leading_numbers_are_ids(frame: Frame, whole: NDArray[np.bool_]) -> bool:
@@ -108,6 +115,7 @@ def _leading_numbers_are_ids(frame: Frame, whole: NDArray[np.bool_]) -> bool:
         name = frame.names[0]
         raise InputError(
             f"The first column of {frame.grid.source}, '{name}', holds whole numbers that hardly repeat, so it could "
-            f"be ids or a measurement. Give --id-column '{name}' if it names the rows, or --id-column none to cluster it."
+            f"be ids or a measurement. Give --id-column '{name}' if it names the rows, or --id-column none to "
+            "cluster it."
         )
     return False

@@ -69,7 +69,7 @@ def text_lines(path: str, data: bytes, encoding: str | None, notes: list[str]) -
             return io.TextIOWrapper(io.BytesIO(data), encoding=candidate, newline=None)
     raise InputError(
         f"{path} is not text in {stated or 'UTF-8, UTF-16 or Windows-1252'}, nor a workbook, Parquet or h5ad file. "
-        "Save it as CSV, or name its encoding with --encoding."
+        "It may be damaged or hold NUL characters. Save it as CSV, or name its encoding with --encoding."
     )
 
 
