@@ -41,7 +41,7 @@ def write_text(path: str | Path, text: str) -> None:
 
 def write_archive(path: str | Path, kind: str, version: int, facts: Any, arrays: Mapping[str, NDArray[Any]]) -> None:
     """Write an .npz file without pickle: `arrays`, and a JSON header of its kind, format version and `facts`."""
-    header = json.dumps({"kind": kind, "format_version": version, "facts": facts}, sort_keys=True)
+    header = json.dumps({"kind": kind, "format_version": version, "facts": facts})
     members: dict[str, Any] = {_HEADER: np.frombuffer(header.encode(), dtype=np.uint8), **arrays}
     with written_whole(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **members)

@@ -48,7 +48,10 @@ def _comparisons(fits: pd.DataFrame, study: Mapping[str, Any]) -> Iterator[dict[
             if baseline != method:
                 ours, theirs = (of[study["score"]].to_numpy() for of in (rows, cells[dataset, baseline, fraction]))
                 yield {
-                    "dataset": dataset, "method": method, "baseline": baseline, "fraction": fraction,
+                    "dataset": dataset,
+                    "method": method,
+                    "baseline": baseline,
+                    "fraction": fraction,
                     "score": study["score"],
                     "n_failed": int((rows["status"] == "failed").sum()),
                     "metric_cancelled": bool(facts["learner_kind"]) and facts["distance"] == "mahalanobis",

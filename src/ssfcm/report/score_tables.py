@@ -47,8 +47,13 @@ def scores_section(found: Findings) -> Section:
 
 def _note(found: Findings, datasets: list[str]) -> str:
     cancelled = any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset))
-    return MARKS + cancelled * (
-        " ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank."
+    several = any(len(found.settings(dataset)["compare_to"]) > 1 for dataset in datasets)
+    which = " A method's baseline is its clusterer alone or, failing that, the first one." * several
+    return (
+        MARKS
+        + which
+        + cancelled
+        * (" ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank.")
     )
 
 

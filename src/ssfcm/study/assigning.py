@@ -38,6 +38,7 @@ def _assign(clusterer: Mapping[str, Any], X: Matrix, draw: Draw, metric: Record 
     fitted = fit_draw(clusterer, X, draw, n_clusters=draw.n_clusters)
     is_told = clusterer["side_information"] != "pairs" and (draw.labels != UNKNOWN).any()
     is_tied = is_told and hasattr(fitted, "classes_") and getattr(fitted, "uses_labels", True)
+    is_tied = is_tied and clusterer["params"].get("init") != "random"  # such a centre may settle on any class
 
     labelled = np.zeros_like(draw.train)
     labelled[draw.train] = draw.labels != UNKNOWN

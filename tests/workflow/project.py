@@ -1,0 +1,50 @@
+"""A folder in which the workflow is run as a user runs it."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[2]
+
+
+class Project:
+    def __init__(self, folder, config=None, code=ROOT):
+        self.folder, self.code = Path(folder), Path(code)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if config is not None:
+            self.configure(config)
+
+    def configure(self, config):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def start(self, *arguments, **options):
+        """Start `ssfcm run`, with all that it prints on one pipe."""
+        return subprocess.Popen(
+            [sys.executable, "-m", "ssfcm", "run", *arguments],
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **options},
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.code / "src")},
+        )
+
+    def run(self, *arguments, succeeds=True):
+        process = self.start(*arguments)
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeeds, output
+        return output
+
+    def planned(self, *arguments):
+        """The jobs that would run."""
+        return jobs_in(self.run(*arguments, "--dry-run"))
+
+    def result(self, path):
+        return self.folder / "results" / path
+
+
+def jobs_in(output):
+    """The jobs that Snakemake's output announces, such as `learning iris/gdml/repeats0-1`, without their digests."""
+    messages = re.findall(r"^Job \d+: (?:Step \d, )?(.*)$", output, flags=re.MULTILINE)
+    return {re.sub(r"-[0-9a-f]{12}$", "", message) for message in messages}
