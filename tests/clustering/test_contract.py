@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
 from ssfcm import ClusterMetricFCM, FuzzyCMeans, SemiSupervisedFCM
+from ssfcm.clustering import blocks
 from ssfcm.clustering.kmeans import KMeans, SeededKMeans
 from ssfcm.clustering.ssfcm import DISTANCES
 from ssfcm.errors import InputError
@@ -171,10 +172,11 @@ def test_seeds_repeat_and_leave_global_state_alone(name):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @each
-def test_thread_count_changes_no_byte(name):
+def test_threads_and_the_limit_on_kept_blocks_change_no_byte(name, monkeypatch):
     X, _, y = blobs(n=21_000, d=9, labelled=0.005, spread=1)
     results = []
-    for threads in (1, 3):
+    for threads, kept_values in [(1, X.size), (3, X.size // 2)]:
+        monkeypatch.setattr(blocks, "_KEPT_VALUES", kept_values)
         with threadpool_limits(threads):
             model = make(name, max_iter=4).fit(X, y)
             results.append([model.cluster_centers_, model.memberships_, model.predict_proba(X), model.objective_])

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 _VALUES_PER_BLOCK = 200_000
 _ROWS_PER_BLOCK = (256, 4000)
+_KEPT_VALUES = 2**25  # 256 MiB
 
 
 @cache
@@ -39,12 +40,18 @@ def power_of_two(size: float) -> float:
     return math.ldexp(1.0, max(math.frexp(size)[1] - 1, -1000)) if size > 0 else 1.0
 
 
+def aligned_zeros(size: int) -> Vector:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    padded = np.zeros(size + 7)
+    return padded[-padded.ctypes.data % 64 // 8 :][:size]
+
+
 class RowBlocks:
     """Runs of rows. The cuts depend on the shape alone, so sums over them are the same on any number of threads."""
 
     def __init__(self, n_rows: int, n_features: int) -> None:
         fewest, most = _ROWS_PER_BLOCK
-        step = min(max(_VALUES_PER_BLOCK // max(n_features, 1), fewest), most)
+        step = min(max(_VALUES_PER_BLOCK // max(n_features, 1) // 8 * 8, fewest), most)
         self.n_rows = n_rows
         self.slices = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
         self.n_threads = min(allowed_threads(), len(self.slices)) if len(self.slices) > 1 else 1
@@ -71,42 +78,63 @@ class RowBlocks:
 
 def as_block(rows: Matrix, origin: Vector) -> Matrix:
     """Rows (n, d) less `origin`, in the (d, n) layout of the compiled loops."""
-    block = np.array(rows.T, dtype=np.float64, order="C")
+    block = aligned_zeros(rows.size).reshape(rows.shape[::-1])
+    block[:] = rows.T
     block -= origin[:, None]
     return block
 
 
 class Blocks(RowBlocks):
-    """A copy of X as (d, rows) blocks of (x - origin) / unit, whose squares neither overflow nor vanish."""
+    """X as (d, rows) blocks of (x - origin) / unit, whose squares neither overflow nor vanish.
+
+    Blocks are kept up to a limit on memory. The rest of a longer table is cut from X each time that it is needed.
+    """
 
     def __init__(self, X: Matrix) -> None:
         super().__init__(*X.shape)
+        self._X, self.n_features = X, X.shape[1]
+        self._transforms: list[Callable[[Matrix], Matrix]] = []
         # A value that each column really holds, so that a constant column becomes exactly 0; and no outlier.
         sample = np.sort(X[:: max(1, len(X) // 15)], axis=0)
         self.origin = sample[len(sample) // 2].astype(np.float64)
-        storage, d = np.empty(X.size), X.shape[1]
-        self.blocks = [storage[rows.start * d : rows.stop * d].reshape(d, -1) for rows in self.slices]
+        self._kept: dict[int, Matrix] = {}
 
-        def fill(k: int) -> Vector:
-            block = self.blocks[k]
-            block[:] = X[self.slices[k]].T
-            block -= self.origin[:, None]
+        def survey(k: int) -> Vector:
+            block = self.block(k)
+            if self.slices[k].stop * self.n_features <= _KEPT_VALUES:
+                self._kept[k] = block
             return np.maximum(block.max(axis=1), -block.min(axis=1))
 
-        self.reach = np.max(self.map(fill), axis=0)  # per column, the farthest from the origin, in the caller's units
-        self.unit = power_of_two(self.reach.max())
-        self.map(lambda k: np.multiply(self.blocks[k], 1 / self.unit, out=self.blocks[k]))
+        self.reach = np.max(self.map(survey), axis=0)  # per column, the farthest from the origin, in the caller's units
+        self.unit = unit = power_of_two(self.reach.max())
+        self.transform(lambda block: np.multiply(block, 1 / unit, out=block), self.n_features)
+
+    def block(self, k: int) -> Matrix:
+        if k in self._kept:
+            return self._kept[k]
+        block = as_block(self._X[self.slices[k]], self.origin)
+        for transform in self._transforms:
+            block = transform(block)
+        return block
+
+    def transform(self, function: Callable[[Matrix], Matrix], n_features: int) -> None:
+        """From now on each block is `function(block)`, which has `n_features` and may overwrite its argument."""
+
+        def update(k: int) -> None:
+            if k in self._kept:
+                self._kept[k] = function(self._kept[k])
+
+        self.map(update)
+        self._transforms, self.n_features = [*self._transforms, function], n_features
 
     def sample(self, size: int, rng: np.random.RandomState) -> "Blocks":
         """`size` of the rows, or all that there are, in the same units."""
         if self.n_rows <= size:
             return self
-        chosen = np.zeros(self.n_rows, dtype=bool)
-        chosen[rng.permutation(self.n_rows)[:size]] = True
-        columns = np.hstack([block[:, chosen[rows]] for block, rows in zip(self.blocks, self.slices, strict=True)])
         sample = copy.copy(self)
-        RowBlocks.__init__(sample, size, len(columns))
-        sample.blocks = [np.ascontiguousarray(columns[:, rows]) for rows in sample.slices]
+        sample._X, sample._kept = self._X[np.sort(rng.permutation(self.n_rows)[:size])], {}
+        RowBlocks.__init__(sample, *sample._X.shape)
+        sample._kept = dict(enumerate(sample.map(sample.block)))
         return sample
 
     def inward(self, points: Matrix) -> Matrix:

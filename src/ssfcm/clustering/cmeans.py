@@ -9,7 +9,7 @@ from numpy.random import RandomState
 
 from ssfcm.arrays import Matrix
 from ssfcm.clustering import kernels
-from ssfcm.clustering.blocks import Blocks, RowBlocks, as_block, power_of_two
+from ssfcm.clustering.blocks import Blocks, RowBlocks, aligned_zeros, as_block, power_of_two
 from ssfcm.clustering.starts import first_lowest, sample_size
 
 LARGEST_AUTO_FUZZIFIER = 2.0
@@ -81,14 +81,14 @@ class CMeans:
 
     def __init__(self, data: Blocks, n_clusters: int, m: float, feature_weights: Matrix | None = None) -> None:
         self.data, self.m = data, float(m)
-        shape = (n_clusters, len(data.blocks[0]))
+        shape = (n_clusters, data.n_features)
         self.feature_weights = np.ones(shape) if feature_weights is None else np.ascontiguousarray(feature_weights)
-        self._storage = np.zeros((data.n_rows, n_clusters))
+        self._storage = aligned_zeros(data.n_rows * n_clusters).reshape(-1, n_clusters)
         self.memberships = [self._storage[rows].reshape(n_clusters, -1) for rows in data.slices]
 
-    def sq_distances(self, k: int, centres: Matrix) -> Matrix:
-        """From the rows of block k to the centres: (c, rows)."""
-        return kernels.sq_distances(self.data.blocks[k], centres, self.feature_weights)
+    def sq_distances(self, block: Matrix, centres: Matrix) -> Matrix:
+        """From the rows of a block to the centres: (c, rows)."""
+        return kernels.sq_distances(block, centres, self.feature_weights)
 
     def centre_weights(self, k: int, sq: Matrix) -> tuple[Matrix, float, float]:
         """Update block k's memberships. Returns its rows' weights in the centres, its objective and its change."""
@@ -98,8 +98,9 @@ class CMeans:
         """Update the memberships for `centres`. Returns the next centres, the objective at these, and the change."""
 
         def sweep(k: int) -> tuple[Matrix, float, float]:
-            weights, objective, change = self.centre_weights(k, self.sq_distances(k, centres))
-            return kernels.weighted_sums(self.data.blocks[k], weights), objective, change
+            block = self.data.block(k)
+            weights, objective, change = self.centre_weights(k, self.sq_distances(block, centres))
+            return kernels.weighted_sums(block, weights), objective, change
 
         sums, objectives, changes = zip(*self.data.map(sweep), strict=True)
         return weighted_means(sum(sums[1:], sums[0]), centres), sum(objectives), max(changes)

@@ -66,7 +66,7 @@ class Supervised(CMeans):
         """The means of the rows under weights that depend on the code alone."""
         codes, data = self.supervision.codes, self.data
         table = np.ascontiguousarray(weights.T)
-        sums = data.map(lambda k: kernels.weighted_sums(data.blocks[k], table.take(codes[data.slices[k]], axis=1)))
+        sums = data.map(lambda k: kernels.weighted_sums(data.block(k), table.take(codes[data.slices[k]], axis=1)))
         return weighted_means(np.sum(sums, axis=0), np.zeros(self.feature_weights.shape))
 
 
@@ -75,8 +75,8 @@ class KernelSupervised(Supervised):
         super().__init__(data, supervision)
         self.sq_width = sq_width
 
-    def sq_distances(self, k: int, centres: Matrix) -> Matrix:
-        return kernels.kernel_distances(super().sq_distances(k, centres), self.sq_width)
+    def sq_distances(self, block: Matrix, centres: Matrix) -> Matrix:
+        return kernels.kernel_distances(super().sq_distances(block, centres), self.sq_width)
 
     def centre_weights(self, k: int, sq: Matrix) -> tuple[Matrix, float, float]:
         weights, objective, change = super().centre_weights(k, sq)
@@ -93,12 +93,12 @@ class GustafsonKessel(Supervised):
         c, rank = self.feature_weights.shape
         self.factors = self._next_factors = np.tile(np.eye(rank), (c, 1, 1))
 
-    def sq_distances(self, k: int, centres: Matrix) -> Matrix:
-        return factored_distances(self.data.blocks[k], centres, self.factors)
+    def sq_distances(self, block: Matrix, centres: Matrix) -> Matrix:
+        return factored_distances(block, centres, self.factors)
 
     def start(self, first: Matrix) -> Matrix:
         centres, codes, data = super().start(first), self.supervision.codes, self.data
-        moments = data.map(lambda k: self._moments(k, first[codes[data.slices[k]]].T ** 2))
+        moments = data.map(lambda k: self._moments(data.block(k), first[codes[data.slices[k]]].T ** 2))
         self._next_factors = np.array([_factor(scatter) for scatter in _scatters(np.sum(moments, axis=0))])
         return centres
 
@@ -106,8 +106,9 @@ class GustafsonKessel(Supervised):
         self.factors = self._next_factors
 
         def sweep(k: int) -> tuple[Matrix, float, float]:
-            weights, objective, change = self.centre_weights(k, self.sq_distances(k, centres))
-            return self._moments(k, weights), objective, change
+            block = self.data.block(k)
+            weights, objective, change = self.centre_weights(k, self.sq_distances(block, centres))
+            return self._moments(block, weights), objective, change
 
         parts, objectives, changes = zip(*self.data.map(sweep), strict=True)
         moments = sum(parts[1:], parts[0])
@@ -119,9 +120,8 @@ class GustafsonKessel(Supervised):
                 self._next_factors[j] = new
         return weighted_means(moments[:, -1], centres), sum(objectives), max(changes)
 
-    def _moments(self, k: int, weights: Matrix) -> Matrix:
+    def _moments(self, block: Matrix, weights: Matrix) -> Matrix:
         """Per cluster, the weighted sum of the outer products of (x, 1): (c, rank + 1, rank + 1)."""
-        block = self.data.blocks[k]
         extended = np.vstack([block, np.ones(block.shape[1])])
         return np.array([(rows := extended * np.sqrt(weight)) @ rows.T for weight in weights])
 

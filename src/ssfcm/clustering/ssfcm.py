@@ -131,7 +131,8 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
         centres = iteration.start(first)
         if c > n_classes:  # f is the same for every cluster without a class, so their centres would never part
             rng = random_generator(self.random_state)
-            points = np.hstack(data.sample(sample_size(c), rng).blocks).T
+            sample = data.sample(sample_size(c), rng)
+            points = np.hstack(sample.map(sample.block)).T
             class_means = iteration.means(np.eye(n_classes + 1, c))[:n_classes]
             centres[n_classes:] = spread_centres(points, c, rng, class_means)[n_classes:]
         run = iteration.run(centres, self.max_iter - 1, self.tol)

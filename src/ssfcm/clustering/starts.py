@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
+from scipy.spatial.distance import cdist
 from sklearn.utils import check_random_state
 
 from ssfcm.arrays import Indices, Matrix
@@ -53,21 +54,16 @@ def spread_centres(X: Matrix, n_clusters: int, rng: RandomState, given: Matrix |
         return given
     X = np.asarray(sample_rows(X, n_clusters, rng), dtype=np.float64)
     centres = [X[rng.randint(len(X))]] if given is None or len(given) == 0 else list(given)
-    points = X - centres[0]
+    points = np.subtract(X, centres[0], order="C")
     unit = power_of_two(np.abs(points).max(initial=0))
     points /= unit
-
-    def sq_distances(centre: Matrix) -> Matrix:
-        differences = points - (centre - centres[0]) / unit
-        return np.einsum("ij,ij->i", differences, differences)
-
-    nearest = np.min([sq_distances(centre) for centre in centres], axis=0)
+    nearest = cdist((np.array(centres) - centres[0]) / unit, points, "sqeuclidean").min(axis=0)
     while len(centres) < n_clusters:
         cumulative = np.cumsum(nearest)
         draws = rng.uniform(size=2 + 2 * int(math.log(n_clusters))) * cumulative[-1]
         candidates = np.searchsorted(cumulative, draws, side="right").clip(max=len(X) - 1)
-        outcomes = [np.minimum(nearest, sq_distances(X[row])) for row in candidates]
-        best = first_lowest([outcome.sum() for outcome in outcomes])
+        outcomes = np.minimum(nearest, cdist(points[candidates], points, "sqeuclidean"))
+        best = first_lowest(outcomes.sum(axis=1))
         centres.append(X[candidates[best]])
         nearest = outcomes[best]
     return np.array(centres)
