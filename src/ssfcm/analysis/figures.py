@@ -50,22 +50,27 @@ def draw_map(findings: Findings) -> Figure:
     planes = {"As measured": findings.map_before, "In the learned metric": findings.map_after}
     planes = {title: plane for title, plane in planes.items() if plane.size}
     n = len(findings.clusters)
-    legend_columns = min(n + 1, 5)
+    names = tags = [_short(cluster["name"]) for cluster in findings.clusters]
+    if n <= 6:
+        tags = []  # the legend is enough
+    elif max(map(len, names)) > 10:
+        tags = [str(number) for number in range(1, n + 1)]
+        names = [f"{tag}: {name}" for tag, name in zip(tags, names, strict=True)]
+    legend_columns = min(n + 1, 120 // (max(15, *map(len, names)) + 8))
     figure = new_figure(10, 4.8 + 0.22 * ceil((n + 1) / legend_columns))
     for axes, (title, plane) in zip(figure.subplots(1, len(planes), squeeze=False)[0], planes.items(), strict=True):
-        _scatter(axes, findings, plane)
+        _scatter(axes, findings, plane, tags)
         axes.set(title=title, xlabel="first principal component", ylabel="second principal component")
         axes.set(xticks=[], yticks=[])
     keys = [Line2D([], [], color=c, marker=m, linestyle="") for c, m in zip(colours(n), markers(n), strict=True)]
-    names = [_short(cluster["name"], 22) for cluster in findings.clusters]
     if findings.row_is_labelled.any() and not findings.row_is_labelled.all():
         keys.append(Line2D([], [], marker="o", markerfacecolor="none", color="black", linestyle=""))
-        names.append("labelled by you")
+        names = [*names, "labelled by you"]
     figure.legend(keys, names, loc="outside lower center", ncols=legend_columns)
     return figure
 
 
-def _scatter(axes: Axes, findings: Findings, plane: Matrix) -> None:
+def _scatter(axes: Axes, findings: Findings, plane: Matrix, tags: list[str]) -> None:
     n, size = len(findings.clusters), float(np.clip(9000 / len(plane), 6, 36))
     ringed = findings.row_is_labelled & ~findings.row_is_labelled.all()
     for k, (colour, marker) in enumerate(zip(colours(n), markers(n), strict=True)):
@@ -75,11 +80,10 @@ def _scatter(axes: Axes, findings: Findings, plane: Matrix) -> None:
                 opacity = 0.25 + 0.65 * np.clip(findings.row_memberships[rows], 0, 1)
                 style = {"edgecolors": edge, "linewidths": size**0.5 / 7, "zorder": layer}
                 axes.scatter(*plane[rows].T, s=size, c=colour, marker=marker, alpha=opacity, **style)
-        if own.any() and n > 6:  # too many to tell apart by the legend alone
+        if own.any() and tags:
             box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": colour, "alpha": 0.8}
-            name = _short(findings.clusters[k]["name"], 14)
             x, y = np.median(plane[own], axis=0)
-            axes.annotate(name, (x, y), (0, 6), textcoords="offset points", ha="center", fontsize="x-small", bbox=box)
+            axes.text(x, y, tags[k], ha="center", va="bottom", fontsize="x-small", bbox=box)
 
 
 def draw_profiles(findings: Findings) -> Figure:
@@ -123,7 +127,7 @@ def draw_centres(findings: Findings) -> Figure:
     reach = max(np.nanmax(np.abs(findings.standard_centres)), 0.1)
     cells = axes.imshow(findings.standard_centres, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
     axes.set_yticks(range(n), [_short(cluster["name"]) for cluster in findings.clusters])
-    _name_features(axes, findings.feature_names, max(d, 12))
+    _name_features(axes, findings.feature_names, max(d, 24))
     axes.spines[:].set_visible(False)
     figure.colorbar(cells, label="standard deviations\nfrom the mean", shrink=min(1, 10 / n), aspect=12)
     return figure
@@ -149,8 +153,9 @@ def draw_cluster_number(findings: Findings) -> Figure:
     order = np.argsort(counts)
     for axes, name in zip(figure.subplots(1, len(indices), squeeze=False)[0], indices, strict=True):
         axes.axvline(len(findings.clusters), color=colours(2)[1], linestyle="--")
-        axes.plot(counts[order], np.array(findings.count_indices[name])[order], "o-", color=colours(1)[0], markersize=4)
-        axes.set(title=_INDEX_TITLES[name], xlabel="clusters")
+        values = np.round(findings.count_indices[name], 4)  # or the axis would magnify rounding errors
+        axes.plot(counts[order], values[order], "o-", color=colours(1)[0], markersize=4)
+        axes.set(title=_INDEX_TITLES[name], xlabel="clusters", xlim=(counts.min() - 0.5, counts.max() + 0.5))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     return figure
 

@@ -55,7 +55,6 @@ def fit_analysis(options: Mapping[str, Any], folder: str | Path, method: Method 
     model = _model(options, table, preparation, fit, names)
     outliers, by_distance = model.outliers(fit.seen), memberships_of(fit.clusterer, fit.seen)
     weights = description.feature_weights(X, fit)
-    ranked = np.argsort(-weights, kind="stable")
     centres = unlogged(description.weighted_centres(table.unscaled[:, preparation.kept_], fit), options)
     doubtful_rows = description.doubtful_rows(fit, by_distance, side)
     doubtful = tables.doubtful_columns(table, names, by_distance, doubtful_rows)
@@ -72,7 +71,7 @@ def fit_analysis(options: Mapping[str, Any], folder: str | Path, method: Method 
         n_features=X.shape[1],
         n_ambiguous=int(description.ambiguous_rows(fit.memberships).sum()),
         n_outliers=int(outliers.sum()),
-        clusters=views.cluster_summaries(table, names, fit, by_distance, shown),
+        clusters=views.cluster_summaries(table, names, fit, by_distance, model.centres, shown),
         count_reason=count_reason,
         count_indices={name: np.asarray(values, dtype=float).tolist() for name, values in tried.items()},
         comparisons=comparisons,
@@ -85,7 +84,7 @@ def fit_analysis(options: Mapping[str, Any], folder: str | Path, method: Method 
     for name, columns in {
         "memberships": tables.membership_columns(table, names, fit.memberships, outliers),
         "centres": [("cluster", names), *zip(features, centres.T.tolist(), strict=True)],
-        "feature_weights": [("feature", [features[column] for column in ranked]), ("weight", weights[ranked])],
+        "feature_weights": tables.weight_columns(table, features, weights),
         "doubtful_labels": doubtful,
         "label_next": suggested,
         "changes": tables.change_columns(table, preparation.kept_),

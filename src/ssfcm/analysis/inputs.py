@@ -7,7 +7,7 @@ import numpy as np
 
 from ssfcm.analysis.progress import aligned
 from ssfcm.data.reading.keyed import read_pairs
-from ssfcm.data.reading.names import folded
+from ssfcm.data.reading.names import natural_order
 from ssfcm.data.table import UserTable, read_user_table
 from ssfcm.errors import listing
 from ssfcm.side_information import UNLABELLED, SideInformation, contradictions
@@ -16,7 +16,7 @@ from ssfcm.side_information import UNLABELLED, SideInformation, contradictions
 def read_inputs(options: Mapping[str, Any]) -> tuple[UserTable, SideInformation, list[str]]:
     """The table, its side information, and a warning if some pairs contradict the rest."""
     table = read_user_table(options)
-    classes = sorted(set(table.labels) - {None}, key=_natural_order)
+    classes = sorted(set(table.labels) - {None}, key=lambda name: (natural_order(name), name))
     code_of = {name: code for code, name in enumerate(classes)}
     codes = np.array([code_of.get(label, UNLABELLED) for label in table.labels], dtype=np.intp)
     must = cannot = np.empty((0, 2), dtype=np.intp)
@@ -31,10 +31,6 @@ def read_inputs(options: Mapping[str, Any]) -> tuple[UserTable, SideInformation,
         "All are used as given; correct or remove the wrong ones."
     )
     return table, side, [warning] if named else []
-
-
-def _natural_order(label: str) -> tuple[float, str]:
-    return int(label) if label.removeprefix("-").isdecimal() else np.inf, folded(label)
 
 
 def preview(table: UserTable, size: int = 5) -> list[str]:

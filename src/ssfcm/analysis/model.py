@@ -22,7 +22,7 @@ from ssfcm.registry import CLUSTERERS, LEARNERS
 FORMAT_VERSION = 1
 # `where` is not among them: it chose the rows to learn from, and new rows need not have its column.
 STORED_OPTIONS = (
-    *("transpose", "missing_words", "floor", "ceiling", "log", "log_offset"),
+    *("transpose", "id_column", "missing_words", "floor", "ceiling", "log", "log_offset"),
     *("repeated_ids", "missing", "min_range", "scale", "top_features"),
 )
 _PREPARATION = ("kept_", "fill_", "centre_", "spread_")

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from ssfcm.analysis.model import Model, read_model
 from ssfcm.analysis.progress import aligned, say
 from ssfcm.analysis.tables import membership_columns, write_csv
-from ssfcm.data.reading.names import folded
+from ssfcm.data.reading.names import folded, natural_order
 from ssfcm.data.table import read_user_table
 from ssfcm.errors import listing
 from ssfcm.evaluation.scores import accuracy, balanced_accuracy, pair_agreement
@@ -36,7 +36,7 @@ def predict_table(model_path: str | Path, options: Mapping[str, Any], destinatio
 
 
 def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:
-    labels, clusters = sorted({label for label, _ in scored}, key=folded), model.cluster_names
+    labels, clusters = sorted({label for label, _ in scored}, key=natural_order), model.cluster_names
     truth = np.array([labels.index(label) for label, _ in scored])
     found = np.array([clusters.index(cluster) for _, cluster in scored])
     counts = np.zeros((len(labels), len(clusters)), dtype=int)

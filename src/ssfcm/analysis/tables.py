@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.analysis.description import ambiguous_rows
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.data.table import UserTable
 from ssfcm.files import written_whole
 
@@ -82,6 +82,13 @@ def shortlist_columns(table: UserTable, names: Sequence[str], memberships: Matri
         ("second_membership", memberships[rows, second].tolist()),
         *_annotations(table, rows),
     ]
+
+
+def weight_columns(table: UserTable, features: Sequence[str], weights: Vector) -> Columns:
+    order = np.argsort(-weights, kind="stable")
+    names = [features[column] for column in order]
+    described = [(heading, [cells[name] for name in names]) for heading, cells in table.descriptions.items()]
+    return [("feature", names), ("weight", weights[order].tolist()), *described]
 
 
 def change_columns(table: UserTable, preparation_kept: Indices) -> Columns:

@@ -69,12 +69,14 @@ def _principal_plane(X: Matrix) -> Matrix:
 
 
 def cluster_summaries(
-    table: UserTable, names: list[str], fit: FittedMethod, typicality: Matrix, shown: dict[str, Any]
+    table: UserTable, names: list[str], fit: FittedMethod, by_distance: Matrix, centres: Matrix, shown: dict[str, Any]
 ) -> list[dict[str, Any]]:
     assigned, clear = fit.memberships.argmax(axis=1), ~ambiguous_rows(fit.memberships)
     features, summaries = shown["feature_names"], []
     for k, (name, centre) in enumerate(zip(names, shown["standard_centres"], strict=True)):
         rows = np.flatnonzero(assigned == k)
+        offsets = np.linalg.norm(fit.seen[rows] - centres[k], axis=1)
+        typical = rows[np.lexsort((offsets, -by_distance[rows, k].round(2)))[:3]]
         summaries.append(
             {
                 "name": name,
@@ -84,7 +86,7 @@ def cluster_summaries(
                 "n_clear": int(clear[rows].sum()),
                 "high": [features[j] for j in np.argsort(-centre)[:3] if centre[j] > _NOTABLE],
                 "low": [features[j] for j in np.argsort(centre)[:3] if centre[j] < -_NOTABLE],
-                "typical": [table.ids[row] for row in rows[np.argsort(-typicality[rows, k], kind="stable")[:3]]],
+                "typical": [table.ids[row] for row in typical],
             }
         )
     return summaries

@@ -87,7 +87,7 @@ def input_files(options: Mapping[str, Any]) -> list[str]:
 
 
 def with_defaults(options: Mapping[str, Any], declared: Iterable[Option] = TABLE_OPTIONS) -> dict[str, Any]:
-    """A value for each declared option: lists as lists of text, and names and paths as text. Other keys are left out."""
+    """A value for each declared option: lists as lists of text, names and paths as text. Other keys are left out."""
     values = {}
     for option in declared:
         value = options.get(option.name)

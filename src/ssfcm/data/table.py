@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ssfcm.data.options import with_defaults
 from ssfcm.data.reading.keyed import read_keyed
 from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, read_roles
-from ssfcm.data.reading.names import NameIndex, folded, repeated
+from ssfcm.data.reading.names import NameIndex, natural_order, repeated
 from ssfcm.errors import InputError, listing
 
 _LARGEST = 1e150  # beyond it, squared distances overflow
@@ -32,7 +32,8 @@ class UserTable:
     notes: list[str]
     sources: dict[str, str]  # each column that was read, and the feature that it is or was averaged into
     unscaled: Matrix  # X before its rows were scaled
-    dropped: list[tuple[str, str]] = field(default_factory=list)  # id and reason
+    dropped: list[tuple[str, str]]  # id and reason
+    descriptions: dict[str, dict[str, str]]  # in a transposed table: for each column of text, its cell for each feature
 
 
 def read_user_table(options: Mapping[str, Any], sources: Mapping[str, str] | None = None) -> UserTable:
@@ -82,7 +83,11 @@ def _read(options: dict[str, Any], sources: Mapping[str, str] | None) -> UserTab
             )
     annotations = {frame.names[column]: frame.rows(rows).text(column) for column in roles.annotations}
     ids = [roles.ids[row] for row in rows]
-    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped)
+    descriptions = {
+        heading: {sources[name]: cells[column] for name, column in zip(names, roles.features, strict=True)}
+        for heading, cells in roles.descriptions.items()
+    }
+    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped, descriptions)
 
 
 def _labels(roles: Roles, options: Mapping[str, Any]) -> Sequence[str | None]:
@@ -186,7 +191,7 @@ def _summary(table: UserTable, options: Mapping[str, Any]) -> list[str]:
     turned = ", transposed" if options["transpose"] else ""
     size = f"{_count(len(table.ids), 'row')} and {_count(len(table.feature_names), 'feature')}"
     counts = Counter(label for label in table.labels if label is not None)
-    classes = listing((f"{name}: {counts[name]:,}" for name in sorted(counts, key=folded)), 50)
+    classes = listing((f"{name}: {counts[name]:,}" for name in sorted(counts, key=natural_order)), 50)
     sentences = [
         f"Read {size} from {options['table']}{turned}: {listing(table.feature_names)}.",
         f"Labelled rows: {counts.total():,} ({classes})." if counts else "No row is labelled.",

@@ -108,6 +108,7 @@ def test_gct_annotations_are_never_measurements(tmp_path, content):
     turned = read(tmp_path, content, "a.gct", transpose=True)
     assert (turned.ids, turned.feature_names) == (["s1", "s2", "s3"], ["g1", "g2"])
     assert turned.X.tolist() == [[1, 4], [2, 5], [3, 7]]
+    assert list(turned.descriptions.values()) == [{"g1": "5", "g2": "7"}]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ class Frame:
     places: Indices
     kinds: Indices
     headings: list[str]  # as typed: they may repeat or be blank
-    positions: Indices  # of the columns in the file, from 1; line numbers once transposed
+    positions: Indices  # of the columns in the file, from 1; once transposed, of the rows in the table
     noun: str = "column"  # what the user sees these columns as
 
     @cached_property

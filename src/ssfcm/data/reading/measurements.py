@@ -27,6 +27,7 @@ class Roles:
     features: list[int]
     annotations: list[int]
     label: int | None
+    descriptions: dict[str, list[str]]  # of a transposed table's features, with a cell for each column of `frame`
 
 
 def read_roles(options: Mapping[str, Any], needed: Sequence[str] | None) -> Roles:
@@ -45,8 +46,9 @@ def read_roles(options: Mapping[str, Any], needed: Sequence[str] | None) -> Role
         taken |= {column for columns in map(NameIndex(frame.names).find, needed) for column in columns}
     id_column = _id_column(frame, options["id_column"], taken, bool(chosen) or needed is not None)
     ids = _ids(frame, id_column)
+    descriptions: dict[str, list[str]] = {}
     if options["transpose"]:
-        frame, ids = _transposed(frame, ids, id_column, chosen, carried)
+        frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
         label = frame.finder.one(label_name) if label_name else None
         id_column, chosen, carried = None, {}, {*frame.finder.several(in_rows), *range(grid.n_annotation_rows)}
     others = [column for column in range(len(frame.headings)) if column not in (id_column, label)]
@@ -59,7 +61,7 @@ def read_roles(options: Mapping[str, Any], needed: Sequence[str] | None) -> Role
     annotations = sorted(carried.intersection(others).difference(features))
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    return Roles(frame, ids, features, annotations, label)
+    return Roles(frame, ids, features, annotations, label, descriptions)
 
 
 def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated: bool) -> int | None:
@@ -86,18 +88,19 @@ def _ids(frame: Frame, column: int | None) -> list[str]:
 
 def _transposed(
     frame: Frame, ids: list[str], id_column: int | None, chosen: dict[int, bool], carried: set[int]
-) -> tuple[Frame, list[str]]:
+) -> tuple[Frame, list[str], dict[str, list[str]]]:
     # Rows of labels would make every column look partly like text.
     measured = frame.rows(np.flatnonzero((frame.kinds >= WHOLE).sum(axis=1) > (id_column is not None) * 1))
     others = [column for column in range(len(frame.headings)) if column != id_column]
     samples = _features(measured if len(measured.kinds) else frame, others, chosen, carried)
-    if not chosen and (
-        left := [frame.names[k] for k in sorted(set(others).difference(samples)) if (frame.kinds[:, k] > MISSING).any()]
-    ):
-        frame.grid.notes.append(f"Left out, as columns that describe the features: {listing(left)}.")
-    lines = np.arange(1, len(ids) + 1)
-    turned = Frame(frame.grid, frame.places[:, samples].T, frame.kinds[:, samples].T, ids, lines, noun="row")
-    return turned, [frame.headings[column] or frame.names[column] for column in samples]
+    describes = (frame.kinds > MISSING).any(axis=0) & ~(numeric_columns(frame) & bool(chosen))
+    left = [column for column in sorted(set(others).difference(samples)) if describes[column] or column in carried]
+    descriptions = {frame.names[column]: frame.text(column) for column in left}
+    if descriptions:
+        frame.grid.notes.append(f"Carried along as descriptions of the features: {listing(descriptions)}.")
+    numbers = np.arange(1, len(ids) + 1)
+    turned = Frame(frame.grid, frame.places[:, samples].T, frame.kinds[:, samples].T, ids, numbers, noun="row")
+    return turned, [frame.headings[column] or frame.names[column] for column in samples], descriptions
 
 
 def _features(frame: Frame, candidates: list[int], chosen: dict[int, bool], carried: set[int]) -> list[int]:

@@ -45,6 +45,11 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def natural_order(name: str) -> list[str | int]:
+    """Puts `stage 2` before `stage 10`."""
+    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d+)", folded(name)))]
+
+
 def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
