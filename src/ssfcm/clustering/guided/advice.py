@@ -1,7 +1,6 @@
 """What a fit can tell its user beyond the clusters: how far is too far, and which rows to label next."""
 
 import numpy as np
-from scipy.special import entr
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.model import sq_distances
@@ -16,14 +15,16 @@ def outlier_limits(distances: Matrix) -> Vector:
 
 
 def need_for_label(memberships: Matrix, n_classes: int) -> Vector:
-    """How unsure each row's class is. A row in a new cluster has no class at all."""
-    return entr(memberships).sum(axis=1) + memberships[:, n_classes:].sum(axis=1) * np.log(2) + 1e-6
+    """How unsure each row's class is, from 0 to 1. A row in a new cluster has no class at all."""
+    second, first = np.partition(np.pad(memberships[:, :n_classes], ((0, 0), (2, 0))), -2, axis=1)[:, -2:].T
+    # The root evens the needs out: labels from the borders alone would drag the centres there.
+    return np.maximum(1 - first + second, 1e-12) ** 0.4
 
 
 def cover(points: Matrix, needs: Vector, n_chosen: int) -> Indices:
     """Greedily choose the points that stand for the most need nearby, so that no two ask the same question."""
     sq = sq_distances(points, points)
-    likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * needs * (needs / needs.max())[:, None]
+    likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * needs
     covered, chosen = np.zeros(len(points)), []
     gains = likeness.sum(axis=1)
     while len(chosen) < n_chosen:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.model import TAIL, by_cluster, normalise, one_hot, remoteness, sq_distances
+from ssfcm.clustering.guided.model import by_cluster, normalise, one_hot, remoteness, sq_distances
 from ssfcm.clustering.guided.sample import Guide, Space
 
 RADIUS_PRIOR = 10.0  # rows' worth of belief that all radii are equal
+RADIUS_PRIOR_PER_FEATURE = 0.15  # in wide data, a small error in a radius would outweigh the distances
 SHRINKAGE_PRIOR = 1.0  # rows' worth of belief in the Euclidean metric, per axis
 LEAST_SHRINKAGE = 0.05
 UNGUIDED_EVIDENCE = 0.1  # what a row of unknown cluster says about the metric, beside one of known cluster
@@ -35,6 +36,7 @@ class Shape(NamedTuple):
     variances: Vector
     rest: float
     unit: float
+    dimension: float
     sq: Matrix
     sq_radii: Vector
 
@@ -75,14 +77,20 @@ def fit_shape(space: Space, scatter: Scatter, shrinkage: float) -> Shape:
     variances, rest = (1 - shrinkage) * scatter.variances + sphere, (1 - shrinkage) * scatter.rest + sphere
     whiten = scatter.rotation / np.sqrt(variances)
     sq = sq_distances(space.inside @ whiten, scatter.inside @ whiten) + scatter.outside_sq / rest
-    masses, spreads = scatter.pulls.sum(axis=0), (scatter.pulls * sq).sum(axis=0) / space.dimension
+    # Whitening brings back features that their weights had played down. Left uncounted, they would blur the clusters.
+    ratios = scatter.variances / variances
+    dimension = max(space.dimension, ratios.sum() ** 2 / (ratios @ ratios + _TINY))
+    masses, spreads = scatter.pulls.sum(axis=0), (scatter.pulls * sq).sum(axis=0) / dimension
     unit = max(spreads.sum() / masses.sum(), 1e-3)
-    sq_radii = (spreads / unit + RADIUS_PRIOR) / (masses + RADIUS_PRIOR)
-    return Shape(variances, rest, unit, sq / unit, sq_radii)
+    prior = max(RADIUS_PRIOR, RADIUS_PRIOR_PER_FEATURE * space.dimension)
+    sq_radii = (spreads / unit + prior) / (masses + prior)
+    return Shape(variances, rest, unit, dimension, sq / unit, sq_radii)
 
 
-def log_densities(sq: Matrix, sq_radii: Vector, dimension: float) -> Matrix:
-    return -dimension / 2 * np.log(sq_radii) - (TAIL + dimension) / 2 * remoteness(sq, sq_radii)
+def log_densities(sq: Matrix, shape: Shape, tail: float) -> Matrix:
+    """Of a Student t at each prototype, up to a constant."""
+    dimension, sq_radii = shape.dimension, shape.sq_radii
+    return -dimension / 2 * np.log(sq_radii) - (tail + dimension) / 2 * remoteness(sq, tail * sq_radii)
 
 
 def fit_sizes(memberships: Matrix, owners: Indices, guide: Guide) -> Vector:
@@ -108,12 +116,12 @@ def alternate(
         scatter = measure_scatter(space, weighted * closeness, sq_radii, weighted.sum())
         shape = fit_shape(space, scatter, shrinkage)
         sq_radii, log_sizes = shape.sq_radii, fit_sizes(memberships, owners, guide)
-        scores = log_sizes + log_densities(shape.sq, sq_radii, space.dimension)
+        scores = log_sizes + log_densities(shape.sq, shape, space.tail)
         previous, (memberships, log_totals) = memberships, normalise(scores + barred)
         if len(links):
             unlinked = by_cluster(memberships[links.rows], owners)
             memberships[links.rows] = normalise((scores + barred)[links.rows] + links.support(unlinked)[:, owners])[0]
-        closeness = (TAIL + space.dimension) / (TAIL + shape.sq / sq_radii)  # far rows pull less
+        closeness = (space.tail + shape.dimension) / (space.tail + shape.sq / sq_radii)  # far rows pull less
         n_iter, change = n_iter + 1, float(np.abs(memberships - previous).sum() / (2 * len(memberships)))
     sizes = np.exp(log_sizes) @ one_hot(owners, owners.max() + 1)
     objective = weights.sum() * log_volume(space, shape) - weights @ log_totals
@@ -127,4 +135,4 @@ def alternate(
 def log_volume(space: Space, shape: Shape) -> float:
     """The log of the volume of the metric's unit ball, up to a constant."""
     log_determinant = np.log(shape.variances).sum() + (space.n_features - len(shape.variances)) * np.log(shape.rest)
-    return float(space.dimension / 2 * (log_determinant / space.n_features + np.log(shape.unit)))
+    return float(shape.dimension / 2 * (log_determinant / space.n_features + np.log(shape.unit)))

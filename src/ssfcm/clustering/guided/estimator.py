@@ -16,7 +16,7 @@ from ssfcm.clustering.blocks import RowBlocks, serial_blas
 from ssfcm.clustering.guided import advice
 from ssfcm.clustering.guided.fitting import Fit, fit_model
 from ssfcm.clustering.guided.links import Links
-from ssfcm.clustering.guided.model import Metric, Model, normalise, one_hot, sq_distances
+from ssfcm.clustering.guided.model import Metric, Model, one_hot, sq_distances
 from ssfcm.clustering.guided.sample import choose_rows, make_guide, restrict
 from ssfcm.clustering.guided.scaling import Scaling, fit_scaling
 from ssfcm.clustering.starts import random_generator
@@ -27,12 +27,50 @@ DOUBTFUL = 0.2  # a label is doubtful if the distances give it less than this sh
 
 
 class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
-    """Fuzzy c-means in a metric learned from labels, pairs, both or neither. It needs no scaling and no tuning."""
+    """Fuzzy c-means in a metric learned from labels, pairs, both or neither. It needs no scaling and no tuning.
+
+    With squared distances d2 in the learned metric, a row's membership of prototype p is proportional to
+    weight_p * (1 + d2_p / radius_p**2) ** (-1 / (m - 1)), and a cluster's is the sum over its prototypes. The fit
+    minimises the entropy-regularised c-means objective, with labelled rows held in their class, and then lowers the
+    labelled rows' log-loss. The metric's shrinkage, the number of prototypes and m are chosen by leave-one-out.
+
+    Parameters
+    ----------
+    n_clusters : int, "auto" or None
+        Clusters beyond the labelled classes are new ones, which "auto" counts for itself.
+        None means one per labelled class or, without labels, "auto".
+    max_iter : int
+        The most steps of the final iteration, and of the refinement.
+    tol : float
+        The iteration stops when the mean share of a row's membership that moves in a step is at most this.
+    random_state : int, RandomState or None
+        Draws the starts, the axes of a wide table and the sample of a long one.
+
+    Attributes
+    ----------
+    classes_ : the labelled classes, sorted, then the new clusters.
+    memberships_, labels_ : of the fitted rows, side information included.
+    cluster_centers_ : the membership-weighted mean of each cluster.
+    prototypes_, prototype_clusters_ : the points that distances are measured to, and their columns of `classes_`.
+    feature_weights_ : each feature's share of the distances between prototypes. They sum to 1.
+    outliers_ : whether each fitted row is far from every cluster.
+    doubtful_labels_ : the rows whose given label the data contradict, worst first.
+    selection_ : for each number of clusters tried, the "criterion" that decides (lowest wins) and validity indices.
+    m_, n_iter_, objective_ : the fuzzifier, and the steps and objective of the final iteration.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[np.arange(150) % 5 > 0] = y[y == 2] = -1  # ten labels for each of two species, and none for the third
+    >>> GuidedFCM("auto", random_state=0).fit(X, y).classes_.tolist()
+    [0, 1, 2]
+    """
 
     uses_labels: ClassVar[bool] = True
 
     def __init__(
-        self, n_clusters: int | str | None = None, *, max_iter: int = 300, tol: float = 1e-4, random_state: Any = None
+        self, n_clusters: int | str | None = None, *, max_iter: int = 300, tol: float = 1e-3, random_state: Any = None
     ) -> None:
         self.n_clusters = n_clusters
         self.max_iter = max_iter
@@ -63,6 +101,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         with serial_blas():
             fit = fit_model((standard - means) / deviations, guide, n_clusters, self.max_iter, self.tol, rng)
         self._store(fit, scaling, varying, means, deviations)
+        plain = scaling.linear(sample).std(axis=0)
+        self.plain_scales_ = np.divide(1, plain, out=np.zeros_like(plain), where=varying & (plain > 0))
         self.outlier_limits_ = advice.outlier_limits(self._by_block(sample, self._distances_from_clusters, 2))
         self._describe(table, side, rows[guide.labelled], fit.own_shares)
         base.warn_if_cut_short(self, fit.partition.change)
@@ -141,12 +181,9 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         doubtful = np.flatnonzero(support < DOUBTFUL)
         self.doubtful_labels_ = doubtful[np.argsort(support[doubtful], kind="stable")]
         links = Links(side.must_link, side.cannot_link)
-        memberships[links.rows] += 1e-4
         memberships[labelled] = one_hot(side.codes[labelled], len(classes))
         if len(links):
-            own = memberships[links.rows]
-            with np.errstate(divide="ignore"):
-                memberships[links.rows] = normalise(np.log(own) + links.support(own, 20, 1e-6))[0]
+            memberships[links.rows] = links.enforce(memberships[links.rows], side.labelled[links.rows])
         self._set_partition(classes, memberships)
         self._labelled, self._n_classes = side.labelled, len(side.classes)
         self.outliers_ = self._outliers(X)
@@ -192,7 +229,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         """(n, 2): to the nearest prototype in its radii, and in plain units, where no feature is played down."""
         scaling, model = self._scaling(), self._model()
         learned = model.sq_distances(scaling.inward(X)) / model.sq_radii
-        plain = sq_distances(scaling.linear(X), scaling.linear(self.prototypes_))
+        plain = sq_distances(*(scaling.linear(rows) * self.plain_scales_ for rows in (X, self.prototypes_)))
         return np.sqrt(np.column_stack([learned.min(axis=1), plain.min(axis=1)]))
 
     def _outliers(self, X: Matrix) -> NDArray[np.bool_]:

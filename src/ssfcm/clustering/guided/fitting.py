@@ -7,11 +7,11 @@ from numpy.random import RandomState
 
 from ssfcm.arrays import Matrix, Vector
 from ssfcm.clustering.guided.alternation import Partition, alternate
-from ssfcm.clustering.guided.model import TAIL, Metric, Model
+from ssfcm.clustering.guided.model import Metric, Model
 from ssfcm.clustering.guided.refinement import refine
 from ssfcm.clustering.guided.relevance import feature_relevance
-from ssfcm.clustering.guided.sample import Guide, Space
-from ssfcm.clustering.guided.search import Search, settle
+from ssfcm.clustering.guided.sample import Guide, Space, search_space
+from ssfcm.clustering.guided.search import Search, labels_are_scarce, settle
 from ssfcm.clustering.guided.selection import MAX_NEW, choose
 from ssfcm.clustering.guided.tuning import fit_classes, tune
 from ssfcm.clustering.starts import distinct_rows
@@ -35,17 +35,19 @@ def fit_model(
         space = Space(standard, feature_relevance(standard, guide.codes), rng)
         partition = fit_classes(space, guide)
         known, owners = partition.memberships, partition.owners
-    if n_clusters != guide.n_classes:
+    scarce = labels_are_scarce(guide)
+    if n_clusters != guide.n_classes or scarce:
         # The labels say nothing of the features in which an unlabelled group differs, so the search weighs all alike.
-        search = Search(Space(standard, np.ones(standard.shape[1]), rng), guide, known, owners, rng)
+        search = Search(search_space(standard, n_clusters or 2, rng), guide, known, owners, rng)
         if n_clusters is None:
             n_distinct = len(distinct_rows(standard, range(len(standard)), guide.n_classes + MAX_NEW + 1))
-            found, selection = choose(search, max(n_distinct, guide.n_classes))
+            found, selection = choose(search, n_distinct)
         else:
-            found = search.best(n_clusters, search.best(n_clusters - 1, n_starts=2) if n_clusters > 1 else None)
-        if len(found.owners) > len(owners):
+            fewer = search.best(n_clusters - 1, n_starts=2) if n_clusters > max(guide.n_classes, 1) else None
+            found = search.best(n_clusters, fewer)
+        if len(found.owners) > len(owners) or scarce:
             clusters = found.owners[found.memberships.argmax(axis=1)]
-            clusters = np.where(clusters >= guide.n_classes, clusters, guide.codes)
+            clusters = np.where((clusters >= guide.n_classes) | scarce, clusters, guide.codes)
             space = Space(standard, feature_relevance(standard, clusters), rng)
             partition = settle(space, guide, found.memberships, found.owners)
     tuning = tune(space, guide, partition)
@@ -53,7 +55,9 @@ def fit_model(
     model, refined = as_model(space, partition, tuning.sharpness), True
     if guide.n_classes > 1:
         rows = guide.labelled
-        model, refined = refine(model, standard[rows], guide.codes[rows], space.dimension, max_iter)
+        model, refined = refine(
+            model, standard[rows], guide.codes[rows], tuning.sharpness * partition.shape.dimension / 2, max_iter
+        )
     return Fit(model, partition, tuning.own_shares, selection, refined)
 
 
@@ -62,6 +66,6 @@ def as_model(space: Space, partition: Partition, sharpness: float) -> Model:
     centres = scatter.pulls.T @ space.rows / (scatter.pulls.sum(axis=0)[:, None] + 1e-10)
     scales = space.scales / np.sqrt(shape.rest * shape.unit)
     metric = Metric(scales, scatter.rotation.T @ space.axes, np.sqrt(shape.rest / shape.variances))
-    log_weights = partition.log_sizes - sharpness * space.dimension / 2 * np.log(shape.sq_radii)
-    exponent = sharpness * (TAIL + space.dimension) / 2
-    return Model(metric, centres / space.scales, partition.owners, shape.sq_radii, log_weights, exponent)
+    log_weights = partition.log_sizes - sharpness * shape.dimension / 2 * np.log(shape.sq_radii)
+    exponent = sharpness * (space.tail + shape.dimension) / 2
+    return Model(metric, centres / space.scales, partition.owners, space.tail * shape.sq_radii, log_weights, exponent)

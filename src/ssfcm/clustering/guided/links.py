@@ -8,6 +8,7 @@ from ssfcm.clustering.guided.model import normalise
 
 DOUBT = 0.01  # the odds on breaking a pair
 SWEEPS = 4
+SUREST, FINAL_DOUBT, FINAL_SWEEPS = 9.0, 1e-6, 20  # exp(-SUREST) is well above FINAL_DOUBT
 
 
 class Links:
@@ -40,6 +41,13 @@ class Links:
             beliefs = normalise(np.asfortranarray(beliefs))[0]
             messages = np.log(np.where(is_must, beliefs, 1 - beliefs) + doubt)
         return self._deliver @ messages
+
+    def enforce(self, memberships: Matrix, is_labelled: Indices) -> Matrix:
+        """The memberships of `rows` once the pairs outrank any distance, though never a label."""
+        logs = np.log(np.maximum(memberships, 1e-300))
+        logs /= 1 - logs / SUREST  # bounded, and in the same order, so that the less sure end gives way
+        logs[is_labelled[:, None] & (memberships == 0)] = -np.inf
+        return normalise(logs + self.support(np.exp(logs), FINAL_SWEEPS, FINAL_DOUBT))[0]
 
     def loss(self, memberships: Matrix, sizes: Vector) -> float:
         """The pairs' log-loss under the memberships of `rows`, less that of guessing from the clusters' sizes."""

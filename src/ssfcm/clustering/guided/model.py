@@ -6,8 +6,6 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
 
-TAIL = 10.0  # the degrees of freedom of the Student t whose log-density is the dissimilarity
-
 
 class Metric(NamedTuple):
     """Scale each feature, then stretch along a few orthonormal axes: a full metric with no d x d matrix."""
@@ -24,7 +22,7 @@ class Metric(NamedTuple):
 
 
 class Model(NamedTuple):
-    """u_p is proportional to exp(log_weight_p) * (1 + d_p**2 / (TAIL * sq_radius_p)) ** -exponent."""
+    """u_p is proportional to exp(log_weight_p) * (1 + d_p**2 / sq_radius_p) ** -exponent."""
 
     metric: Metric
     prototypes: Matrix  # (p, d), before the metric
@@ -51,7 +49,7 @@ def sq_distances(rows: Matrix, centres: Matrix, sq_norms: Vector | None = None) 
 
 
 def remoteness(sq: Matrix, sq_radii: Vector) -> Matrix:
-    return np.log(1 + sq / (TAIL * sq_radii))
+    return np.log(1 + sq / sq_radii)
 
 
 def normalise(scores: Matrix) -> tuple[Matrix, Vector]:

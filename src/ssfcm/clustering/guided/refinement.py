@@ -4,25 +4,28 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.model import TAIL, Model, normalise, remoteness, sq_distances
+from ssfcm.clustering.guided.model import Model, normalise, remoteness, sq_distances
 from ssfcm.clustering.guided.tuning import LABEL_DOUBT
 
 # How far each kind of parameter is expected to move: the standard deviations of a Gaussian prior.
-SCALE_SLACK, CENTRE_SLACK, RADIUS_SLACK, WEIGHT_SLACK = 0.3, 0.3, 0.3, 0.7
+SCALE_SLACK, CENTRE_SLACK, RADIUS_SLACK, WEIGHT_SLACK = 0.3, 0.5, 0.2, 0.4
+USUAL_LABELS, SLACK_GROWTH = 150, 0.3
 
 
 class Refinement:
     """The log-loss of `rows` with classes `codes`, plus half the squared length of the move from `start`."""
 
-    def __init__(self, start: Model, rows: Matrix, codes: Indices, dimension: float) -> None:
+    def __init__(self, start: Model, rows: Matrix, codes: Indices, radius_power: float) -> None:
         self.start, self.rows = start, rows
-        self.radius_power = start.exponent * dimension / (TAIL + dimension)  # a wider cluster is less dense
+        self.radius_power = radius_power  # a wider cluster is less dense, by this power of its squared radius
         # A labelled row is known to be in some labelled class, so the new clusters do not compete for it.
         self.barred = np.where(start.owners <= codes.max(), 0.0, -np.inf)
         self.is_own = np.asfortranarray(codes[:, None] == start.owners)
         p, d = start.prototypes.shape
         self.cuts = np.cumsum([d, p * d, p])
         self.slacks = np.repeat([SCALE_SLACK, CENTRE_SLACK, RADIUS_SLACK, WEIGHT_SLACK], [d, p * d, p, p])
+        # The start has already used these labels, so a few of them have little more to say.
+        self.slacks *= (len(rows) / USUAL_LABELS) ** SLACK_GROWTH
 
     def moved(self, move: Vector) -> Model:
         start = self.start
@@ -43,7 +46,7 @@ class Refinement:
         shares = normalise(model.log_weights + self.barred - model.exponent * remoteness(sq, model.sq_radii))[0]
         own = (shares * self.is_own).sum(axis=1, keepdims=True)
         by_score = shares * (own - self.is_own) / (own + LABEL_DOUBT)  # (n, p)
-        by_sq = -model.exponent * by_score / (TAIL * model.sq_radii + sq)
+        by_sq = -model.exponent * by_score / (model.sq_radii + sq)
         by_point = 2 * (by_sq.sum(axis=1)[:, None] * points - by_sq @ centres)
         by_centre = 2 * (by_sq.sum(axis=0)[:, None] * centres - by_sq.T @ points)
         by_scale = np.einsum("ij,ij->j", metric.stretch(by_point), self.rows)
@@ -54,9 +57,9 @@ class Refinement:
         return float(move @ move / 2 - np.log(own + LABEL_DOUBT).sum()), move + gradient * self.slacks
 
 
-def refine(start: Model, rows: Matrix, codes: Indices, dimension: float, max_iter: int) -> tuple[Model, bool]:
+def refine(start: Model, rows: Matrix, codes: Indices, radius_power: float, max_iter: int) -> tuple[Model, bool]:
     """The refined model, and whether the descent ended within `max_iter`."""
-    problem = Refinement(start, rows, codes, dimension)
+    problem = Refinement(start, rows, codes, radius_power)
     options = {"maxiter": max_iter, "ftol": 1e-4}
     result = minimize(problem.loss, np.zeros(len(problem.slacks)), jac=True, method="L-BFGS-B", options=options)
     return problem.moved(result.x), result.status != 1

@@ -8,7 +8,6 @@ from ssfcm.clustering.guided.model import one_hot
 
 EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
 FLOOR = 0.02  # of the mean weight: no feature is dropped, so later steps can still find a use for it
-POWER = 1.0
 
 
 def feature_relevance(standard: Matrix, clusters: Indices) -> Vector:
@@ -23,7 +22,7 @@ def feature_relevance(standard: Matrix, clusters: Indices) -> Vector:
         return np.ones(standard.shape[1])
     members = one_hot(codes, len(groups))
     rows = rows - rows.mean(axis=0)
-    between = (1 / members.sum(axis=0)) @ (members.T @ rows) ** 2
+    between = (1 / np.bincount(codes)) @ (members.T @ rows) ** 2
     explained = between / ((rows**2).sum(axis=0) + 1)  # one more row of unit variance: a flat column explains nothing
     # Bayes factors of a one-way analysis of variance under Zellner's g-prior (Liang et al. 2008, equation 6).
     g = EFFECTS[:, None] * len(rows) / (len(groups) - 1)
@@ -33,6 +32,6 @@ def feature_relevance(standard: Matrix, clusters: Indices) -> Vector:
     for _ in range(20):
         chances = expit(log_factors + np.log(share / (1 - share)))
         share = (chances.sum() + 1) / (len(chances) + 2)
-    weights = chances * (explained + 1 / len(rows)) ** POWER
+    weights = chances * (explained + 1 / len(rows))
     weights = weights / weights.mean() + FLOOR
     return np.sqrt(weights / weights.mean())

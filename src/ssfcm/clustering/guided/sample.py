@@ -14,7 +14,11 @@ from ssfcm.side_information import SideInformation
 MAX_ROWS = 8000  # of each kind: drawn at random, labelled, and paired
 ROWS_PER_CLUSTER = 100  # at least this many are drawn, however many clusters or classes there are
 MAX_AXES = 32
-UNGUIDED_ROWS = 50  # per class, the most that all the rows without side information may weigh
+ROWS_PER_AXIS = 5
+LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per feature
+UNGUIDED_ROWS = (
+    20  # per class (three, if there are fewer), the most that all the rows without side information may weigh
+)
 
 
 class Guide(NamedTuple):
@@ -61,6 +65,13 @@ def restrict(side: SideInformation, rows: Indices) -> SideInformation:
     return SideInformation(side.classes, side.codes[rows], must, cannot)
 
 
+def leading_axes(centred: Matrix, rng: RandomState) -> Matrix:
+    """Orthonormal rows that span a narrow table, or the leading principal axes of a wide one."""
+    if centred.shape[1] <= MAX_AXES:
+        return np.eye(centred.shape[1])
+    return randomized_svd(centred, MAX_AXES, n_iter=3, random_state=rng)[2]
+
+
 class Space:
     """Standardised rows times a weight per feature, split into their leading principal axes and the rest.
 
@@ -72,7 +83,16 @@ class Space:
         self.rows = standard * scales
         self.n_features = d = standard.shape[1]
         self.dimension = float((scales**2).sum() ** 2 / (scales**4).sum())  # features that count, in effect
-        self.axes = np.eye(d) if d <= MAX_AXES else randomized_svd(self.rows, MAX_AXES, n_iter=3, random_state=rng)[2]
+        self.tail = LEAST_TAIL + min(self.dimension, MAX_AXES)  # degrees of freedom of the Student t
+        self.axes = leading_axes(self.rows, rng)
         self.inside = self.rows @ self.axes.T
         self.outside = self.rows - self.inside @ self.axes if len(self.axes) < d else self.rows[:, :0]
         self.outside_sq = np.einsum("ij,ij->i", self.outside, self.outside)
+
+
+def search_space(standard: Matrix, n_clusters: int, rng: RandomState) -> Space:
+    """The leading axes alone. Thousands of correlated features would pass for as many pieces of evidence."""
+    axes = leading_axes(standard, rng)
+    if standard.shape[1] > MAX_AXES:
+        axes = axes[: max(len(standard) // ROWS_PER_AXIS, n_clusters)]
+    return Space(standard @ axes.T, np.ones(len(axes)), rng)

@@ -1,9 +1,14 @@
 """Starts for the iteration: prototypes within the labelled classes, and clusters that have no label."""
 
+import copy
+from collections.abc import Callable
+from operator import attrgetter
+
 import numpy as np
 from numpy.random import RandomState
+from scipy.optimize import linear_sum_assignment
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.alternation import Partition, alternate, default_shrinkage
 from ssfcm.clustering.guided.model import one_hot, sq_distances
 from ssfcm.clustering.guided.sample import Guide, Space
@@ -46,6 +51,23 @@ def settle(space: Space, guide: Guide, memberships: Matrix, owners: Indices, ste
     return alternate(space, guide, memberships, owners, default_shrinkage(space, guide), steps, TOLERANCE)
 
 
+def labels_are_scarce(guide: Guide) -> bool:
+    """Whether the classes have under two labelled rows each: too few to place them without a search."""
+    return len(guide.labelled) < 2 * guide.n_classes
+
+
+def k_means(rows: Matrix, centres: Matrix, weights: Vector, known: Matrix) -> Matrix:
+    """Crisp memberships after a few steps. Rows with any `known` membership, of the first centres, keep it."""
+    held = np.flatnonzero(known.any(axis=1))
+    fixed = np.pad(known[held], ((0, 0), (0, len(centres) - known.shape[1])))
+    for _ in range(TRIAL_STEPS):
+        memberships = one_hot(sq_distances(rows, centres).argmin(axis=1), len(centres))
+        memberships[held] = fixed
+        pulls = memberships * weights[:, None]
+        centres = (pulls.T @ rows + 1e-10 * centres) / (pulls.sum(axis=0)[:, None] + 1e-10)
+    return memberships
+
+
 class Search:
     """Finds the clusters beyond the labelled classes, whose prototypes start from `known` memberships (n, p)."""
 
@@ -53,6 +75,12 @@ class Search:
         self.space, self.guide, self.owners, self.rng = space, guide, owners, rng
         self.known = known * (guide.codes >= 0)[:, None]
         self.views = [space.inside, self._whitened()]
+
+    def reweighted(self, weights: Vector) -> "Search":
+        """The same search, with other weights on the rows."""
+        other = copy.copy(self)
+        other.guide = self.guide._replace(weights=weights)
+        return other
 
     def _whitened(self) -> Matrix:
         """The rows in units of the differences between rows that are known to belong together."""
@@ -68,13 +96,13 @@ class Search:
     def _seeded(self, rows: Matrix, n_prototypes: int) -> Matrix:
         """A few steps of k-means from k-means++, with the labelled rows held."""
         centres = spread_centres(rows, n_prototypes, self.rng, self._known_centres(rows))
-        labelled = self.guide.labelled
-        for _ in range(TRIAL_STEPS):
-            memberships = one_hot(sq_distances(rows, centres).argmin(axis=1), n_prototypes)
-            memberships[labelled] = np.pad(self.known[labelled], ((0, 0), (0, n_prototypes - len(self.owners))))
-            pulls = memberships * self.guide.weights[:, None]
-            centres = (pulls.T @ rows + 1e-10 * centres) / (pulls.sum(axis=0)[:, None] + 1e-10)
-        return memberships
+        return k_means(rows, centres, self.guide.weights, self.known)
+
+    def _matched(self, rows: Matrix, n_clusters: int) -> Matrix:
+        """k-means that ignores the labels, then a cluster for each class: a start that one odd label cannot spoil."""
+        memberships = k_means(rows, spread_centres(rows, n_clusters, self.rng), self.guide.weights, self.known[:, :0])
+        matched = linear_sum_assignment(self.known.T @ memberships, maximize=True)[1]
+        return memberships[:, np.concatenate([matched, np.setdiff1d(np.arange(n_clusters), matched)])]
 
     def _splits(self, fewer: Partition) -> list[Matrix]:
         """Each of the widest prototypes gives up one half of its rows: the half with fewer labels."""
@@ -91,12 +119,20 @@ class Search:
                 starts.append(start)
         return starts
 
-    def best(self, n_clusters: int, fewer: Partition | None = None, n_starts: int = N_STARTS) -> Partition:
-        """The lowest objective from fresh starts, and from splitting a partition with one cluster `fewer`."""
+    def best(
+        self,
+        n_clusters: int,
+        fewer: Partition | None = None,
+        n_starts: int = N_STARTS,
+        cost: Callable[[Partition], float] = attrgetter("objective"),
+    ) -> Partition:
+        """The lowest `cost` from fresh starts, and from splitting a partition with one cluster `fewer`."""
         owners = np.concatenate([self.owners, np.arange(self.guide.n_classes, n_clusters)])
-        n_starts = 1 if n_clusters in (1, self.guide.n_classes) else n_starts
-        starts = [self._seeded(self.views[k % 2], len(owners)) for k in range(n_starts)]
+        n_seeded = min(n_starts, 2) if n_clusters in (1, self.guide.n_classes) else n_starts  # the rest would repeat
+        starts = [self._seeded(self.views[k % len(self.views)], len(owners)) for k in range(n_seeded)]
+        if len(self.owners) == self.guide.n_classes > 0:
+            starts += [self._matched(self.space.inside, len(owners)) for _ in range(n_starts // 2)]
         starts += [] if fewer is None else self._splits(fewer)
         trials = [settle(self.space, self.guide, start, owners, TRIAL_STEPS) for start in starts]
-        best = trials[first_lowest(trial.objective for trial in trials)]
+        best = trials[first_lowest(min(cost(trial), 1e300) for trial in trials)]
         return settle(self.space, self.guide, best.memberships, owners)

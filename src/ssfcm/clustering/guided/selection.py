@@ -1,73 +1,133 @@
-"""Choosing the number of clusters, and the evidence that a report shows for it."""
+"""Choosing the number of clusters, and the evidence that a report shows for the choice."""
 
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from scipy.special import entr, xlogy
+from scipy.sparse.csgraph import connected_components
+from scipy.special import entr
 from sklearn.metrics import adjusted_rand_score
 
-from ssfcm.arrays import Vector
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.alternation import Partition, log_volume
-from ssfcm.clustering.guided.model import by_cluster, normalise
+from ssfcm.clustering.guided.model import by_cluster, normalise, one_hot, sq_distances
 from ssfcm.clustering.guided.sample import Guide, Space
 from ssfcm.clustering.guided.search import Search
 from ssfcm.evaluation.validity import fuzzy_silhouette, partition_entropy, xie_beni
 
 MAX_NEW = 40
-PATIENCE = 5
+PATIENCE = 4  # further clusters to try after the best number so far
+N_STARTS = 4
 N_RESAMPLES = 3
-PARAMETER_COST = 1.0
-MARGIN = 0.0
+ENTROPY_WEIGHT = 0.5
+APART = 4.0  # in standard deviations; the halves of a normal group are 2.7 apart, and those of a uniform one 3.5
+CHANCE_GAP = 2.5
+FEWEST_ROWS = 5
+LEAST_CAUTION = 0.4
+MISSING_LABELS = 6.0  # a cluster that should hold this many labelled rows, and holds none, is no accident
+TOUCHING_COST, TOUCHING_COST_PER_AXIS = 0.06, 0.012  # nats per row
 
 
-class Candidate(NamedTuple):
-    partition: Partition
-    criterion: float
+def whitened(space: Space, partition: Partition) -> Matrix:
+    """The rows in the partition's metric, along the space's axes."""
+    return space.inside @ partition.scatter.rotation / np.sqrt(partition.shape.variances)
+
+
+def separations(points: Matrix, members: Matrix) -> Matrix:
+    """For each two groups, the gap between their means over their spread along it (Ashman's D)."""
+    sizes = members.sum(axis=0)[:, None] + 1e-10
+    means = members.T @ points / sizes
+    products = (points - members @ means) @ means.T
+    along = (products * members).sum(axis=1, keepdims=True) - products  # each residual on the line to each other mean
+    spreads = members.T @ along**2 / sizes
+    return sq_distances(means, means) / np.sqrt((spreads + spreads.T) / 2 + 1e-20)
+
+
+def count_touching(space: Space, partition: Partition, members: Matrix, is_known: Indices, is_bare: Indices) -> int:
+    """How many new clusters could be mere parts of another: no gap sets them apart, and no lack of labels."""
+    sizes = members.sum(axis=0)
+    is_small = ~is_known & (sizes < FEWEST_ROWS)
+    # The fewer the rows and the more the axes, the wider the gaps that chance leaves.
+    needed = APART + CHANCE_GAP * np.sqrt(len(space.axes) / np.maximum(np.minimum.outer(sizes, sizes), FEWEST_ROWS))
+    touching = separations(whitened(space, partition), members) < needed
+    touching[np.ix_(is_known, is_bare)] = touching[np.ix_(is_bare, is_known)] = False
+    touching[np.ix_(is_known, is_known)] = True
+    n_apart = connected_components(touching[np.ix_(~is_small, ~is_small)], directed=False)[0]
+    return int((~is_known).sum() + is_known.any() - n_apart)
+
+
+def misfit(space: Space, guide: Guide, partition: Partition) -> float:
+    """The Bayesian information criterion, in nats, of the rows, of which of them have labels, and of the pairs."""
+    owners, n = partition.owners, len(guide.codes)
+    allowed = (guide.codes[:, None] < 0) | (guide.codes[:, None] == owners)
+    cost = n * log_volume(space, partition.shape) - normalise(np.where(allowed, partition.scores, -np.inf))[1].sum()
+    shares = by_cluster(partition.memberships, owners)
+    if guide.n_classes:
+        n_known = shares[:, : guide.n_classes].sum()
+        rate = min(len(guide.labelled) / n_known, 1)
+        cost += n_known * (entr(rate) + entr(1 - rate))
+    if len(guide.links):
+        cost += guide.links.loss(by_cluster(normalise(partition.scores[guide.links.rows])[0], owners), shares.mean(0))
+    # A centre that rests on a few heavy rows is noisy. Forgive that, or a new cluster would gain by copying its class.
+    pulls = partition.scatter.pulls
+    excess = partition.memberships.sum(axis=0) * (pulls**2).sum(axis=0) / (pulls.sum(axis=0) + 1e-10) ** 2 - 1
+    return float(cost - len(space.axes) / 2 * excess.sum() + len(owners) * (len(space.axes) + 2) * np.log(n) / 2)
 
 
 def criterion(space: Space, guide: Guide, partition: Partition) -> float:
-    """The integrated completed likelihood (Biernacki et al. 2000), in nats per row. Lower is better."""
-    owners, n = partition.owners, len(guide.codes)
-    shares = by_cluster(partition.memberships, owners)
-    allowed = (guide.codes[:, None] < 0) | (guide.codes[:, None] == owners)
-    cost = n * log_volume(space, partition.shape) - normalise(np.where(allowed, partition.scores, -np.inf))[1].sum()
-    cost += entr(shares).sum()
-    if n_labelled := len(guide.labelled):
-        n_known = shares[:, : guide.n_classes].sum()
-        cost -= xlogy(n_labelled, n_labelled / n_known) + xlogy(
-            max(n_known - n_labelled, 0), max(1 - n_labelled / n_known, 1e-12)
-        )
-    if len(guide.links):
-        cost += guide.links.loss(by_cluster(normalise(partition.scores[guide.links.rows])[0], owners), shares.mean(0))
-    return float(cost + PARAMETER_COST * len(owners) * (len(space.axes) + 2) * np.log(n) / 2) / n
+    """`misfit`, plus charges for clusters that overlap, in nats per row. Lower is better."""
+    owners, labelled = partition.owners, guide.codes >= 0
+    members, is_known = one_hot(partition.scores.argmax(axis=1), len(owners)), owners < guide.n_classes
+    sizes, n_labels = members.sum(axis=0), labelled @ members
+    expected = sizes * labelled.sum() / max(partition.memberships[:, is_known].sum(), 1)
+    if (~is_known & (n_labels > expected / 2)).any():
+        return np.inf  # a "new" cluster with its share of labelled rows is a part of their classes
+    is_bare = ~is_known & (expected >= MISSING_LABELS) & (n_labels < expected / 4)
+    margin = TOUCHING_COST + TOUCHING_COST_PER_AXIS * len(space.axes)
+    charges = margin * count_touching(space, partition, members, is_known, is_bare)
+    charges += ENTROPY_WEIGHT * partition_entropy(by_cluster(partition.memberships, owners))
+    # Where most rows plainly lie outside the labelled classes, one cluster for them all would say too little.
+    caution = max(1 - (sizes[is_bare].sum() / len(members)) ** 2, LEAST_CAUTION)
+    return misfit(space, guide, partition) / len(members) + caution * charges
 
 
-def choose(search: Search, most: int) -> tuple[Partition, dict[str, Vector]]:
+def stability(search: Search, partition: Partition) -> float:
+    """The mean adjusted Rand index between the partition and fresh fits to bootstrap resamples of the rows."""
+    guide, clusters = search.guide, by_cluster(partition.memberships, partition.owners).argmax(axis=1)
+    agreements = []
+    for _ in range(N_RESAMPLES):
+        # Exponential weights (Rubin's Bayesian bootstrap) resample without losing a class or one end of a pair.
+        weights = guide.weights * search.rng.exponential(size=len(clusters))
+        again = search.reweighted(weights).best(partition.owners.max() + 1, n_starts=1)
+        agreements.append(adjusted_rand_score(clusters, by_cluster(again.memberships, again.owners).argmax(axis=1)))
+    return float(np.mean(agreements))
+
+
+def indices(space: Space, partition: Partition) -> dict[str, float]:
+    """The usual validity indices, of the distance-only memberships in the partition's own metric."""
+    points, shares = whitened(space, partition), by_cluster(normalise(partition.scores)[0], partition.owners)
+    centres = shares.T @ points / (shares.sum(axis=0)[:, None] + 1e-10)
+    return {
+        "xie_beni": xie_beni(points, shares, centres),
+        "fuzzy_silhouette": fuzzy_silhouette(points, shares),
+        "partition_entropy": partition_entropy(shares),
+    }
+
+
+def choose(search: Search, n_distinct: int) -> tuple[Partition, dict[str, Vector]]:
+    """Add clusters one at a time. Returns the partition with the lowest criterion, and a table of all tried."""
     space, guide = search.space, search.guide
     fewest = max(guide.n_classes, 1)
-    partitions, costs, rows, best = [], [], [], 0
-    for n_clusters in range(fewest, min(most, fewest + MAX_NEW) + 1):
-        partitions.append(search.best(n_clusters, partitions[-1] if partitions else None, 4))
-        costs.append(criterion(space, guide, partitions[-1]))
-        if costs[-1] < costs[best] - MARGIN:
-            best = len(costs) - 1
-        p = partitions[-1]
-        shares = by_cluster(normalise(p.scores)[0], p.owners)
-        points = space.inside @ p.scatter.rotation / np.sqrt(p.shape.variances)
-        centres = shares.T @ points / (shares.sum(axis=0)[:, None] + 1e-10)
-        again = search.best(n_clusters, None, 1)
-        stable = adjusted_rand_score(shares.argmax(1), by_cluster(again.memberships, again.owners).argmax(1))
-        rows.append(
-            (
-                n_clusters,
-                costs[-1],
-                xie_beni(points, shares, centres),
-                fuzzy_silhouette(points, shares),
-                partition_entropy(shares),
-                stable,
-            )
-        )
-        if len(costs) - 1 - best >= PATIENCE:
+    table: list[dict[str, float]] = []
+    partition, lowest = None, np.inf
+    for n_clusters in range(
+        fewest, max(min(n_distinct, len(guide.codes) // FEWEST_ROWS, fewest + MAX_NEW), fewest) + 1
+    ):
+        partition = search.best(n_clusters, partition, N_STARTS, partial(criterion, space, guide))
+        cost = criterion(space, guide, partition)
+        evidence = {**indices(space, partition), "stability": stability(search, partition)}
+        table.append({"n_clusters": n_clusters, "criterion": cost, **evidence})
+        if cost < lowest:
+            best, lowest, last = partition, cost, n_clusters + PATIENCE
+        if n_clusters == last:
             break
-    keys = "n_clusters", "criterion", "xie_beni", "fuzzy_silhouette", "partition_entropy", "stability"
-    return partitions[best], {key: np.array(column) for key, column in zip(keys, zip(*rows, strict=True), strict=True)}
+    return best, {key: np.array([row[key] for row in table]) for key in table[0]}

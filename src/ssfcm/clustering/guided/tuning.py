@@ -3,22 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from ssfcm.arrays import Matrix, Vector
-from ssfcm.clustering.guided.alternation import Partition, Shape, default_shrinkage, fit_shape, log_densities
-from ssfcm.clustering.guided.model import normalise, sq_distances
+from ssfcm.clustering.guided.alternation import Partition, Shape, alternate, default_shrinkage, fit_shape, log_densities
+from ssfcm.clustering.guided.model import sq_distances
 from ssfcm.clustering.guided.sample import Guide, Space
-from ssfcm.clustering.guided.search import settle, split_classes
+from ssfcm.clustering.guided.search import TOLERANCE, TRIAL_STEPS, split_classes
 from ssfcm.clustering.starts import first_lowest
 
-SHRINKAGES = np.array([0.01, 0.05, 0.15, 0.35, 0.6, 0.85, 0.97])
+SHRINKAGES = np.array([0.02, 0.08, 0.25, 0.5, 0.75, 0.92])
 SHARPNESSES = np.geomspace(1 / 64, 2, 15)
-USUAL_SHARPNESS = 0.5
-SHARPNESS_PRIOR, SHRINKAGE_PRIOR = 1.0, 0.25  # nats per squared step from the default, on a log or logit scale
-PROTOTYPE_COUNTS = (1, 3, 8)
-ROWS_PER_PROTOTYPE = 8
-PROTOTYPE_COST = 1.0  # nats
-LABEL_DOUBT = 0.002
+USUAL_SHARPNESS = USUAL_SHRINKAGE = 0.5
+SHARPNESS_PRIOR, SHRINKAGE_PRIOR = 1.0, 1.5  # nats per squared step from the default, on a log or logit scale
+PROTOTYPE_OPTIONS = ((1, 1), (3, 8), (10, 20))  # the most prototypes in a class, and the labelled rows that each needs
+PROTOTYPE_COST = 6.0  # in rows' worth of log-loss
+LABEL_DOUBT = 1e-6  # added to each membership of a given label, so that one wrong label has a bounded cost
 
 
 class Tuning(NamedTuple):
@@ -45,10 +45,9 @@ def left_out_distances(space: Space, guide: Guide, partition: Partition, shape: 
 
 
 def tune(space: Space, guide: Guide, partition: Partition) -> Tuning:
-    """The shrinkage and sharpness with the least left-out log-loss. Few labels cannot move them from the defaults."""
-    usual = default_shrinkage(space, guide)
+    """The shrinkage and sharpness with the least left-out log-loss. Few labels can hardly move them from the usual."""
     if guide.n_classes < 2:
-        return Tuning(usual, USUAL_SHARPNESS, 0.0, np.ones(len(guide.labelled)))
+        return Tuning(default_shrinkage(space, guide), USUAL_SHARPNESS, 0.0, np.ones(len(guide.labelled)))
     known = partition.owners < guide.n_classes
     is_own = np.asfortranarray(guide.codes[guide.labelled, None] == partition.owners[known])
     # A class's only labelled row cannot be left out.
@@ -57,21 +56,28 @@ def tune(space: Space, guide: Guide, partition: Partition) -> Tuning:
     for shrinkage in SHRINKAGES:
         shape = fit_shape(space, partition.scatter, shrinkage)
         sq = left_out_distances(space, guide, partition, shape, shrinkage)
-        densities = log_densities(sq, shape.sq_radii, space.dimension)[:, known]
-        surprise = SHRINKAGE_PRIOR * np.log(shrinkage / (1 - shrinkage) * (1 - usual) / usual) ** 2
-        for sharpness in SHARPNESSES:
-            shares = (normalise(partition.log_sizes[known] + sharpness * densities)[0] * is_own).sum(axis=1)
-            loss = surprise + SHARPNESS_PRIOR * np.log(sharpness / USUAL_SHARPNESS) ** 2
-            options.append(Tuning(shrinkage, sharpness, loss - counted @ np.log(shares + LABEL_DOUBT), shares))
+        densities = log_densities(sq, shape, space.tail)[:, known]
+        surprise = SHRINKAGE_PRIOR * (logit(shrinkage) - logit(USUAL_SHRINKAGE)) ** 2
+        odds = np.exp(SHARPNESSES[:, None, None] * (densities.T - densities.max(axis=1)))  # (sharpness, p, n)
+        sizes = np.exp(partition.log_sizes[known])
+        shares = (sizes @ (odds * is_own.T)) / (sizes @ odds)
+        losses = surprise + SHARPNESS_PRIOR * np.log(SHARPNESSES / USUAL_SHARPNESS) ** 2
+        losses -= np.log(shares + LABEL_DOUBT) @ counted
+        best = first_lowest(losses)
+        options.append(Tuning(shrinkage, SHARPNESSES[best], losses[best], shares[best]))
     return options[first_lowest(option.loss for option in options)]
 
 
 def fit_classes(space: Space, guide: Guide) -> Partition:
-    """The labelled classes alone, with more prototypes each only where that lowers the left-out log-loss."""
-    most = np.maximum(np.bincount(guide.codes[guide.labelled]) // ROWS_PER_PROTOTYPE, 1)
-    limits = PROTOTYPE_COUNTS if guide.n_classes > 1 else PROTOTYPE_COUNTS[:1]
-    options = np.unique([np.minimum(most, limit) for limit in limits], axis=0)
-    partitions = [settle(space, guide, *split_classes(space, guide, counts), 10) for counts in options]
+    """The labelled classes alone, with more prototypes each only where that clearly lowers the left-out log-loss."""
+    sizes = np.bincount(guide.codes[guide.labelled])
+    counts = np.maximum.accumulate([np.clip(sizes // rows, 1, most) for most, rows in PROTOTYPE_OPTIONS])
+    options = np.unique(counts if guide.n_classes > 1 else counts[:1], axis=0)
+    starts = [split_classes(space, guide, option) for option in options]
+    partitions = [alternate(space, guide, *start, USUAL_SHRINKAGE, TRIAL_STEPS, TOLERANCE) for start in starts]
     if len(partitions) == 1:
         return partitions[0]
-    return partitions[first_lowest(tune(space, guide, p).loss + PROTOTYPE_COST * len(p.owners) for p in partitions)]
+    losses = [tune(space, guide, partition).loss for partition in partitions]
+    # A left-out row still shaped the split of its class. That flatters extra prototypes, the more so in noisy classes.
+    cost = max(PROTOTYPE_COST * losses[0] / sizes.sum(), 1)
+    return partitions[first_lowest(loss + cost * len(p.owners) for loss, p in zip(losses, partitions, strict=True))]
