@@ -55,6 +55,8 @@ def _with_numbers(value: Any, schema: Mapping[str, Any]) -> Any:
         except yaml.YAMLError:
             return value
         value = scalar if isinstance(scalar, bool | int | float) else value
+    if value != value:
+        return "nan"  # as a number it would pass every bound
     # The schema lets 5.0 pass as a whole number, and range() would not.
     return int(value) if isinstance(value, float) and value.is_integer() and "integer" in str(schema) else value
 

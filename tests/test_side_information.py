@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from ssfcm.errors import InputError
+from ssfcm.side_information import ContradictionWarning, check_side_information, cluster_names, encode_labels
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        ([7, -1, 2, 7], [2, 7]),
+        ([7.0, np.nan, 2.0, 7.0], [2, 7]),
+        ([7, None, 2, 7], [2, 7]),
+        (["b", None, "a", "b"], ["a", "b"]),
+        (["b", np.nan, "a", "b"], ["a", "b"]),
+        (["b", -1, "a", "b"], ["a", "b"]),
+        (pd.Series(["b", pd.NA, "a", "b"], dtype="string"), ["a", "b"]),
+        (pd.Series([7, pd.NA, 2, 7], dtype="Int64"), [2, 7]),
+        (pd.Categorical(["b", None, "a", "b"]), ["a", "b"]),
+    ],
+)
+def test_every_mark_of_an_unlabelled_row(y, classes):
+    found, codes = encode_labels(y, 4)
+    assert list(found) == classes
+    assert list(codes) == [1, -1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": [0, 1]}, "2 labels but X has 3 rows"),
+        ({"y": [0.5, 1, 2]}, "continuous"),
+        ({"y": np.array(["a", 1, 2], dtype=object)}, "mixes"),
+        ({"y": None, "must_link": [0, 1]}, r"shape \(p, 2\)"),
+        ({"y": None, "cannot_link": [[0, 3]]}, "names rows 3"),
+        ({"y": None, "must_link": [[0, 1.5]]}, "whole row numbers"),
+    ],
+)
+def test_bad_side_information_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        check_side_information(3, **arguments)
+
+
+def test_contradictions_are_named_with_their_rows():
+    y = [0, 0, 1, -1, -1, -1]
+    with pytest.warns(ContradictionWarning, match=r"pairs: must-link \(1, 2\), cannot-link \(3, 5\)\. "):
+        check_side_information(6, y, must_link=[[1, 2], [3, 4], [4, 5]], cannot_link=[[3, 5], [0, 2], [0, 3]])
+
+
+def test_new_clusters_take_free_names():
+    assert list(cluster_names(np.array([2, 5]), 4)) == [2, 5, 6, 7]
+    assert list(cluster_names(np.array(["a", "new_1"]), 4)) == ["a", "new_1", "new_2", "new_3"]

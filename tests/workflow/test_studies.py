@@ -1,0 +1,265 @@
+"""One small study is run once. Each test then changes a copy of its folder and asks what runs."""
+
+import copy
+import hashlib
+import os
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scipy.stats import mannwhitneyu
+
+from ssfcm.study.datasets import read_dataset, write_dataset
+from tests.workflow.project import ROOT, Project, jobs_in
+
+CONFIG = {
+    "datasets": {"cohort": {"table": "cohort.csv", "label_column": "subtype"}},
+    "learners": {"mine": {"class": "mylab.FailsOnManyLabels", "params": {"power": 1}}},
+    "studies": {
+        # Also the name of a step, with which it must not collide.
+        "cluster": {
+            "datasets": ["iris", "cohort"],
+            "methods": ["ssfcm", "nca+ssfcm", "mine+ssfcm"],
+            "fractions": [0.2, 0.6],
+            "repeats": 2,
+            "folds": 3,
+            "block_size": 2,
+            "overrides": {
+                "cohort": {
+                    "methods": ["ssfcm"],
+                    "show": ["datasets", "distances", "memberships", "entropy", "overall", "projections"],
+                },
+                "iris": {"show": ["sums_of_squares", "projections_3d", "lai2014", "ceccarelli2008", "best_published"]},
+            },
+        }
+    },
+    "analyses": {"groups": {"table": "cohort.csv", "label_column": "subtype", "method": "ssfcm", "folds": 0}},
+    "figures": {"dpi": 40},
+}
+DRAW = {"drawing cluster"}
+FINISH = {"evaluating cluster", *DRAW}
+COHORT = {"reading cohort", "sampling cohort/repeats0-1", "clustering cohort/ssfcm/repeats0-1"}
+ANALYSIS = {"Clustering groups", "Copying the results of groups", "Drawing groups"}
+
+
+def fits(learner, span="repeats0-1"):
+    return {f"learning iris/{learner}/{span}", f"clustering iris/{learner}+ssfcm/{span}"}
+
+
+def iris(span):
+    return {f"sampling iris/{span}", f"clustering iris/ssfcm/{span}", *fits("nca", span), *fits("mine", span)}
+
+
+def changed(**study_keys):
+    config = copy.deepcopy(CONFIG)
+    config["studies"]["cluster"] |= study_keys
+    return config
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"), CONFIG)
+    classes = np.repeat([0, 1, 2], [20, 20, 2])
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(42, 3)) + 4 * np.eye(3)[classes], columns=list("abc"))
+    table.assign(subtype=np.array(["$x^", "y", "<b>rare"])[classes]).to_csv(project.folder / "cohort.csv", index=False)
+    shutil.copyfile(ROOT / "tests/study/lab.py", project.folder / "mylab.py")
+    project.output = project.run("all", "--cores", "2")
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))
+
+
+@pytest.fixture
+def reinstalled(project, tmp_path):
+    """The same code in another place, with new modification times."""
+    code, skipped = tmp_path / "code", shutil.ignore_patterns("__pycache__")
+    for folder in ("src", "scripts", "workflow", "profiles", "envs", "data/published"):
+        shutil.copytree(ROOT / folder, code / folder, ignore=skipped, copy_function=shutil.copyfile)
+    shutil.copyfile(ROOT / "Snakefile", code / "Snakefile")
+    return Project(project.folder, code=code)
+
+
+def append(path, text="\n# edited\n"):
+    path.write_text(path.read_text() + text)
+
+
+def test_the_tables_have_their_columns_and_agree(finished):
+    scores, comparison = (pd.read_csv(finished.result(f"cluster/{name}.csv")) for name in ("scores", "comparison"))
+    assert " ".join(scores) == "dataset method fraction repeat fold accuracy balanced_accuracy f_measure ari status"
+    assert " ".join(comparison).startswith("dataset method baseline fraction mean sd p_mann_whitney")
+    assert len(scores) == 4 * 2 * 2 * 3
+    cell = scores.query("dataset == 'iris' and fraction == 0.6").set_index("method")["accuracy"]
+    row = comparison.query("method == 'nca+ssfcm' and fraction == 0.6").iloc[0]
+    assert row["mean"] == pytest.approx(cell["nca+ssfcm"].mean()) and row["mean"] > 0.85
+    assert row["p_mann_whitney"] == pytest.approx(
+        mannwhitneyu(cell["nca+ssfcm"], cell["ssfcm"], alternative="greater")[1]
+    )
+
+
+def test_the_run_says_where_the_self_contained_report_is(finished):
+    assert "The report is in results/cluster/report.html" in finished.output
+    page = finished.result("cluster/report.html").read_text()
+    assert all(link.startswith(("data:image/png", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert finished.result("cluster/figures/curves.pdf").read_bytes().startswith(b"%PDF")
+    assert len(pd.read_csv(finished.result("groups/memberships.csv"))) == 42
+
+
+def test_a_small_class_gets_a_warning_and_stays_text(finished):
+    assert "fewer rows than the 3 folds" in finished.output
+    page = finished.result("cluster/report.html").read_text()
+    assert "&lt;b&gt;rare" in page and "<b>rare" not in page
+
+
+def test_failed_fits_are_counted_and_never_averaged(finished):
+    mine = pd.read_csv(finished.result("cluster/scores.csv")).query("method == 'mine+ssfcm'")
+    assert list(mine["status"]) == ["ok"] * 6 + ["failed"] * 6
+    assert list(mine["accuracy"].isna()) == [False] * 6 + [True] * 6
+    assert "6 of 48 fits failed" in finished.output
+    page = finished.result("cluster/report.html").read_text()
+    assert "6 of 48 fits failed" in page and "FloatingPointError: &lt;too many&gt; labels" in page
+    assert "Traceback" in next(finished.result("_logs/metrics/iris/mine").glob("*.log")).read_text()
+
+
+def test_provenance_has_settings_versions_and_checksums(finished):
+    saved = yaml.safe_load(finished.result("cluster/provenance.yaml").read_text())
+    assert saved["sha256"] == {"cohort.csv": hashlib.sha256((finished.folder / "cohort.csv").read_bytes()).hexdigest()}
+    assert saved["versions"]["numpy"] == np.__version__
+    assert saved["config"]["datasets"]["iris"]["methods"]["mine+ssfcm"]["learner"]["params"] == {"power": 1}
+
+
+def test_a_bad_config_gets_one_message_before_any_job(tmp_path):
+    project = Project(tmp_path, {"studies": {"trial": {"datasets": ["iris"], "methods": ["lmn+ssfcm"]}}})
+    output = project.run("trial", succeeds=False)
+    assert output.count("Did you mean 'lmnn'?") == 1
+    assert "Traceback" not in output and "SystemExit" not in output and not project.result("").exists()
+
+
+def test_nothing_runs_after_touching_and_reinstalling(reinstalled):
+    for name in ("cohort.csv", "mylab.py", "config.yaml"):
+        os.utime(reinstalled.folder / name)
+    assert "Nothing to be done" in reinstalled.run("all")
+
+
+def test_a_deleted_figure_is_redrawn_with_no_fit(project):
+    figure = project.result("cluster/figures/curves.pdf")
+    before = figure.read_bytes()
+    figure.unlink()
+    assert jobs_in(project.run("all")) == DRAW
+    assert figure.read_bytes() == before
+
+
+def test_figure_settings_and_the_figures_target_redraw(project):
+    assert project.planned("figures") == DRAW | {"Drawing groups"}
+    project.configure(CONFIG | {"figures": {"formats": ["svg"]}})
+    assert project.planned("all") == DRAW | {"Drawing groups"}
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        ("report/curves.py", DRAW),
+        ("report/templates/study.html", DRAW),
+        ("analysis/figures.py", {"Drawing groups"}),
+        ("evaluation/comparison.py", FINISH),
+        ("learners/nca.py", fits("nca") | FINISH),
+        ("learners/lmnn.py", set()),
+    ],
+)
+def test_an_edit_reruns_only_what_uses_the_code(reinstalled, edited, expected):
+    append(reinstalled.code / "src/ssfcm" / edited)
+    assert reinstalled.planned("all") == expected
+
+
+def test_a_users_learner_reruns_when_its_code_or_parameters_change(project):
+    project.configure(CONFIG | {"learners": {"mine": CONFIG["learners"]["mine"] | {"params": {"power": 2}}}})
+    assert project.planned("all") == fits("mine") | FINISH
+    project.configure(CONFIG)
+    append(project.folder / "mylab.py")
+    assert project.planned("all") == fits("mine") | FINISH
+
+
+def test_a_larger_study_runs_only_its_new_blocks(project):
+    project.configure(changed(repeats=4))
+    cohort = {"sampling cohort/repeats2-3", "clustering cohort/ssfcm/repeats2-3"}
+    assert project.planned("all") == iris("repeats2-3") | cohort | FINISH
+    config = changed(datasets=["iris", "cohort", "wine"], methods=["ssfcm", "nca+ssfcm", "mine+ssfcm", "nca+fcm"])
+    config["studies"]["cluster"]["overrides"]["wine"] = {"methods": ["fcm"]}
+    project.configure(config)
+    wine = {"loading wine", "sampling wine/repeats0-1", "clustering wine/fcm/repeats0-1"}
+    assert project.planned("all") == {"clustering iris/nca+fcm/repeats0-1"} | wine | FINISH
+
+
+def test_a_table_or_the_seed_reruns_all_that_depends_on_it(project):
+    project.configure(CONFIG | {"seed": 1})
+    assert project.planned("all") == iris("repeats0-1") | (COHORT - {"reading cohort"}) | ANALYSIS | FINISH
+    project.configure(CONFIG)
+    table = project.folder / "cohort.csv"
+    before = table.stat()
+    append(table, "1,2,3,y\n")
+    os.utime(table, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert project.planned("all") == COHORT | ANALYSIS | FINISH
+
+
+def test_an_overlapping_study_runs_only_what_it_does_not_share(project):
+    second = {"extends": "cluster", "datasets": ["iris"], "methods": ["nca+ssfcm", "fcm"]}
+    project.configure(CONFIG | {"studies": CONFIG["studies"] | {"second": second}})
+    assert project.planned("second") == {"clustering iris/fcm/repeats0-1", "evaluating second", "drawing second"}
+
+
+def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_nothing(project):
+    def contents(*names):
+        return [project.result(f"cluster/{name}").read_bytes() for name in names]
+
+    final = ("scores.csv", "comparison.csv", "entropy.csv", "provenance.yaml", "report.html")
+    before = contents(*final)
+    config = changed(block_size=1)
+    config["studies"]["cluster"]["overrides"]["cohort"] = {"methods": ["ssfcm"], "block_size": 2}
+    project.configure(config)
+    assert jobs_in(project.run("cluster", "--cores", "1")) == iris("repeats0-0") | iris("repeats1-1") | FINISH
+    assert contents(*final[:2]) == before[:2]
+    assert not [*project.result("cluster").rglob("entropy*")]
+
+    project.configure(CONFIG)
+    shutil.rmtree(project.folder / ".snakemake")
+    assert jobs_in(project.run("cluster")) == FINISH
+    assert contents(*final) == before
+
+
+def test_changing_the_hidden_labels_changes_nothing_fitted(project):
+    stored = next(project.result("_cache/datasets").glob("iris-*"))
+    data = read_dataset(stored)
+    write_dataset(stored, "iris", data.X, np.random.default_rng(0).permutation(data.truth))
+    fitted = [
+        next(project.result(f"_cache/{path}").glob("*")) for path in ("metrics/iris/nca", "clusters/iris/nca+ssfcm")
+    ]
+    before = [path.read_bytes() for path in fitted]
+    for path in fitted:
+        path.unlink()
+    assert jobs_in(project.run(str(fitted[1].relative_to(project.folder)))) == fits("nca")
+    assert [path.read_bytes() for path in fitted] == before
+
+
+def test_a_damaged_intermediate_file_is_named_then_rebuilt(project):
+    scores, damaged = (
+        project.result("cluster/scores.csv"),
+        next(project.result("_cache/clusters/cohort").rglob("*.npz")),
+    )
+    before, content = scores.read_bytes(), bytearray(damaged.read_bytes())
+    content[len(content) // 2] ^= 1
+    damaged.write_bytes(content)
+    scores.unlink()
+    assert f"{damaged.name} was damaged" in project.run("cluster", succeeds=False)
+    assert damaged.name in project.result("_logs/cluster/evaluate.log").read_text()
+    assert jobs_in(project.run("cluster")) == {"clustering cohort/ssfcm/repeats0-1"} | FINISH
+    assert scores.read_bytes() == before
+
+
+def test_snakemakes_own_report_has_the_captions(project):
+    project.run("all", "--report", "archive.html")
+    assert "as proportions" in (project.folder / "archive.html").read_text()
