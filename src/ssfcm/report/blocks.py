@@ -42,7 +42,7 @@ class Section:
     blocks: Sequence[str | Table | Picture] = field(default_factory=list)
 
 
-def numbers(*texts: object) -> list[Number]:
+def numbers(*texts: object) -> list[str | Number]:
     return [Number(str(text)) for text in texts]
 
 

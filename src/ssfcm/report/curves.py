@@ -28,7 +28,7 @@ def curves_section(found: Findings) -> Section:
     n_columns = min(n_panels, 3 if shared else 2)
     n_rows = ceil(n_panels / n_columns)
     figure = new_figure(max(n_columns * (3.5 if shared else 6), 6.5), 3.2 * n_rows + 0.6 * shared)
-    handles = {}
+    handles: dict[str, Any] = {}
     for index, dataset in enumerate(found.datasets):
         axes = figure.add_subplot(n_rows, n_columns, index + 1, title=found.title(dataset))
         if len(found.settings(dataset)["fractions"]) == 1:
@@ -39,7 +39,7 @@ def curves_section(found: Findings) -> Section:
         if not shared:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
     if shared and handles:
-        figure.legend(handles.values(), handles, loc="outside lower center", ncols=max(n_columns + 1, 3))
+        figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=max(n_columns + 1, 3))
     caption = (
         "Means over the fits. Bands and bars reach one standard deviation to each side. "
         "The dotted line is the score of always guessing the largest class."

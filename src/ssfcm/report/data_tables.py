@@ -105,5 +105,5 @@ def method_section(found: Findings) -> Section:
     versions = ", ".join(f"{name} {version}" for name, version in found.versions.items())
     note = f"Seed {found.study['seed']}; {versions}. provenance.yaml has the resolved settings and the checksums."
     read = [f"{row.title}: {' '.join(row.notes)}" for row in found.about.itertuples() if row.notes]
-    faults = [] if found.tables["faults"].empty else ["Fits without a score:", faults_table(found)]
+    faults: list[str | Table] = [] if found.tables["faults"].empty else ["Fits without a score:", faults_table(found)]
     return Section("How this was run", [Table(header, [rows], note), *read, *faults])

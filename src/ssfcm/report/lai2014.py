@@ -212,7 +212,8 @@ def best_published_section(found: Findings) -> Section:
     cells = _Cells(found, "best_published")
     best = cells.table.groupby(["dataset", "fraction"], sort=False)["accuracy_percent"].max()
     fractions = sorted(cells.table["fraction"].unique())
-    rows, margins = [], []
+    rows: list[Row] = []
+    margins = []
     for dataset in cells.distance:
         for method in found.methods(dataset, clusterer_kind="guided"):
             ours = 100 * found.means(dataset, method, "accuracy").reindex(fractions)

@@ -44,7 +44,7 @@ class FigureStyle:
 def drawing(style: FigureStyle) -> Iterator[None]:
     """Make and save figures inside this block. Users' text is drawn as typed, never read as TeX."""
     text = {"font.size": style.font_size, "text.parse_math": False, "text.usetex": False}
-    chosen = {} if style.style == "default" else style.style
+    chosen: Any = {} if style.style == "default" else style.style
     with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing from")
         yield

@@ -23,7 +23,7 @@ def _learn(learner: Mapping[str, Any], X: Matrix, draw: Draw) -> Record:
     fitted = fit_draw(learner, X, draw)
     embedding = finite(fitted.transform(X.copy()), "transformed rows")
     # A linear map is the smaller thing to store. Any other transformer leaves the transformed rows.
-    components = getattr(fitted, "components_", None)
+    components: Any = getattr(fitted, "components_", None)
     if np.shape(components) == (embedding.shape[1], X.shape[1]):
         stored = _stored_map(components)
         if np.allclose(apply_metric(stored, X), embedding, rtol=0, atol=1e-12 * np.abs(embedding).max()):
