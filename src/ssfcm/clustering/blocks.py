@@ -76,9 +76,9 @@ class RowBlocks:
         return results
 
 
-def as_block(rows: Matrix, origin: Vector) -> Matrix:
+def as_block(rows: Matrix, origin: Vector, storage: Vector | None = None) -> Matrix:
     """Rows (n, d) less `origin`, in the (d, n) layout of the compiled loops."""
-    block = aligned_zeros(rows.size).reshape(rows.shape[::-1])
+    block = (np.empty(rows.size) if storage is None else storage).reshape(rows.shape[::-1])
     block[:] = rows.T
     block -= origin[:, None]
     return block
@@ -98,11 +98,13 @@ class Blocks(RowBlocks):
         sample = np.sort(X[:: max(1, len(X) // 15)], axis=0)
         self.origin = sample[len(sample) // 2].astype(np.float64)
         self._kept: dict[int, Matrix] = {}
+        storage = aligned_zeros(min(X.size, _KEPT_VALUES))  # one allocation, which the system gives huge pages
 
         def survey(k: int) -> Vector:
+            rows, d = self.slices[k], self.n_features
+            if rows.stop * d <= len(storage):
+                self._kept[k] = as_block(X[rows], self.origin, storage[rows.start * d : rows.stop * d])
             block = self.block(k)
-            if self.slices[k].stop * self.n_features <= _KEPT_VALUES:
-                self._kept[k] = block
             return np.maximum(block.max(axis=1), -block.min(axis=1))
 
         self.reach = np.max(self.map(survey), axis=0)  # per column, the farthest from the origin, in the caller's units
