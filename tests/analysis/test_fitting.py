@@ -11,6 +11,7 @@ from ssfcm.analysis.method import resolve_method
 from ssfcm.analysis.model import read_model
 from ssfcm.analysis.options import RESULT_FILES
 from ssfcm.errors import InputError
+from ssfcm.registry import CLUSTERERS
 from ssfcm.side_information import check_side_information
 from tests.analysis.cohort import cohort, read_csv
 
@@ -33,6 +34,13 @@ def test_labels_find_the_groups_and_the_features_behind_them(tmp_path, method):
     assert set(read_csv(out / "label_next.csv").id) <= set(table.id[table.subtype == ""])
     (comparison,) = read_findings(out).comparisons
     assert comparison["n"] == 30 and comparison["with"] > 0.9
+
+
+@pytest.mark.parametrize("method", CLUSTERERS)
+def test_every_clusterer_gives_a_weight_for_each_feature(tmp_path, method):
+    labels = LABELLED if method not in ("fcm", "kmeans") else {"clusters": 3}
+    weights = read_csv(fit(tmp_path, cohort()[0], method=method, **labels) / "feature_weights.csv").weight
+    assert len(weights) == 4 and weights.sum() == pytest.approx(1)
 
 
 def test_centres_are_in_the_units_of_the_file(tmp_path):

@@ -79,7 +79,7 @@ def _scatter(axes: Axes, findings: Findings, plane: Matrix, tags: list[str]) -> 
             if rows.any():
                 opacity = 0.25 + 0.65 * np.clip(findings.row_memberships[rows], 0, 1)
                 style = {"edgecolors": edge, "linewidths": size**0.5 / 7, "zorder": layer}
-                axes.scatter(*plane[rows].T, s=size, c=colour, marker=marker, alpha=opacity, **style)
+                axes.scatter(plane[rows, 0], plane[rows, 1], s=size, c=colour, marker=marker, alpha=opacity, **style)
         if own.any() and tags:
             box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": colour, "alpha": 0.8}
             x, y = np.median(plane[own], axis=0)

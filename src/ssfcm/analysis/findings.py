@@ -55,4 +55,4 @@ def write_findings(folder: Path, findings: Findings) -> None:
 
 def read_findings(folder: Path) -> Findings:
     facts, arrays = read_archive(folder / _FILE, _KIND, _VERSION)
-    return Findings(**facts, **arrays)
+    return Findings(**(facts | arrays))

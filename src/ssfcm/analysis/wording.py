@@ -11,7 +11,9 @@ _SIGNIFICANT = 0.05
 def headline(findings: Findings) -> list[str]:
     clusters, n = findings.clusters, findings.n_rows
     sizes = listing((f"{cluster['name']} ({cluster['size']:,})" for cluster in clusters), 12)
-    sentences = [f"The {n:,} rows fall into {len(clusters)} cluster{'s' * (len(clusters) != 1)}: {sizes}."]
+    if len(clusters) == 1:
+        return [f"The {n:,} rows show no clear sign of more than one cluster. --clusters N splits them regardless."]
+    sentences = [f"The {n:,} rows fall into {len(clusters)} clusters: {sizes}."]
     new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
     if 0 < len(new) < len(clusters):
         sentences.append(f"Clusters that match none of your labelled classes: {listing(new)}.")
@@ -22,7 +24,7 @@ def headline(findings: Findings) -> list[str]:
         f"clusters: {findings.n_ambiguous:,}. Outliers, far from all: {findings.n_outliers:,}."
     )
     heaviest = (-findings.feature_weights).argsort(kind="stable")[:3]
-    if findings.n_features > 3 and len(clusters) > 1:
+    if findings.n_features > 3:
         names = listing(findings.feature_names[column] for column in heaviest)
         sentences.append(f"The features that best tell the clusters apart are {names}.")
     if findings.n_doubtful:

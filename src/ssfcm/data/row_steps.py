@@ -72,7 +72,7 @@ def logged(X: Matrix, options: Mapping[str, Any], ids: Sequence[str], notes: lis
         return X
     undefined = X + offset <= 0
     if undefined.any():
-        rows = listing((ids[row] for row in np.flatnonzero(undefined.any(axis=1))), 5)
+        rows = listing((ids[row] for row in np.flatnonzero(undefined.any(axis=1)).tolist()), 5)
         raise InputError(
             f"{undefined.sum():,} values ({undefined.mean():.0%}) are {0 - offset:g} or less and have no logarithm, "
             f"in {rows}. Raise them with --floor, or add to all values with --log-offset."

@@ -103,7 +103,7 @@ def _labels(roles: Roles, options: Mapping[str, Any]) -> Sequence[str | None]:
 
 
 def _dropping(ids: Sequence[str], drops: NDArray[np.bool_], reason: str, notes: list[str]) -> list[tuple[str, str]]:
-    names = [ids[row] for row in np.flatnonzero(drops)]
+    names = [ids[row] for row in np.flatnonzero(drops).tolist()]
     if names:
         notes.append(f"Dropped {_count(len(names), 'row')} where {reason}: {listing(names)}.")
     return [(name, reason) for name in names]

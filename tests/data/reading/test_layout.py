@@ -9,6 +9,7 @@ from tests.data.reading.samples import IDS, ROWS, VALUES, as_text, assert_is_the
 HEADER, BODY = ROWS[0], ROWS[1:]
 LAYOUTS = {
     "title": [["My study, second run"], [], *ROWS],
+    "title with commas": [["Expression", "second run", "our lab", "all genes"], *ROWS],
     "padded title": [["My study", "", "", "", ""], [""] * 5, *ROWS],
     "details": [["Exported", "2024"], ["Rows:", "6"], ["# a, b, c, d, e, f"], *ROWS],
     "numbered columns": [["", "1", "2", "3", ""], *ROWS],
@@ -90,6 +91,8 @@ def test_names_shifted_by_one_are_pointed_out(tmp_path):
     ("rows", "message"),
     [
         ([*ROWS[:3], ["g", "1", "5", "2", "3", "late"], *ROWS[3:]], "Line 4 .* 6 cells"),
+        ([*ROWS, ["g", "1", "5", "2", "3", ""]], "Line 8 .* 6 cells"),
+        ([["gene name a b"], ["g1 1.5 2"], ["g2 3.5 4"]], "4 names for 3 columns"),
         ([["a", "b"], *[["1", "5", "2", "25"]] * 4], "decimal commas"),
         ([*ROWS, ["g7", "1.5"]], "fewer cells than columns in line 8"),
         ([["g1", "1.5", "oops", "2.5"], *(row[:-1] for row in BODY)], "'oops'.*--header-row"),

@@ -29,8 +29,8 @@ def find_header(
         return int(rows[0]), int(rows[0]) + 1
     if grid.header is not None:
         return grid.header, grid.header + 1
-    usual_width = np.bincount(grid.widths[filled]).argmax()
-    top = np.array([row for row in filled[:_LOOKED_AT] if not _is_preamble(grid, row, usual_width)], dtype=int)
+    usual_width = int(np.bincount(grid.widths[filled]).argmax())
+    top = np.array([row for row in filled[:_LOOKED_AT] if not _is_preamble(grid, row, usual_width)], dtype=np.intp)
     if not len(top):
         return None, len(kinds)
     cells = kinds[top][:, numeric]
@@ -46,8 +46,7 @@ def find_header(
     first = int(np.argmax(full))
     below = filled[filled > top[first]][:_LOOKED_AT]
     if len(above) and not (full.any() and top[first] < above[0] and _names_itself(grid, top[first], below, options)):
-        # Of several rows of words, the others hold groups, units or labels, which repeat.
-        header = int(max(above, key=lambda row: len(set(grid.text(grid.places[row, numeric])) - {""})))
+        header = int(max(above, key=lambda row: _likeness_to_header(grid, row, numeric, usual_width)))
         _check_nothing_lost_above(grid, top[:first_data][full[:first_data]], header, kinds)
         return header, header + 1
     if not full.any():
@@ -59,6 +58,12 @@ def find_header(
         return row, row + 1
     # Rows with few values may come first. A title has none in the columns of numbers.
     return None, int(top[np.argmax((n_numbers > 0) | (cells == MISSING).any(axis=1))])
+
+
+def _likeness_to_header(grid: Grid, row: int, numeric: NDArray[np.bool_], usual_width: int) -> tuple[int, bool, bool]:
+    """Other rows of words hold groups, units or labels, which repeat, or a title, which has its own width."""
+    n_names = len(set(grid.text(grid.places[row, numeric])) - {""})
+    return n_names, bool(grid.widths[row] == usual_width), suggests_id(grid.text(grid.places[row, :1])[0])
 
 
 def _is_preamble(grid: Grid, row: int, usual_width: int) -> bool:

@@ -62,8 +62,8 @@ def read_keyed(
     key = int(np.argmax([sum(bool(index.find(cell)) for cell in set(column) - {""}) for column in columns]))
     first = next(k for k, row in enumerate(known) if row[key])
     header = _header(records[:first], records[first:], key)
-    body = records[0 if header is None else header + 1 :]
-    body = [cells for k, (_, cells) in enumerate(body) if index.find(cells[key]) or sum(map(bool, cells)) > 1]
+    below = records[0 if header is None else header + 1 :]
+    body = [cells for _, cells in below if index.find(cells[key]) or sum(map(bool, cells)) > 1]
     headings = [""] * len(columns) if header is None else records[header][1]
     if header is not None and _is_one_short(headings, body):
         headings = ["", *headings[:-1]]

@@ -32,7 +32,7 @@ def common_spellings(cells: Sequence[str], notes: list[str]) -> dict[str, str]:
     counts, spellings = Counter(cells), defaultdict(list)
     for cell in sorted(counts, key=lambda cell: (-counts[cell], len(cell.encode()))):
         spellings[re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", folded(cell).removesuffix("."))].append(cell)
-    name_of = {}
+    name_of: dict[str, str] = {}
     for key, variants in spellings.items():
         name = key if re.fullmatch(r"-?\d+[.,]0+", variants[0]) else " ".join(variants[0].split())
         name_of |= dict.fromkeys(variants, name)

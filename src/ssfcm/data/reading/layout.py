@@ -109,7 +109,7 @@ def _is_footer(
         return False
     columns = np.flatnonzero(numeric & (kinds[rows[-1]] >= WHOLE))[:20]
     values = np.array([[rough_value(cell) for cell in grid.text(grid.places[rows, column])] for column in columns])
-    return len(columns) > 0 and values[:, -1].any() and np.allclose(np.nansum(values[:, :-1], 1), values[:, -1], 1e-3)
+    return bool(len(columns) and values[:, -1].any() and np.allclose(np.nansum(values[:, :-1], 1), values[:, -1], 1e-3))
 
 
 def _without_further_headers(
@@ -154,9 +154,15 @@ def _aligned_headings(grid: Grid, kinds: Indices, header: int, body: Indices, sh
     if shift:
         grid.notes.append(f"The column names were shifted one place to the {'left' if shift < 0 else 'right'}.")
     width = grid.widths[header] + max(shift, 0)
-    # A row longer than the rest spills into the empty column that a trailing separator leaves.
+    # A stray separator pushes cells past the last name, or only into its column if that was blank.
     named = 1 + max((column for column, heading in enumerate(headings) if heading), default=0)
     spills = (kinds[body, named:] != BLANK).any(axis=1) & (grid.widths[body] > width)
+    spills |= (grid.widths[body] > max(width, np.median(grid.widths[body]))) & (kinds[body, named - 1] != BLANK)
+    if grid.separator == " " and grid.widths[body].max() < named and not shift:
+        raise InputError(
+            f"Line {grid.lines[header]} of {grid.source} has {named} names for {grid.widths[body].max()} columns. "
+            "Spaces separate its cells, so put quotation marks around each name that holds a space."
+        )
     if spills.any():
         raise _too_many_cells(grid, body[spills], f"the column names in line {grid.lines[header]} are only {named}")
     return headings

@@ -107,7 +107,7 @@ def _features(frame: Frame, candidates: list[int], chosen: dict[int, bool], carr
     usable = numeric_columns(frame)
     usable[code_columns(frame)] = False
     candidates = [column for column in candidates if column not in carried and (not chosen or column in chosen)]
-    has_values = (frame.kinds > MISSING).any(axis=0)
+    has_values = frame.kinds.max(axis=0) > MISSING
     if empty := [frame.names[column] for column in candidates if not has_values[column]]:
         frame.grid.notes.append(f"Dropped, as {frame.noun}s without any value: {listing(empty)}.")
     features = [column for column in candidates if has_values[column] and (usable[column] or chosen.get(column))]
@@ -136,7 +136,7 @@ def _matched_features(frame: Frame, needed: Sequence[str], id_column: int | None
 def feature_values(roles: Roles, rows: Indices, decimal: str | None) -> Matrix:
     """The features of these rows, with NaN where missing. Any other cell that is no number is refused."""
     frame, grid = roles.frame, roles.frame.grid
-    cells = np.ix_(rows, roles.features)
+    cells = np.ix_(rows, np.array(roles.features))
     places, kinds = frame.places[cells], frame.kinds[cells]
     _check_lines_are_whole(frame, places, kinds)
     present = kinds > MISSING

@@ -18,8 +18,8 @@ def numeric_columns(frame: Frame) -> NDArray[np.bool_]:
     """The columns of measurements, bad cells and all: a few words do not turn one into text."""
     n_numbers, n_words = (frame.kinds >= WHOLE).sum(axis=0), (frame.kinds == TEXT).sum(axis=0)
     numeric = (n_numbers > 0) & (n_numbers >= n_words)
-    for column in np.flatnonzero(~numeric & (n_numbers > 1)):  # such as values among many "ND"
-        cells, kinds = np.array(frame.text(column), dtype=object), frame.kinds[:, column]
+    for column in np.flatnonzero(~numeric & (n_numbers > 1)).tolist():  # such as values among many "ND"
+        cells, kinds = np.array(frame.text(column), dtype=np.object_), frame.kinds[:, column]
         numeric[column] = len(set(cells[kinds >= WHOLE])) > len(set(cells[kinds == TEXT]))
     return numeric
 
