@@ -6,9 +6,12 @@ Numba's cache watches only a function's own file, so compiled functions that cal
 """
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from ssfcm.arrays import Matrix, Vector
 
@@ -34,6 +37,9 @@ def sq_distances(block: Matrix, centres: Matrix, feature_weights: Matrix) -> Mat
         for k in range(0, d - 3, 4):
             x0, x1, x2, x3 = block[k, a:b], block[k + 1, a:b], block[k + 2, a:b], block[k + 3, a:b]
             for j in range(len(centres)):
+                # The next four features, or the first four of the next tile, arrive while we work on these.
+                for ahead in range(j, 4, len(centres)):
+                    _prefetch(block, (k + 4 + ahead) * n + a if k + 4 + ahead < d else (k + 4 + ahead - d) * n + b)
                 out, v, w = result[j, a:b], centres[j], feature_weights[j]
                 v0, v1, v2, v3 = v[k], v[k + 1], v[k + 2], v[k + 3]
                 w0, w1, w2, w3 = w[k], w[k + 1], w[k + 2], w[k + 3]
@@ -104,6 +110,7 @@ def update_memberships(sq: Matrix, m: float, memberships: Matrix) -> tuple[Matri
                 nearest[i] = min(nearest[i], distance[i])
         for j in range(c):
             # Ratios to the nearest centre lie in [0, 1], so the power cannot overflow as m nears 1.
+            _prefetch(memberships, j * n + a)
             distance, ratio, power = sq[j, a:b], weights[j, a:b], powers[j]
             for i in range(b - a):
                 capped = min(distance[i], _FARTHEST)
@@ -155,6 +162,25 @@ def _raise(values: Vector, exponent: float, out: Vector) -> None:
             power = exponent * _log(values[i])
             scale, rest = _exp_parts(power)
             out[i] = scale + scale * rest if (power > -600) & (values[i] > 0) else 0.0
+
+
+@_inlined
+def _prefetch(array: Matrix, first: int) -> None:
+    """Ask for a tile's worth of values from memory, from a flat position. An address past the end is harmless."""
+    for position in range(first, first + _TILE, 8):
+        _prefetch_line(array.ctypes.data + np.uintp(8 * position))
+
+
+@intrinsic
+def _prefetch_line(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), word(0), word(2), word(1)])  # read, L2, data
+        return context.get_dummy_value()
+
+    return types.void(types.uintp), emit
 
 
 @_inlined
