@@ -23,14 +23,16 @@ include: "workflow/rules/targets.smk"
 
 
 rule _default:
-    default_target: True
+    default_target: MODULE.is_main_snakefile()
     input:
         final_files(["quickstart"]),
     localrule: True
 
 
 onstart:
-    note_host()
+    with plain_errors():
+        hold_folder(Path.cwd())
+    note_host(Path.cwd())
 
 
 onsuccess:

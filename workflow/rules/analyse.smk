@@ -3,14 +3,14 @@
 
 rule _analyse:
     input:
-        unpack(job_inputs("analyses")),
+        files=users_files("analyses"),
     output:
         files=[f"{CACHE}/analyses/{{job}}/{file}" for file in RESULT_FILES],
-        checksums=CACHE + "/analyses/{job}/checksums.npz",
+        checksums=f"{CACHE}/analyses/{{job}}/checksums.npz",
     log:
-        LOGS + "/analyses/{job}.log",
+        f"{LOGS}/analyses/{{job}}.log",
     benchmark:
-        LOGS + "/analyses/{job}.tsv"
+        f"{LOGS}/analyses/{{job}}.tsv"
     conda:
         ENVIRONMENT
     resources:

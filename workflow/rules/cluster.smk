@@ -5,11 +5,11 @@ rule _cluster:
     input:
         unpack(job_inputs("clusters")),
     output:
-        CACHE + "/clusters/{job}.npz",
+        f"{CACHE}/clusters/{{job}}.npz",
     log:
-        LOGS + "/clusters/{job}.log",
+        f"{LOGS}/clusters/{{job}}.log",
     benchmark:
-        LOGS + "/clusters/{job}.tsv"
+        f"{LOGS}/clusters/{{job}}.tsv"
     conda:
         ENVIRONMENT
     resources:

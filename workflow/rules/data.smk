@@ -3,9 +3,9 @@
 
 rule _download:
     output:
-        DOWNLOADS + "/{file}",
+        f"{DOWNLOADS}/{{file}}",
     log:
-        LOGS + "/downloads/{file}.log",
+        f"{LOGS}/downloads/{{file}}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -19,9 +19,9 @@ rule _load_dataset:
     input:
         unpack(job_inputs("datasets")),
     output:
-        CACHE + "/datasets/{job}.npz",
+        f"{CACHE}/datasets/{{job}}.npz",
     log:
-        LOGS + "/datasets/{job}.log",
+        f"{LOGS}/datasets/{{job}}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -38,13 +38,13 @@ rule _load_dataset:
 
 rule _read_table:
     input:
-        unpack(job_inputs("tables")),
+        files=users_files("tables"),
     output:
-        CACHE + "/tables/{job}.npz",
+        f"{CACHE}/tables/{{job}}.npz",
     log:
-        LOGS + "/tables/{job}.log",
+        f"{LOGS}/tables/{{job}}.log",
     benchmark:
-        LOGS + "/tables/{job}.tsv"
+        f"{LOGS}/tables/{{job}}.tsv"
     conda:
         ENVIRONMENT
     resources:

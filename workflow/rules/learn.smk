@@ -5,11 +5,11 @@ rule _learn:
     input:
         unpack(job_inputs("metrics")),
     output:
-        CACHE + "/metrics/{job}.npz",
+        f"{CACHE}/metrics/{{job}}.npz",
     log:
-        LOGS + "/metrics/{job}.log",
+        f"{LOGS}/metrics/{{job}}.log",
     benchmark:
-        LOGS + "/metrics/{job}.tsv"
+        f"{LOGS}/metrics/{{job}}.tsv"
     conda:
         ENVIRONMENT
     resources:

@@ -5,9 +5,9 @@ rule _sample:
     input:
         unpack(job_inputs("draws")),
     output:
-        CACHE + "/draws/{job}.npz",
+        f"{CACHE}/draws/{{job}}.npz",
     log:
-        LOGS + "/draws/{job}.log",
+        f"{LOGS}/draws/{{job}}.log",
     localrule: True
     conda:
         ENVIRONMENT

@@ -24,5 +24,6 @@ rule figures:
     localrule: True
 
 
-if workflow.dag_settings and "figures" in workflow.dag_settings.targets:
-    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *(f"_report_{n}" for n in finished_targets())}
+if workflow.dag_settings and MODULE.modify_rulename("figures") in workflow.dag_settings.targets:
+    drawing_rules = [MODULE.modify_rulename(f"_report_{name}") for name in finished_targets()]
+    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *drawing_rules}

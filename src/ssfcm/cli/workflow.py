@@ -39,13 +39,15 @@ def run(arguments: tuple[str, ...]) -> None:
 
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "-d", default=".")
-    parser.add_argument("--dry-run", "--dryrun", "-n", "--unlock", action="store_true")
-    for flags in (("--cores", "-c"), ("--jobs", "-j"), ("--profile",), ("--executor", "-e")):
-        parser.add_argument(*flags, dest="where", nargs="?", const="given")
+    parser.add_argument("--unlock", action="store_true")
+    parser.add_argument("--dry-run", "--dryrun", "-n", "--lint", "--summary", dest="only_looks", action="store_true")
+    parser.add_argument("--dag", "--rulegraph", "--filegraph", dest="only_looks", nargs="?", const=True)
+    parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e", nargs="?", const=True)
+    parser.add_argument("-p", "-k", "-f", "-F", "-q", "-t", action="store_true")  # so that -np and the like parse
     known = parser.parse_known_args(arguments)[0]
-    if not known.dry_run:
-        claim_folder(Path(known.directory))
-    cores = [] if known.where else ["--cores", "all"]
+    if not known.only_looks:
+        claim_folder(Path(known.directory), ended_elsewhere=known.unlock)
+    cores = [] if known.cores or os.environ.get("SNAKEMAKE_PROFILE") else ["--cores", "all"]
     command = ["-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile"), *cores]
     # Snakemake takes this process's place, and with it the claim on the folder, which thus ends exactly when it does.
     os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
@@ -57,6 +59,12 @@ def _with_packaged_profiles(arguments: tuple[str, ...]) -> list[str]:
     own_folders = (Path(), Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "snakemake")
     for index, (flag, name) in enumerate(zip(words, words[1:], strict=False), start=1):
         packaged = workflow_root() / "workflow/profiles" / name
-        if flag == "--profile" and packaged.is_dir() and not any((own / name).is_dir() for own in own_folders):
+        if flag == "--profile" and _is_profile(packaged) and not any(_is_profile(own / name) for own in own_folders):
             words[index] = str(packaged)
     return words
+
+
+def _is_profile(folder: Path) -> bool:
+    return os.path.isdir(folder) and any(
+        file.name.startswith(("config.", "profile.")) for file in folder.glob("*.yaml")
+    )

@@ -1,0 +1,146 @@
+"""Killed runs and rival runs."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+
+from tests.workflow.project import ROOT, Project, jobs_in
+
+STUDY = {"datasets": ["iris"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}
+CONFIG = {"studies": {"tiny": STUDY | {"repeats": 2, "folds": 2}}, "figures": {"formats": ["png"]}}
+COMMAND = ("tiny", "--cores", "1")
+# Each job with the folder of its log, in the only order in which they can run.
+JOBS = {
+    "loading iris": "datasets",
+    "sampling iris/repeats0-1": "draws",
+    "learning iris/debie/repeats0-1": "metrics",
+    "clustering iris/debie+kmeans/repeats0-1": "clusters",
+    "evaluating tiny": "tiny",
+}
+REFUSAL = "Another run is working in"
+
+
+def start_bare_snakemake(project, *arguments):
+    return subprocess.Popen(
+        [sys.executable, "-m", "snakemake", *arguments],
+        cwd=project.folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+@contextmanager
+def ended_afterwards(run):
+    try:
+        yield run
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+
+
+def freeze_at(run, folder, pattern):
+    """Stop a run and its jobs the moment that a file appears. A job opens its log just before its work."""
+    deadline = time.monotonic() + 300
+    while not any(folder.glob(pattern)):
+        assert run.poll() is None, run.stdout.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    os.killpg(run.pid, signal.SIGSTOP)
+
+
+def cached_files(project):
+    return {path: path.stat().st_mtime_ns for path in project.result("_cache").rglob("[!.]*.npz")}
+
+
+def final_files(project):
+    folder = project.result("tiny")
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
+    project, finished = Project(tmp_path / "killed", CONFIG), {}
+    for step, (job, logs) in enumerate(JOBS.items()):
+        with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
+            freeze_at(run, project.result("_logs"), f"{logs}/**/*.log")
+        # Snakemake prints from a thread, so the line for the newest job could be lost, but no other can appear.
+        assert jobs_in(run.stdout.read()) | {job} == set(list(JOBS)[max(step - 1, 0) : step + 1])
+        assert any((project.folder / ".snakemake/locks").iterdir())
+        assert finished.items() <= cached_files(project).items()
+        finished = {path: mtime for path, mtime in cached_files(project).items() if logs not in path.parts}
+        assert len(finished) == step
+
+    # Now the main process alone, which leaves its job behind.
+    with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
+        freeze_at(run, project.result("_logs"), "tiny/report.log")
+        orphan = psutil.Process(run.pid).children(recursive=True)[-1]
+        run.kill()
+        run.wait()
+        assert not has_ended(orphan)
+        project.result("tiny/.partial-1-report.html").write_text("<html")
+        assert jobs_in(project.run(*COMMAND)) == {"drawing tiny"}
+        assert has_ended(orphan)
+
+    assert cached_files(project) == finished
+    undisturbed = Project(tmp_path / "undisturbed", CONFIG)
+    undisturbed.run(*COMMAND)
+    assert final_files(project) == final_files(undisturbed)
+    assert len(final_files(project)) > 5
+
+
+def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
+    other = CONFIG["studies"]["tiny"] | {"datasets": ["wine"]}
+    project = Project(tmp_path, {"studies": CONFIG["studies"] | {"other": other}})
+    with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
+        freeze_at(run, project.folder, ".snakemake/locks/*.output.lock")
+        for arguments in (COMMAND, ["other"], ["--unlock"]):
+            output = project.run(*arguments, succeeds=False)
+            assert REFUSAL in output
+            assert "Traceback" not in output
+        assert any((project.folder / ".snakemake/locks").iterdir())
+        assert "evaluating tiny" in jobs_in(project.run(*COMMAND, "-np"))
+        # Snakemake's own lock would let this one pass, as it shares no file with the first.
+        rival = start_bare_snakemake(project, "other", "-s", ROOT / "Snakefile", "-c1")
+        assert REFUSAL in rival.communicate()[0]
+        assert rival.returncode != 0
+
+
+@pytest.mark.parametrize("snakefile", [ROOT / "Snakefile", "Otherfile"], ids=["ours", "another"])
+def test_the_lock_of_a_bare_snakemake_is_cleared_only_after_its_death(tmp_path, snakefile):
+    project, locks = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks"
+    (tmp_path / "Otherfile").write_text('rule tiny:\n    output: "never"\n    shell: "sleep 300"\n')
+    with ended_afterwards(start_bare_snakemake(project, *COMMAND, "--snakefile", snakefile)) as run:
+        freeze_at(run, locks, "*.output.lock")
+        assert REFUSAL in project.run(*COMMAND, succeeds=False)
+        assert any(locks.iterdir())
+    project.run("--version")  # the cheapest command that claims the folder
+    assert not locks.exists()
+
+
+def test_a_lock_from_another_machine_is_cleared_only_on_request(tmp_path):
+    project, lock = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks/0.output.lock"
+    lock.parent.mkdir(parents=True)
+    lock.write_text("results/tiny/scores.csv\n")
+    (tmp_path / ".snakemake/ssfcm-host").write_text("another-login-node")
+    output = project.run(*COMMAND, succeeds=False)
+    assert "'another-login-node'" in output
+    assert "--unlock" in output
+    assert lock.exists()
+    project.run("--unlock")
+    assert not lock.exists()
