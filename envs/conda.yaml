@@ -3,15 +3,20 @@ channels:
   - conda-forge
 dependencies:
   - python >=3.11
+  - anndata >=0.11
+  - click >=8.1
   - jinja2 >=3.1
+  - jsonschema >=4.18
   - matplotlib-base >=3.9
   - numba >=0.61
   - numpy >=2.2
   - pandas >=2.2
   - pooch >=1.8
+  - psutil >=5.9
   - pyarrow >=17
   - python-calamine >=0.3
   - pyyaml >=6
+  - requests >=2.28
   - scikit-learn >=1.6
   - scipy >=1.14
   - threadpoolctl >=3.5

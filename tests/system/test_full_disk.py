@@ -1,0 +1,44 @@
+"""A disk that is really full."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.system.tools import CONFIG, call
+from tests.workflow.project import Project, jobs_in
+
+
+@pytest.fixture
+def disk(tmp_path):
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    call("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", folder)
+    yield folder
+    call("umount", "--lazy", folder)
+
+
+def leave_free(disk, kilobytes):
+    (disk / "ballast").unlink(missing_ok=True)
+    (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 1024 * kilobytes))
+
+
+def final_files(project):
+    folder = project.result("tiny")
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
+def test_a_run_resumes_after_a_full_disk_and_gives_the_same_bytes(disk, tmp_path):
+    project, outputs = Project(disk / "study", CONFIG), []
+    for kilobytes in (0, 36, 72, 200):
+        leave_free(disk, kilobytes)
+        outputs.append(project.run("tiny", succeeds=False))
+        assert "No space left on device" in outputs[-1]
+    assert "drawing tiny" in jobs_in(outputs[-1])
+
+    (disk / "ballast").unlink()
+    assert jobs_in(project.run("tiny")) == {"drawing tiny"}
+    roomy = Project(tmp_path / "roomy", CONFIG)
+    roomy.run("tiny")
+    assert final_files(project) == final_files(roomy)
