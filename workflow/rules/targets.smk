@@ -17,13 +17,18 @@ rule all:
     localrule: True
 
 
+def files_to_redraw(wildcards):
+    # Called only when `figures` is asked for. Snakemake has no directive by which one rule forces others.
+    finished = finished_targets()
+    workflow.dag.forcerules.update(workflow.get_rule(DRAWING_RULES[name]) for name in finished)
+    return final_files(finished or ["quickstart"])
+
+
+DRAWING_RULES = {name: MODULE.modify_rulename(f"_report_{name}") for name in PLAN.targets}
+
+
 rule figures:
     """Redraw the figures and page of everything that has results."""
     input:
-        final_files(finished_targets() or ["quickstart"]),
+        files_to_redraw,
     localrule: True
-
-
-if workflow.dag_settings and MODULE.modify_rulename("figures") in workflow.dag_settings.targets:
-    drawing_rules = [MODULE.modify_rulename(f"_report_{name}") for name in finished_targets()]
-    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *drawing_rules}
