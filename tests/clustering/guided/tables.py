@@ -30,6 +30,12 @@ def heavy_tails(rng):
     return 1.2 * rng.normal(size=(3, 10))[y] + rng.standard_t(1.5, size=(600, 10)), y
 
 
+def shared_factor(rng):
+    """One factor moves all ten features alike, and the two classes differ in a contrast between them."""
+    y = rng.choice(2, 600)
+    return 10 * rng.normal(size=(600, 1)) + rng.normal(size=(600, 10)) + y[:, None] * np.repeat([0.5, -0.5], 5), y
+
+
 def moons(rng):
     """Two interlocking classes, and three idle features."""
     X, y = make_moons(600, noise=0.12, random_state=rng.integers(1000))

@@ -5,7 +5,7 @@ import numpy as np
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.model import sq_distances
 
-POOL = 1500  # suggestions are chosen among this many rows, or as many as are asked for
+POOL = 1500  # suggestions are chosen among this many of the neediest rows
 
 
 def outlier_limits(distances: Matrix) -> Vector:
@@ -25,8 +25,8 @@ def cover(points: Matrix, needs: Vector, n_chosen: int) -> Indices:
     """Greedily choose the points that stand for the most need nearby, so that no two ask the same question."""
     sq = sq_distances(points, points)
     likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * needs
-    covered, chosen = np.zeros(len(points)), []
-    gains = likeness.sum(axis=1)
+    covered, gains = np.zeros(len(points)), likeness.sum(axis=1)
+    chosen: list[int] = []
     while len(chosen) < n_chosen:
         # Gains only fall as more is covered, so only the leader needs to be brought up to date.
         best = int(gains.argmax())

@@ -13,7 +13,7 @@ RADIUS_PRIOR_PER_FEATURE = 0.15  # in wide data, a small error in a radius would
 SHRINKAGE_PRIOR = 1.0  # rows' worth of belief in the Euclidean metric, per axis
 LEAST_SHRINKAGE = 0.05
 UNGUIDED_EVIDENCE = 0.1  # what a row of unknown cluster says about the metric, beside one of known cluster
-PAIR_WEIGHT = 3.0
+PAIR_WEIGHT = 3.0  # of the pairs' log-loss, when starts are compared
 _TINY = 1e-10  # keeps an empty cluster, or rows that sit exactly on their centres, finite
 
 
@@ -42,6 +42,8 @@ class Shape(NamedTuple):
 
 
 class Partition(NamedTuple):
+    """Where the iteration ended."""
+
     owners: Indices
     memberships: Matrix  # (n, p), side information included
     scatter: Scatter

@@ -233,4 +233,4 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         return np.sqrt(np.column_stack([learned.min(axis=1), plain.min(axis=1)]))
 
     def _outliers(self, X: Matrix) -> NDArray[np.bool_]:
-        return (self._by_block(X, self._distances_from_clusters, 2) > self.outlier_limits_).any(axis=1)
+        return np.logical_or(*(self._by_block(X, self._distances_from_clusters, 2) > self.outlier_limits_).T)

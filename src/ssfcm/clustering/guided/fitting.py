@@ -46,6 +46,7 @@ def fit_model(
             fewer = search.best(n_clusters - 1, n_starts=2) if n_clusters > max(guide.n_classes, 1) else None
             found = search.best(n_clusters, fewer)
         if len(found.owners) > len(owners) or scarce:
+            # Weigh the features afresh, now also by how they set apart the clusters that were found.
             clusters = found.owners[found.memberships.argmax(axis=1)]
             clusters = np.where((clusters >= guide.n_classes) | scarce, clusters, guide.codes)
             space = Space(standard, feature_relevance(standard, clusters), rng)
@@ -54,14 +55,13 @@ def fit_model(
     partition = alternate(space, guide, partition.memberships, partition.owners, tuning.shrinkage, max_iter, tol)
     model, refined = as_model(space, partition, tuning.sharpness), True
     if guide.n_classes > 1:
-        rows = guide.labelled
-        model, refined = refine(
-            model, standard[rows], guide.codes[rows], tuning.sharpness * partition.shape.dimension / 2, max_iter
-        )
+        rows, radius_power = guide.labelled, tuning.sharpness * partition.shape.dimension / 2
+        model, refined = refine(model, standard[rows], guide.codes[rows], radius_power, max_iter)
     return Fit(model, partition, tuning.own_shares, selection, refined)
 
 
 def as_model(space: Space, partition: Partition, sharpness: float) -> Model:
+    """The partition as a model of standardised rows, with its densities raised to the power `sharpness`."""
     scatter, shape = partition.scatter, partition.shape
     centres = scatter.pulls.T @ space.rows / (scatter.pulls.sum(axis=0)[:, None] + 1e-10)
     scales = space.scales / np.sqrt(shape.rest * shape.unit)

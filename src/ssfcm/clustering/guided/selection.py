@@ -21,8 +21,8 @@ N_RESAMPLES = 3
 ENTROPY_WEIGHT = 0.5
 APART = 4.0  # in standard deviations; the halves of a normal group are 2.7 apart, and those of a uniform one 3.5
 CHANCE_GAP = 2.5
-FEWEST_ROWS = 5
-LEAST_CAUTION = 0.4
+FEWEST_ROWS = 5  # no gap sets a smaller cluster apart
+LEAST_CAUTION = 0.4  # the share of the charges that always applies
 MISSING_LABELS = 6.0  # a cluster that should hold this many labelled rows, and holds none, is no accident
 TOUCHING_COST, TOUCHING_COST_PER_AXIS = 0.06, 0.012  # nats per row
 
@@ -117,11 +117,10 @@ def choose(search: Search, n_distinct: int) -> tuple[Partition, dict[str, Vector
     """Add clusters one at a time. Returns the partition with the lowest criterion, and a table of all tried."""
     space, guide = search.space, search.guide
     fewest = max(guide.n_classes, 1)
+    most = min(n_distinct, len(guide.codes) // FEWEST_ROWS, fewest + MAX_NEW)
     table: list[dict[str, float]] = []
     partition, lowest = None, np.inf
-    for n_clusters in range(
-        fewest, max(min(n_distinct, len(guide.codes) // FEWEST_ROWS, fewest + MAX_NEW), fewest) + 1
-    ):
+    for n_clusters in range(fewest, max(most, fewest) + 1):
         partition = search.best(n_clusters, partition, N_STARTS, partial(criterion, space, guide))
         cost = criterion(space, guide, partition)
         evidence = {**indices(space, partition), "stability": stability(search, partition)}
