@@ -168,7 +168,7 @@ def _raise(values: Vector, exponent: float, out: Vector) -> None:
 def _prefetch(array: Matrix, first: int) -> None:
     """Ask for a tile's worth of values from memory, from a flat position. An address past the end is harmless."""
     for position in range(first, first + _TILE, 8):
-        _prefetch_line(array.ctypes.data + np.uintp(8 * position))
+        _prefetch_line(array.ctypes.data + np.uintp(8 * position))  # type: ignore[call-arg]
 
 
 @intrinsic
