@@ -110,4 +110,4 @@ def test_resources_follow_the_size_of_the_data(tmp_path):
     for size in (10**6, 10**8):
         os.truncate(table, size)
         asked.append((memory_mb(copies=10)(None, [table], 1), minutes(2, lambda _: 60)(None, {"data": table}, 1)))
-    assert asked == [(720, 13), (2700, 211)]
+    assert asked == [(1220, 13), (3200, 211)]

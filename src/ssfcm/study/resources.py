@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-_START_MB = 700  # Python with scikit-learn, Numba or Matplotlib loaded, and room for compiling
+_START_MB = 1200  # Python with its libraries, room for compiling, and the two Snakemakes that wrap a Slurm job
 _START_MINUTES = 10
 
 
