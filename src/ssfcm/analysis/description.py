@@ -22,7 +22,7 @@ def weighted_centres(X: Matrix, fit: FittedMethod) -> Matrix:
 
 def feature_weights(X: Matrix, fit: FittedMethod) -> Vector:
     """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
-    if fit.learner is None and np.ndim(getattr(fit.clusterer, "feature_weights_", None)) == 1:
+    if fit.learner is None and np.ndim(getattr(fit.clusterer, "feature_weights_", 0)) == 1:
         return np.asarray(fit.clusterer.feature_weights_)
     offsets = np.nan_to_num(weighted_centres(X, fit) - X.mean(axis=0))
     between = fit.memberships.mean(axis=0) @ offsets**2
