@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -76,6 +77,15 @@ def test_an_outside_estimator_fits_but_is_not_restored(tmp_path):
     assert read_csv(out / "memberships.csv").cluster.value_counts().tolist() == [20, 20, 20]
     with pytest.raises(InputError, match="GaussianMixture"):
         read_model(out / "model.npz")
+
+
+def test_soft_memberships_do_not_make_the_baseline_look_bad(monkeypatch):
+    codes = np.repeat([0, 1], [40, 10])
+    barely_right = SimpleNamespace(memberships=0.45 + 0.1 * np.eye(2)[codes])
+    monkeypatch.setattr(benefit, "fit_method", lambda *_: barely_right)
+    side = check_side_information(50, codes)
+    (comparison,) = benefit.cross_validate(resolve_method("guided"), np.zeros((50, 1)), side, 2, 5, 0, lambda: None)
+    assert comparison["without"] == 1
 
 
 def test_no_fold_sees_what_it_is_scored_on(monkeypatch):

@@ -88,7 +88,9 @@ def _hiding(side: SideInformation, hidden: NDArray[np.bool_]) -> SideInformation
 
 def _classes_by_vote(memberships: Matrix, training: SideInformation) -> Indices:
     """Name each cluster after the class that the training labels put most into it: the same rule for both arms."""
-    votes = memberships.T @ (training.codes[:, None] == np.arange(len(training.classes)))
+    # Whole rows vote, or with soft memberships the largest class would win every cluster. Memberships break ties.
+    ballots = np.eye(memberships.shape[1])[memberships.argmax(axis=1)] + memberships / (len(memberships) + 1)
+    votes = ballots.T @ (training.codes[:, None] == np.arange(len(training.classes)))
     return np.where(votes.any(axis=1), votes.argmax(axis=1), UNLABELLED)
 
 
