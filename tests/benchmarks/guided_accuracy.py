@@ -9,10 +9,12 @@ from ssfcm.sampling.draws import stratified_folds
 from tests.benchmarks import guided_draws as draws
 from tests.clustering.guided import tables
 
+NAMES = ["digits", "iris", "wine", "ionosphere", "cell_cycle", *draws.GENERATED, "nested", "shared_factor"]
 
-def other_data(folder):
+
+def other_data(folder, names):
     draws.print_header("Data, accuracy at 10% / 60%", *draws.METHODS)
-    for name in ["digits", "iris", "wine", "ionosphere", "cell_cycle", *draws.GENERATED, "nested"]:
+    for name in names:
         X, truth = draws.load(name, folder)
         cells = [
             " / ".join(f"{draws.held_out_scores(method, X, truth, share, 4)[:, 0].mean():.1f}" for share in (0.1, 0.6))
@@ -59,4 +61,4 @@ if __name__ == "__main__":
     folder = draws.data_folder(__doc__)
     golub(folder)
     nested()
-    other_data(folder)
+    other_data(folder, NAMES)

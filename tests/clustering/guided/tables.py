@@ -33,7 +33,7 @@ def heavy_tails(rng):
 def shared_factor(rng):
     """One factor moves all ten features alike, and the two classes differ in a contrast between them."""
     y = rng.choice(2, 600)
-    return 10 * rng.normal(size=(600, 1)) + rng.normal(size=(600, 10)) + y[:, None] * np.repeat([0.5, -0.5], 5), y
+    return 10 * rng.normal(size=(600, 1)) + rng.normal(size=(600, 10)) + y[:, None] * np.repeat([1.5, -1.5], 5), y
 
 
 def moons(rng):
