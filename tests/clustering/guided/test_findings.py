@@ -135,3 +135,22 @@ def test_suggestions_begin_with_the_cluster_that_has_no_label():
     np.testing.assert_array_equal(model.suggest_labels(X, 3), rows[:3])
     with pytest.raises(InputError, match="178 were fitted"):
         model.suggest_labels(X[:50], 3)
+
+
+def test_groups_in_a_tenth_of_the_features_are_found_without_labels(rng):
+    truth = rng.integers(6, size=600)
+    X = rng.normal(size=(600, 500)) + np.pad(rng.normal(size=(6, 50)), ((0, 0), (0, 450)))[truth]
+    assert adjusted_rand_score(truth, fit(X, n_clusters=6).labels_) > 0.95
+
+
+def test_a_factor_that_moves_all_features_does_not_hide_the_classes(rng):
+    X, truth = tables.shared_factor(rng)
+    assert np.mean(fit(X, first_labels(truth, 30)).predict(X) == truth) > 0.9
+
+
+def test_new_rows_of_a_wide_table_are_not_all_outliers(rng):
+    truth = np.arange(80) % 2
+    X = np.maximum(rng.normal(size=(80, 2000)) + np.outer(truth, np.arange(2000) < 50), 1)  # floored, as arrays are
+    model = fit(X[:30], truth[:30])
+    assert model.predict_outliers(X[30:]).mean() < 0.1
+    assert model.predict_outliers(X[30:] + 1).all()

@@ -69,13 +69,15 @@ def measure_scatter(space: Space, pulls: Matrix, sq_radii: Vector, total_weight:
     row_weights = pulls @ (1 / sq_radii)
     within = (space.inside.T * row_weights) @ space.inside - (inside.T * (masses / sq_radii)) @ inside
     variances, rotation = np.linalg.eigh(within / total_weight)
-    rest = (pulls * outside_sq).sum(axis=0) @ (1 / sq_radii) / total_weight / max(space.n_features - len(variances), 1)
+    rest = (
+        (pulls * outside_sq).sum(axis=0) @ (1 / sq_radii) / total_weight / max(space.n_directions - len(variances), 1)
+    )
     return Scatter(pulls, inside, outside, outside_sq, rotation, np.maximum(variances, 0), rest, total_weight)
 
 
 def fit_shape(space: Space, scatter: Scatter, shrinkage: float) -> Shape:
-    n_across = space.n_features - len(scatter.variances)
-    sphere = shrinkage * (scatter.variances.sum() + n_across * scatter.rest) / space.n_features + _TINY
+    n_across = space.n_directions - len(scatter.variances)
+    sphere = shrinkage * (scatter.variances.sum() + n_across * scatter.rest) / space.n_directions + _TINY
     variances, rest = (1 - shrinkage) * scatter.variances + sphere, (1 - shrinkage) * scatter.rest + sphere
     whiten = scatter.rotation / np.sqrt(variances)
     sq = sq_distances(space.inside @ whiten, scatter.inside @ whiten) + scatter.outside_sq / rest
@@ -136,5 +138,5 @@ def alternate(
 
 def log_volume(space: Space, shape: Shape) -> float:
     """The log of the volume of the metric's unit ball, up to a constant."""
-    log_determinant = np.log(shape.variances).sum() + (space.n_features - len(shape.variances)) * np.log(shape.rest)
-    return float(shape.dimension / 2 * (log_determinant / space.n_features + np.log(shape.unit)))
+    log_determinant = np.log(shape.variances).sum() + (space.n_directions - len(shape.variances)) * np.log(shape.rest)
+    return float(shape.dimension / 2 * (log_determinant / space.n_directions + np.log(shape.unit)))

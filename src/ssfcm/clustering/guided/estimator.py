@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,7 +20,7 @@ from ssfcm.clustering.guided.links import Links
 from ssfcm.clustering.guided.model import Metric, Model, one_hot, sq_distances
 from ssfcm.clustering.guided.sample import choose_rows, make_guide, restrict
 from ssfcm.clustering.guided.scaling import Scaling, fit_scaling
-from ssfcm.clustering.starts import random_generator
+from ssfcm.clustering.starts import distinct_rows, random_generator
 from ssfcm.errors import InputError
 from ssfcm.side_information import SideInformation, check_side_information, cluster_names
 
@@ -92,19 +93,12 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         n_clusters = self._count_clusters(table, len(side.classes))
         rng = random_generator(self.random_state)
         rows = choose_rows(table, side, n_clusters or 1, rng)
-        sample, guide = table[rows], make_guide(restrict(side, rows))
-        scaling, varying = fit_scaling(sample)
-        varying[0] |= not varying.any()  # identical rows still get their one cluster
-        standard = scaling.inward(sample)[:, varying]
-        means, deviations = standard.mean(axis=0), standard.std(axis=0)
-        deviations[deviations == 0] = 1
-        with serial_blas():
-            fit = fit_model((standard - means) / deviations, guide, n_clusters, self.max_iter, self.tol, rng)
-        self._store(fit, scaling, varying, means, deviations)
-        plain = scaling.linear(sample).std(axis=0)
-        self.plain_scales_ = np.divide(1, plain, out=np.zeros_like(plain), where=varying & (plain > 0))
-        self.outlier_limits_ = advice.outlier_limits(self._by_block(sample, self._distances_from_clusters, 2))
-        self._describe(table, side, rows[guide.labelled], fit.own_shares)
+        sample, sample_side = table[rows], restrict(side, rows)
+        fit = self._fit_sample(sample, sample_side, n_clusters, rng)
+        self._describe(table, side, rows[sample_side.labelled], fit.own_shares)
+        if sample.shape[1] >= len(sample):
+            # The metric of so wide a table bends to the fitted rows, and says little of how far a new one is.
+            self.outlier_limits_ *= [np.inf, self._optimism(sample, sample_side, rng)]
         base.warn_if_cut_short(self, fit.partition.change)
         if not fit.refined:
             message = f"GuidedFCM stopped refining on the labels at max_iter={self.max_iter}. Raise max_iter."
@@ -117,7 +111,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         return self._coordinates(self._check_rows(X, reset=False))
 
     def predict_outliers(self, X: ArrayLike) -> NDArray[np.bool_]:
-        """Which rows are far from every cluster, by the standard of the fitted rows."""
+        """Which new rows are far from every cluster. For the fitted rows, see `outliers_`."""
         check_is_fitted(self, "classes_")
         return self._outliers(self._check_rows(X, reset=False))
 
@@ -149,6 +143,34 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             message = f"n_clusters={n_clusters} is fewer than the {n_classes} labelled classes. Each gets a cluster."
             warnings.warn(message, stacklevel=3)
         return max(n_clusters, n_classes)
+
+    def _fit_sample(self, sample: Matrix, side: SideInformation, n_clusters: int | None, rng: RandomState) -> Fit:
+        guide = make_guide(side)
+        scaling, varying = fit_scaling(sample)
+        varying[0] |= not varying.any()  # identical rows still get their one cluster
+        standard = scaling.inward(sample)[:, varying]
+        means, deviations = standard.mean(axis=0), standard.std(axis=0)
+        deviations[deviations == 0] = 1
+        with serial_blas():
+            fit = fit_model((standard - means) / deviations, guide, n_clusters, self.max_iter, self.tol, rng)
+        self._store(fit, scaling, varying, means, deviations)
+        plain = scaling.linear(sample).std(axis=0)
+        self.plain_scales_ = np.divide(1, plain, out=np.zeros_like(plain), where=varying & (plain > 0))
+        self.outlier_limits_: Vector = advice.outlier_limits(self._by_block(sample, self._distances_from_clusters, 2))
+        return fit
+
+    def _optimism(self, sample: Matrix, side: SideInformation, rng: RandomState) -> float:
+        """How much farther new rows lie than fitted ones, in plain units, by a fit that holds a quarter out."""
+        by_label = [np.flatnonzero(side.codes == code) for code in np.unique(side.codes)]
+        held = np.concatenate([rng.permutation(rows)[3::4] for rows in by_label])
+        if len(held) == 0:
+            return 1.0
+        kept = np.setdiff1d(np.arange(len(sample)), held)
+        n_clusters = max(len(distinct_rows(sample, kept, len(self.classes_))), len(side.classes))
+        again = clone(self)
+        again._fit_sample(sample[kept], restrict(side, kept), n_clusters, rng)
+        new, fitted = (np.median(again._distances_from_clusters(sample[rows])[:, 1]) for rows in (held, kept))
+        return float(max(new / fitted, 1)) if fitted > 1e-3 else 1.0
 
     def _store(self, fit: Fit, scaling: Scaling, varying: Vector, means: Vector, deviations: Vector) -> None:
         """Keep the model as public arrays over all the features, with the standardisation folded into the metric."""

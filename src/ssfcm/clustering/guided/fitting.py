@@ -13,7 +13,7 @@ from ssfcm.clustering.guided.relevance import feature_relevance
 from ssfcm.clustering.guided.sample import Guide, Space, search_space
 from ssfcm.clustering.guided.search import Search, labels_are_scarce, settle
 from ssfcm.clustering.guided.selection import MAX_NEW, choose
-from ssfcm.clustering.guided.tuning import fit_classes, tune
+from ssfcm.clustering.guided.tuning import fit_classes, tune, whitened_if_better
 from ssfcm.clustering.starts import distinct_rows
 
 
@@ -33,7 +33,7 @@ def fit_model(
     selection: dict[str, Vector] = {}
     if guide.n_classes:
         space = Space(standard, feature_relevance(standard, guide.codes), rng)
-        partition = fit_classes(space, guide)
+        space, partition = whitened_if_better(standard, space, guide, fit_classes(space, guide))
         known, owners = partition.memberships, partition.owners
     scarce = labels_are_scarce(guide)
     if n_clusters != guide.n_classes or scarce:

@@ -81,10 +81,12 @@ class Space:
     def __init__(self, standard: Matrix, scales: Vector, rng: RandomState) -> None:
         self.scales = scales
         self.rows = standard * scales
-        self.n_features = d = standard.shape[1]
+        d = standard.shape[1]
         self.dimension = float((scales**2).sum() ** 2 / (scales**4).sum())  # features that count, in effect
         self.tail = LEAST_TAIL + min(self.dimension, MAX_AXES)  # degrees of freedom of the Student t
         self.axes = leading_axes(self.rows, rng)
+        # Across the axes, count only the features that have weight: whitening would give the others theirs back.
+        self.n_directions = d if len(self.axes) == d else max(self.dimension, len(self.axes) + 1)
         self.inside = self.rows @ self.axes.T
         self.outside = self.rows - self.inside @ self.axes if len(self.axes) < d else self.rows[:, :0]
         self.outside_sq = np.einsum("ij,ij->i", self.outside, self.outside)

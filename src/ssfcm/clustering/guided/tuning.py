@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import RandomState
 from scipy.special import logit
 
 from ssfcm.arrays import Matrix, Vector
@@ -12,12 +13,13 @@ from ssfcm.clustering.guided.sample import Guide, Space
 from ssfcm.clustering.guided.search import TOLERANCE, TRIAL_STEPS, split_classes
 from ssfcm.clustering.starts import first_lowest
 
-SHRINKAGES = np.array([0.02, 0.08, 0.25, 0.5, 0.75, 0.92])
+SHRINKAGES = np.array([0.002, 0.02, 0.08, 0.25, 0.5, 0.75, 0.92])
 SHARPNESSES = np.geomspace(1 / 64, 2, 15)
 USUAL_SHARPNESS = USUAL_SHRINKAGE = 0.5
 SHARPNESS_PRIOR, SHRINKAGE_PRIOR = 1.0, 1.5  # nats per squared step from the default, on a log or logit scale
 PROTOTYPE_OPTIONS = ((1, 1), (3, 8), (10, 20))  # the most prototypes in a class, and the labelled rows that each needs
 PROTOTYPE_COST = 6.0  # in rows' worth of log-loss
+CLEARLY_LOWER = 0.8  # the share of the left-out loss that full whitening must get under
 LABEL_DOUBT = 1e-6  # added to each membership of a given label, so that one wrong label has a bounded cost
 
 
@@ -81,3 +83,15 @@ def fit_classes(space: Space, guide: Guide) -> Partition:
     # A left-out row still shaped the split of its class. That flatters extra prototypes, the more so in noisy classes.
     cost = max(PROTOTYPE_COST * losses[0] / sizes.sum(), 1)
     return partitions[first_lowest(loss + cost * len(p.owners) for loss, p in zip(losses, partitions, strict=True))]
+
+
+def whitened_if_better(standard: Matrix, space: Space, guide: Guide, partition: Partition) -> tuple[Space, Partition]:
+    """Classes that differ only in a contrast of correlated features need equal weights and nearly full whitening."""
+    if guide.n_classes < 2:
+        return space, partition
+    plain = Space(standard, np.ones(standard.shape[1]), RandomState(0))
+    start = split_classes(plain, guide, np.ones(guide.n_classes, dtype=np.intp))
+    other = alternate(plain, guide, *start, SHRINKAGES[0], TRIAL_STEPS, TOLERANCE)
+    if tune(plain, guide, other).loss < CLEARLY_LOWER * tune(space, guide, partition).loss - 1:
+        return plain, other
+    return space, partition
