@@ -8,6 +8,8 @@ import pytest
 from tests.system.tools import CONFIG, call
 from tests.workflow.project import Project, jobs_in
 
+STEP_KILOBYTES = 36
+
 
 @pytest.fixture
 def disk(tmp_path):
@@ -31,14 +33,18 @@ def final_files(project):
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
 def test_a_run_resumes_after_a_full_disk_and_gives_the_same_bytes(disk, tmp_path):
     project, outputs = Project(disk / "study", CONFIG), []
-    for kilobytes in (0, 36, 72, 200):
+    # More room each time, so that the runs fail in several places, Snakemake's own records among them.
+    for kilobytes in range(0, 1000, STEP_KILOBYTES):
         leave_free(disk, kilobytes)
-        outputs.append(project.run("tiny", succeeds=False))
+        run = project.start("tiny")
+        outputs.append(run.communicate()[0])
+        if run.returncode == 0:
+            break
         assert "No space left on device" in outputs[-1]
-    assert "drawing tiny" in jobs_in(outputs[-1])
+    assert run.returncode == 0
+    assert len(outputs) > 3
+    assert jobs_in(outputs[-1]) <= {"evaluating tiny", "drawing tiny"}
 
-    (disk / "ballast").unlink()
-    assert jobs_in(project.run("tiny")) == {"drawing tiny"}
     roomy = Project(tmp_path / "roomy", CONFIG)
     roomy.run("tiny")
     assert final_files(project) == final_files(roomy)
