@@ -8,6 +8,8 @@ from ssfcm.evaluation.significance import LEVEL
 from ssfcm.report.blocks import in_words, percent
 from ssfcm.report.findings import SCORE_NAMES, Findings, shown
 
+_NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -89,6 +91,9 @@ def _extreme(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], ve
     text = f"{_some(ranked)} {verb}" + (f", {ranked[0]} most" if len(ranked) > 1 else "")
     text += f": {_level(found, cell['mean'])} against {_level(found, cell['baseline_mean'])} for {cell['baseline']}"
     text += f" ({change}) with {percent(fraction)} {amount}."
+    guess = found.about.loc[dataset, f"guess_{found.score}"]
+    if sign > 0 and cell["mean"] < guess + _NEAR_GUESS:
+        text += f" Guessing the largest class does about as well or better ({_level(found, guess)})."
     if cell["metric_cancelled"]:
         text += " The Mahalanobis distance undoes any invertible metric, so this comes from dropped dimensions."
     return text

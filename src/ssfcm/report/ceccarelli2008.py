@@ -42,7 +42,9 @@ def _claims_on_scores(found: Findings, datasets: list[str]) -> list[Claim]:
 
     def claim(text: str, by_dataset: dict[str, float]) -> Claim:
         each = ", ".join(f"{found.title(dataset)} {gain:+.3f}" for dataset, gain in by_dataset.items())
-        return Claim(text, [gain > 0 for gain in by_dataset.values()], f"F-measure above k-means: {each}.")
+        overall = sum(by_dataset.values()) / max(len(by_dataset), 1)
+        evidence = f"F-measure above k-means: {each}; mean {overall:+.3f}."
+        return Claim(text, [gain > 0 for gain in by_dataset.values()], evidence)
 
     return [
         claim("On average, the methods with side information beat k-means.", gains),

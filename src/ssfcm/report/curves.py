@@ -1,5 +1,6 @@
 """The figure that every study has: its score against the amount of side information."""
 
+from collections import Counter
 from math import ceil
 from typing import Any
 
@@ -15,10 +16,19 @@ _GUESS_LOOK: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1
 
 
 def method_looks(found: Findings) -> dict[str, dict[str, Any]]:
-    """A colour and marker for each method, the same in every figure of the study."""
-    methods = list(dict.fromkeys(method for dataset in found.datasets for method in found.methods(dataset)))
-    looks = zip(methods, colours(len(methods)), markers(len(methods)), strict=True)
-    return {method: {"color": colour, "marker": marker} for method, colour, marker in looks}
+    """A look for each method, the same in every figure. Those with one kind of learner share a colour."""
+    families = {
+        method: found.facts(dataset, method)["learner_kind"] or method
+        for dataset in found.datasets
+        for method in found.methods(dataset)
+    }
+    names = list(dict.fromkeys(families.values()))
+    palette, shapes = colours(len(names)), markers(len(names) + len(families))
+    looks, seen = {}, Counter[str]()
+    for method, family in families.items():
+        looks[method] = {"color": palette[names.index(family)], "marker": shapes[names.index(family) + seen[family]]}
+        seen[family] += 1
+    return looks
 
 
 def curves_section(found: Findings) -> Section:
@@ -29,8 +39,10 @@ def curves_section(found: Findings) -> Section:
     n_rows = ceil(n_panels / n_columns)
     figure = new_figure(max(n_columns * (3.5 if shared else 6), 6.5), 3.2 * n_rows + 0.6 * shared)
     handles: dict[str, Any] = {}
-    for index, dataset in enumerate(found.datasets):
-        axes = figure.add_subplot(n_rows, n_columns, index + 1, title=found.title(dataset))
+    # Laid out apart, or one panel's long labels would narrow every panel in its column.
+    panels = figure.subfigures(n_rows, n_columns, squeeze=False)
+    for panel, dataset in zip(panels.flat, found.datasets, strict=False):
+        axes = panel.add_subplot(title=found.title(dataset))
         if len(found.settings(dataset)["fractions"]) == 1:
             _draw_points(axes, found, dataset, looks)
             continue

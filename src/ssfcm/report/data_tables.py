@@ -80,7 +80,7 @@ def cautions(found: Findings) -> list[str]:
     counts = found.summary[["n", "n_failed", "n_skipped", "n_not_converged"]].sum()
     total = counts[["n", "n_failed", "n_skipped"]].sum()
     notes = [
-        f"The data set {name} is absent. It joins this study when you supply its table as `{name}` under `datasets:`."
+        f"The data set {name} is absent. It joins this study when the config lists its table under “datasets”."
         for name in found.study["absent_datasets"]
     ]
     if counts["n_failed"]:

@@ -52,12 +52,13 @@ class Findings:
         return self.summary.loc[(dataset, method), column or self.score]
 
     def baseline(self, dataset: str, method: str) -> str | None:
-        """What a method is marked against: its clusterer alone if that is a baseline, else the first baseline."""
+        """What a method is marked against: its clusterer alone, else the first baseline with its kind of start."""
         baselines = self.settings(dataset)["compare_to"]
         if method in baselines:
             return None
-        alone = self.facts(dataset, method)["clusterer"]
-        return alone if alone in baselines else baselines[0]
+        facts = self.facts(dataset, method)
+        alike = [name for name in baselines if self.facts(dataset, name)["random_start"] == facts["random_start"]]
+        return facts["clusterer"] if facts["clusterer"] in baselines else (alike or baselines)[0]
 
     @cached_property
     def _tests(self) -> dict[Any, pd.DataFrame]:

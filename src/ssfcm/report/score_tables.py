@@ -48,7 +48,9 @@ def scores_section(found: Findings) -> Section:
 def _note(found: Findings, datasets: list[str]) -> str:
     cancelled = any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset))
     several = any(len(found.settings(dataset)["compare_to"]) > 1 for dataset in datasets)
-    which = " A method's baseline is its clusterer alone or, failing that, the first one." * several
+    which = (
+        " A method's baseline is its clusterer alone or, failing that, the first with the same kind of start." * several
+    )
     return (
         MARKS
         + which
