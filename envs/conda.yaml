@@ -7,6 +7,7 @@ dependencies:
   - click >=8.1
   - jinja2 >=3.1
   - jsonschema >=4.18
+  - llvmlite >=0.44
   - matplotlib-base >=3.9
   - numba >=0.61
   - numpy >=2.2

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,9 +51,10 @@ def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[s
     """The facts and arrays of `write_archive`, each checked against its CRC. `version` is the newest that we read."""
     with open(path, "rb") as file:
         try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                if archive.zip.testzip() is not None:
+            with ZipFile(file) as members:
+                if members.testzip() is not None:
                     raise BadZipFile("a checksum does not match")
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 arrays = {name: archive[name] for name in archive.files}
             header = json.loads(arrays.pop(_HEADER).tobytes())
             found_kind, found_version, facts = header["kind"], int(header["format_version"]), header["facts"]

@@ -37,6 +37,8 @@ def plain_errors():
 with plain_errors():
     PLAN = Plan(config, ROOT, check_classes=workflow.is_main_process)
 
+DRAWING_RULES = {name: MODULE.modify_rulename(f"_report_{name}") for name in PLAN.targets}
+
 
 def planned(folder, wildcards):
     # A cluster job plans again from the files as they are by then.
@@ -72,6 +74,13 @@ def final_files(names):
 def finished_targets():
     folders = {name: Path(MODULE.modify_path(target.folder)) for name, target in PLAN.targets.items()}
     return [name for name, folder in folders.items() if any(folder.glob(".results-*"))]
+
+
+def files_to_redraw(wildcards):
+    # Called only when `figures` is asked for. Snakemake has no directive by which one rule forces others.
+    finished = finished_targets()
+    workflow.dag.forcerules.update(workflow.get_rule(DRAWING_RULES[name]) for name in finished)
+    return final_files(finished or ["quickstart"])
 
 
 def announce_reports():

@@ -17,16 +17,6 @@ rule all:
     localrule: True
 
 
-def files_to_redraw(wildcards):
-    # Called only when `figures` is asked for. Snakemake has no directive by which one rule forces others.
-    finished = finished_targets()
-    workflow.dag.forcerules.update(workflow.get_rule(DRAWING_RULES[name]) for name in finished)
-    return final_files(finished or ["quickstart"])
-
-
-DRAWING_RULES = {name: MODULE.modify_rulename(f"_report_{name}") for name in PLAN.targets}
-
-
 rule figures:
     """Redraw the figures and page of everything that has results."""
     input:

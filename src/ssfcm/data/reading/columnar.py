@@ -48,7 +48,8 @@ def read_h5ad(path: str, data: bytes, decimal: str) -> Grid:
     columns: list[tuple[str, Any]] = [("id", pa.array(list(obs.index)))]
     columns += [(str(name), pa.array(values)) for name, values in zip(var.index, X.T, strict=True)]
     columns += [
-        (str(name), pa.array(values.astype(str), mask=values.isna().to_numpy())) for name, values in obs.items()
+        (str(name), pa.array(values.astype(str).to_numpy(), mask=values.isna().to_numpy()))
+        for name, values in obs.items()
     ]
     grid = _grid_of_columns(path, columns, decimal)
     grid.annotation_positions = range(1 + len(var), len(columns))
