@@ -73,6 +73,13 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
     assert wine["nca+ssfcm"] == "best better significant corrected" and wine["lmnn+ssfcm"] == ""
 
 
+def test_a_slight_loss_is_hinted_at_like_a_slight_gain(findings):
+    gains = {("wine", "nca+ssfcm"): 0.017, ("wdbc", "gdml+ssfcm"): -0.017}
+    said = answer(findings("quickstart", lambda *cell: gains.get(cell, 0)))
+    assert said.headline.endswith("It may have helped on wine. At least one may have done harm on wdbc.")
+    assert "gdml+ssfcm may have done harm: " in dict(said.by_dataset)["wdbc"]
+
+
 def test_no_gain_is_reported_as_none(findings):
     assert answer(findings("quickstart", lambda *cell: 0)).headline.startswith("A learned metric did not clearly help")
 

@@ -12,7 +12,8 @@ from ssfcm.evaluation.significance import corrected_t_test, holm, mann_whitney
 CELL = ["dataset", "method", "fraction"]
 _COLUMNS = [
     *("dataset", "method", "baseline", "fraction", "mean", "sd", "p_mann_whitney", "score", "n", "n_failed"),
-    *("baseline_mean", "difference", "cliffs_delta", "p_corrected", "p_holm", "p_holm_worse", "metric_cancelled"),
+    *("baseline_mean", "difference", "cliffs_delta", "p_corrected", "p_holm"),
+    *("p_mann_whitney_worse", "p_holm_worse", "metric_cancelled"),
 ]
 
 
@@ -67,6 +68,7 @@ def _tests(ours: Any, theirs: Any, test_to_train: float) -> dict[str, float]:
         found |= {"mean": ours.mean(), "sd": ours.std(ddof=1) if len(ours) > 1 else np.nan}
     if len(differences):
         found["p_mann_whitney"], found["cliffs_delta"] = mann_whitney(ours, theirs)
+        found["p_mann_whitney_worse"], _ = mann_whitney(theirs, ours)
         found |= {"baseline_mean": theirs.mean(), "difference": differences.mean()}
         found["p_corrected"] = corrected_t_test(differences, test_to_train)
         found["p_worse"] = corrected_t_test(-differences, test_to_train)

@@ -9,6 +9,9 @@ from ssfcm.report.blocks import in_words, percent
 from ssfcm.report.findings import SCORE_NAMES, Findings, shown
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
+# The corrected test, then the lenient one. Losses are held to the same standards as gains.
+_GAIN_TESTS = {"p_holm": "helped", "p_mann_whitney": "may have helped"}
+_LOSS_TESTS = {"p_holm_worse": "did harm", "p_mann_whitney_worse": "may have done harm"}
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,8 @@ def answer(found: Findings) -> Answer:
     if not any(tested.values()):
         return Answer("This study has no method to test against its baseline, so it gives scores alone.", [], "")
 
-    helped = [dataset for dataset, methods in tested.items() if _passing(methods, "p_holm")]
-    hinted = [name for name, methods in tested.items() if name not in helped and _passing(methods, "p_mann_whitney")]
-    harmed = [dataset for dataset, methods in tested.items() if _passing(methods, "p_holm_worse")]
+    helped, hinted = _datasets_passing(tested, *_GAIN_TESTS)
+    harmed, suspected = _datasets_passing(tested, *_LOSS_TESTS)
     total = f"{len(tested)} data sets" if len(tested) > 1 else "1 data set"
     headline = f"{subject} helped on {len(helped)} of {total}: {_titles(found, helped)}."
     if not helped:
@@ -44,9 +46,11 @@ def answer(found: Findings) -> Answer:
         headline += f" It may have helped on {_titles(found, hinted)}."
     if harmed:
         headline += f" At least one did harm on {_titles(found, harmed)}."
+    if suspected:
+        headline += f" At least one may have done harm on {_titles(found, suspected)}."
     basis = (
         f"Scores are the {SCORE_NAMES[found.score]} on rows that no method was told about. “Helped” and “did harm” "
-        f"mean p < {LEVEL} in the corrected resampled t-test after Holm's adjustment. “May have helped” means that "
+        f"mean p < {LEVEL} in the corrected resampled t-test after Holm's adjustment. “May have” means that "
         "only the Mann-Whitney test passes, which overstates significance because the folds share rows."
     )
     return Answer(headline, [(found.title(name), _about(found, name, tested[name])) for name in tested], basis)
@@ -61,24 +65,33 @@ def _passing(methods: dict[str, pd.DataFrame], test: str) -> dict[str, pd.DataFr
     return {method: rows for method, tests in methods.items() if len(rows := tests[tests[test] < LEVEL])}
 
 
+def _datasets_passing(
+    tested: dict[str, dict[str, pd.DataFrame]], strict: str, lenient: str
+) -> tuple[list[str], list[str]]:
+    """The data sets on which some method passes the strict test, and those with the lenient one alone."""
+    sure = [dataset for dataset, methods in tested.items() if _passing(methods, strict)]
+    return sure, [dataset for dataset, methods in tested.items() if dataset not in sure and _passing(methods, lenient)]
+
+
+def _change(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], sign: int) -> str:
+    """The gains (+1) or losses (-1) under the strictest test that finds any."""
+    for test, verb in (_GAIN_TESTS if sign > 0 else _LOSS_TESTS).items():
+        if passing := _passing(methods, test):
+            return _extreme(found, dataset, passing, verb, sign)
+    return ""
+
+
 def _about(found: Findings, dataset: str, methods: dict[str, pd.DataFrame]) -> str:
-    sentences = []
-    if helping := _passing(methods, "p_holm"):
-        sentences.append(_extreme(found, dataset, helping, "helped", 1))
-    elif hinting := _passing(methods, "p_mann_whitney"):
-        sentences.append(_extreme(found, dataset, hinting, "may have helped", 1))
-    elif any(tests["difference"].notna().any() for tests in methods.values()):
-        sentences.append("Nothing scored significantly above the baseline.")
-    else:
+    if not any(tests["difference"].notna().any() for tests in methods.values()):
         return "There is no result to compare."
-    if harming := _passing(methods, "p_holm_worse"):
-        sentences.append(_extreme(found, dataset, harming, "did harm", -1))
+    gains, losses = (_change(found, dataset, methods, sign) for sign in (1, -1))
+    sentences = [gains or "Nothing scored significantly above the baseline.", losses]
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     below = [method for method in found.methods(dataset) if found.means(dataset, method).max() < guess]
     if below:
         who = "Every method" if len(below) == len(found.methods(dataset)) else _some(below)
         sentences.append(f"{who} stayed below guessing the largest class ({_level(found, guess)}).")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _extreme(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], verb: str, sign: int) -> str:
