@@ -11,6 +11,7 @@ from ssfcm.analysis.fitting import fit_analysis
 from ssfcm.analysis.method import resolve_method
 from ssfcm.analysis.model import read_model
 from ssfcm.analysis.options import RESULT_FILES
+from ssfcm.analysis.wording import headline
 from ssfcm.errors import InputError
 from ssfcm.registry import CLUSTERERS
 from ssfcm.side_information import check_side_information
@@ -42,6 +43,13 @@ def test_every_clusterer_gives_a_weight_for_each_feature(tmp_path, method):
     labels = LABELLED if method not in ("fcm", "kmeans") else {"clusters": 3}
     weights = read_csv(fit(tmp_path, cohort()[0], method=method, **labels) / "feature_weights.csv").weight
     assert len(weights) == 4 and weights.sum() == pytest.approx(1)
+
+
+def test_a_fully_labelled_table_is_not_called_clear_or_searched_for_more_clusters(tmp_path):
+    table, truth = cohort()
+    found = read_findings(fit(tmp_path, table.assign(subtype=truth), label_column="subtype"))
+    assert found.count_indices == {} and "too few unlabelled rows" in found.count_reason
+    assert headline(found)[1].startswith("Every row has a label")
 
 
 def test_centres_are_in_the_units_of_the_file(tmp_path):

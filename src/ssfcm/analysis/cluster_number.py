@@ -31,6 +31,8 @@ def fit_with_count(
     if clusters != "auto" or fixed or defining_path(spec["class"]) == CLUSTERERS["guided"]:
         fit = fit_method(method, X, side, clusters, seed)
         tried = dict(getattr(fit.clusterer, "selection_", {}))
+        if len(tried.get("n_clusters", [])) == 1:
+            return fit, {}, "There are too few unlabelled rows to look for further clusters."
         how = "The method chose the number of clusters." if tried else "The number of clusters was given."
         return fit, tried, how
     if n_classes > 1:

@@ -19,10 +19,7 @@ def headline(findings: Findings) -> list[str]:
         sentences.append(f"Clusters that match none of your labelled classes: {listing(new)}.")
     if empty := [cluster["name"] for cluster in clusters if not cluster["size"]]:
         sentences.append(f"No row has its highest membership in {listing(empty)}.")
-    sentences.append(
-        f"{1 - findings.n_ambiguous / n:.0%} of the rows belong clearly to one cluster. Ambiguous, between two "
-        f"clusters: {findings.n_ambiguous:,}. Outliers, far from all: {findings.n_outliers:,}."
-    )
+    sentences.append(f"{_clarity(findings)} Outliers, far from every cluster: {findings.n_outliers:,}.")
     heaviest = (-findings.feature_weights).argsort(kind="stable")[:3]
     if findings.n_features > 3:
         names = listing(findings.feature_names[column] for column in heaviest)
@@ -31,6 +28,15 @@ def headline(findings: Findings) -> list[str]:
         worst = listing((row[0] for row in findings.doubtful[:3]), 3)
         sentences.append(f"Labels that disagree with the measurements: {findings.n_doubtful:,}, above all {worst}.")
     return sentences + [verdict(comparison) for comparison in findings.comparisons]
+
+
+def _clarity(findings: Findings) -> str:
+    if sum(cluster["labelled"] for cluster in findings.clusters) == findings.n_rows and not findings.n_ambiguous:
+        return "Every row has a label, which counts towards its cluster, so this says little of how well they separate."
+    return (
+        f"{1 - findings.n_ambiguous / findings.n_rows:.0%} of the rows belong clearly to one cluster. "
+        f"Ambiguous, between two clusters: {findings.n_ambiguous:,}."
+    )
 
 
 def verdict(comparison: dict[str, Any]) -> str:

@@ -88,6 +88,14 @@ def test_idle_features_get_little_weight(rng):
     assert np.mean(model.labels_ == truth) > 0.9
 
 
+def test_a_feature_that_marks_a_few_rows_gets_little_weight_though_they_have_a_prototype(rng):
+    X, truth = tables.moons(rng)
+    rare = np.isin(np.arange(len(X)), np.flatnonzero(truth == 1)[:6])
+    model = fit(np.column_stack([X, rare]), truth)
+    assert model.prototypes_[:, -1].max() > 0.9
+    assert model.feature_weights_[-1] < 0.05
+
+
 def test_only_classes_that_need_them_get_several_prototypes(rng):
     X, truth = tables.moons(rng)
     model = fit(X, first_labels(truth, 100))

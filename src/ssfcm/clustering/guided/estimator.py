@@ -154,6 +154,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         with serial_blas():
             fit = fit_model((standard - means) / deviations, guide, n_clusters, self.max_iter, self.tol, rng)
         self._store(fit, scaling, varying, means, deviations)
+        self.feature_weights_ = self._feature_weights(fit.partition.memberships.sum(axis=0) + 1e-300)
         plain = scaling.linear(sample).std(axis=0)
         self.plain_scales_ = np.divide(1, plain, out=np.zeros_like(plain), where=varying & (plain > 0))
         self.outlier_limits_: Vector = advice.outlier_limits(self._by_block(sample, self._distances_from_clusters, 2))
@@ -212,8 +213,14 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         scaling, masses = self._scaling(), memberships.sum(axis=0) + 1e-300
         sums = sum(memberships[rows].T @ scaling.linear(X[rows]) for rows in RowBlocks(*X.shape).slices)
         self.cluster_centers_ = sums / masses[:, None] * scaling.spreads + scaling.locations
-        contrasts = self._coordinates(self.prototypes_).var(axis=0) + 1e-12 * self.feature_scales_**2
-        self.feature_weights_ = contrasts / contrasts.sum()
+
+    def _feature_weights(self, masses: Vector) -> Vector:
+        """Each cluster counts once, and its prototypes by their `masses`: one for a few odd rows must not dominate."""
+        owners, points = self.prototype_clusters_, self._coordinates(self.prototypes_)
+        shares = masses / np.bincount(owners, masses)[owners]
+        contrasts = shares @ (points - np.average(points, axis=0, weights=shares)) ** 2
+        contrasts += 1e-12 * self.feature_scales_**2
+        return contrasts / contrasts.sum()
 
     def _scaling(self) -> Scaling:
         return Scaling(self.feature_locations_, self.feature_spreads_)

@@ -117,7 +117,8 @@ def choose(search: Search, n_distinct: int) -> tuple[Partition, dict[str, Vector
     """Add clusters one at a time. Returns the partition with the lowest criterion, and a table of all tried."""
     space, guide = search.space, search.guide
     fewest = max(guide.n_classes, 1)
-    most = min(n_distinct, len(guide.codes) // FEWEST_ROWS, fewest + MAX_NEW)
+    n_unlabelled = len(guide.codes) - len(guide.labelled)  # only these can fill a new cluster
+    most = min(n_distinct, len(guide.codes) // FEWEST_ROWS, fewest + min(MAX_NEW, n_unlabelled))
     table: list[dict[str, float]] = []
     partition, lowest = None, np.inf
     for n_clusters in range(fewest, max(most, fewest) + 1):
