@@ -15,6 +15,7 @@ WITHOUT = {
     "whitening (shrinkage 1)": {"tuning.SHRINKAGES": [0.999], "tuning.USUAL_SHRINKAGE": 0.999},
     "shrinkage (shrinkage 0)": {"tuning.SHRINKAGES": [0.001], "tuning.USUAL_SHRINKAGE": 0.001},
     "choice of shrinkage (always 0.5)": {"tuning.SHRINKAGES": [0.5]},
+    "trial of equal weights": {"fitting.whitened_if_better": lambda _, space, guide, partition: (space, partition)},
     "choice of fuzzifier (t = 1)": {"tuning.SHARPNESSES": np.ones(1)},
     "unlabelled rows": {"sample.UNGUIDED_ROWS": 1e-9},
     "lower weight on unlabelled rows": {"sample.UNGUIDED_ROWS": np.inf},
@@ -54,9 +55,10 @@ def main(folder):
 
 def shared_factor(folder):
     """None of NAMES needs nearly full whitening. This table does."""
-    for choice, replacements in {"chosen": {}, "always 0.5": WITHOUT["choice of shrinkage (always 0.5)"]}.items():
-        accuracies = (f"{part[..., 0].mean():.1f}" for part in scores(folder, replacements, ["shared_factor"]))
-        print(f"shared_factor, shrinkage {choice}:", " / ".join(accuracies))
+    for part in ("nothing", "choice of shrinkage (always 0.5)", "trial of equal weights"):
+        by_fraction = scores(folder, WITHOUT.get(part, {}), ["shared_factor"])
+        accuracies = (f"{each[..., 0].mean():.1f}" for each in by_fraction)
+        print(f"shared_factor, without {part}:", " / ".join(accuracies))
 
 
 if __name__ == "__main__":

@@ -25,8 +25,11 @@ clusterers:
     scaling: standard
   logistic: {class: sklearn.linear_model.LogisticRegression, params: {max_iter: 1000}, scaling: standard}
   forest: {class: sklearn.ensemble.RandomForestClassifier, scaling: standard}
-  # Its default RBF kernel underflows to zero on standardised tables of this width.
-  spreading: {class: sklearn.semi_supervised.LabelSpreading, params: {kernel: knn}, scaling: standard}
+  # At its defaults some rows get no label at all: the RBF kernel underflows, and 7 neighbours leave islands.
+  spreading:
+    class: sklearn.semi_supervised.LabelSpreading
+    params: {kernel: knn, n_neighbors: 30}
+    scaling: standard
 
 studies:
   quickstart:
