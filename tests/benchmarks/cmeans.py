@@ -2,7 +2,7 @@
 
     python tests/benchmarks/cmeans.py --env /tmp/cmeans-peers
 
-The peers are installed from PyPI into --env, once. Each side fits for 1 and for 21 iterations, the faster of two
+The peers are installed from PyPI into --env, once. Each side fits for 1 and for 21 iterations, the fastest of four
 tries in processor time. An iteration is a twentieth of the difference; the fit also pays for checks and copies.
 """
 

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-TRIES = 2
+TRIES = 4
 
 
 def ours(X, c, m, n_iter):

@@ -1,11 +1,11 @@
 """Neighbourhood Components Analysis."""
 
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
+from numba import njit
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.labelled import LabelledMetric, Stage
 from ssfcm.learners.lbfgs import Loss
@@ -46,42 +46,56 @@ class NCA(LabelledMetric):
         return (1 - mean_loss) * n_rows
 
 
-def nca_loss(X: Matrix, bounds: Indices, softness: float | None = None) -> Loss:
+def nca_loss(X: Matrix, bounds: Indices, softness: float = 0.0) -> Loss:
     """The mean of 1 - p_i for rows sorted by class, where p_i is the chance that row i picks one of its own.
 
-    That loss gives up on a row as p_i nears 0, which freezes early mistakes. With a `softness` s it becomes
+    That loss gives up on a row as p_i nears 0, which freezes early mistakes. With a `softness` s > 0 it becomes
     log((1 + s) / (p_i + s)), which keeps pulling on such rows.
     """
     n_rows = len(X)
-    ones = np.ones(n_rows, dtype=X.dtype)
     blocks = list(row_blocks(0, n_rows, n_rows))
-    same_class = [
-        [
-            (slice(max(a - rows.start, 0), b - rows.start), slice(a, b))
-            for a, b in pairwise(bounds.tolist())
-            if a < rows.stop and b > rows.start
-        ]
-        for rows in blocks
-    ]
+    own_columns = np.repeat(np.column_stack([bounds[:-1], bounds[1:]]), np.diff(bounds), axis=0)
 
     def loss(factor: Matrix) -> tuple[float, Matrix]:
-        pulls, column_sums, value = np.empty_like(X), np.zeros_like(ones), 0.0
-        for (rows, odds, _), rectangles in zip(neighbour_odds(X @ factor.T, blocks), same_class, strict=True):
-            totals = odds @ ones
-            right = np.concatenate([odds[part, own] @ ones[own] for part, own in rectangles]) / totals
-            if softness is None:
-                losses, urgency = 1 - right, right
-            else:
-                losses, urgency = np.log((1 + softness) / (right + softness)), right / (right + softness)
-            value += float(losses.sum())
-            # The slope of 1 - p_i in d_ij² is p_ij (same_ij - p_i). Factors of a whole row wait for the products.
-            own_factors = (1 - 1 / right)[:, None]
-            for part, own in rectangles:
-                odds[part, own] *= own_factors[part]
-            row_factors = -urgency / totals
-            column_sums += row_factors @ odds
+        pulls, column_sums, value = np.empty_like(X), np.zeros(n_rows, dtype=X.dtype), 0.0
+        for rows, odds, _ in neighbour_odds(X @ factor.T, blocks):
+            block_value, row_factors = _to_slopes(odds, own_columns[rows], softness, column_sums)
+            value += block_value
             pulls[rows] = (odds @ X) * (-2 * row_factors[:, None])
         pulls += column_sums[:, None] * X  # the slopes of a row sum to 0
         return value / n_rows, factor_gradient(factor, X, pulls) / n_rows
 
     return loss
+
+
+@njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+def _to_slopes(odds: Matrix, own_columns: Indices, softness: float, column_sums: Vector) -> tuple[float, Vector]:
+    """The block's loss, and a factor for each row that turns what is left in `odds` into slopes in d_ij².
+
+    The slope of 1 - p_i is p_ij (same_ij - p_i). Applied here, the factors would make denormal numbers, which are slow.
+    """
+    real = odds.dtype.type
+    value, row_factors = 0.0, np.empty(len(odds), dtype=odds.dtype)
+    for i in range(len(odds)):
+        row, (start, stop) = odds[i], own_columns[i]
+        own = row[start:stop]
+        own_total = _total(own)
+        total = own_total + _total(row[:start]) + _total(row[stop:])
+        right = own_total / total
+        value += np.log((1 + softness) / (right + softness)) if softness else 1 - right
+        own_factor, row_factor = real(1 - 1 / right), real(-right / total / (right + softness if softness else 1))
+        for j in range(len(own)):
+            own[j] *= own_factor
+        for j in range(len(row)):
+            column_sums[j] += row_factor * row[j]
+        row_factors[i] = row_factor
+    return value, row_factors
+
+
+@njit(cache=True, fastmath={"reassoc"})
+def _total(values: Vector) -> float:
+    """Numba's own sum does not compile to vector instructions."""
+    total = values.dtype.type(0)
+    for j in range(len(values)):
+        total += values[j]
+    return total
