@@ -52,8 +52,9 @@ def memberships_to_centres(X: Matrix, centres: Matrix, m: float, feature_weights
     origin = np.asarray(centres[0], dtype=np.float64)
     unit = power_of_two(np.abs(centres - origin).max() or np.abs(origin).max())
     scaled = np.ascontiguousarray((centres - origin) / unit)
-    weights = np.ones(centres.shape) if feature_weights is None else feature_weights
-    weights = np.ascontiguousarray(weights / power_of_two(weights.max()))
+    weights = feature_weights
+    if weights is not None:
+        weights = np.ascontiguousarray(weights / power_of_two(weights.max()))
     return memberships_by_block(
         X,
         RowBlocks(*X.shape),
@@ -81,8 +82,8 @@ class CMeans:
 
     def __init__(self, data: Blocks, n_clusters: int, m: float, feature_weights: Matrix | None = None) -> None:
         self.data, self.m = data, float(m)
-        shape = (n_clusters, data.n_features)
-        self.feature_weights = np.ones(shape) if feature_weights is None else np.ascontiguousarray(feature_weights)
+        self.centres_shape = (n_clusters, data.n_features)
+        self.feature_weights = None if feature_weights is None else np.ascontiguousarray(feature_weights)
         self._storage = aligned_zeros(data.n_rows * n_clusters).reshape(-1, n_clusters)
         self.memberships = [self._storage[rows].reshape(n_clusters, -1) for rows in data.slices]
 

@@ -28,8 +28,11 @@ _inlined = njit(inline="always", error_model="numpy", fastmath={"contract"})
 
 
 @_elementwise
-def sq_distances(block: Matrix, centres: Matrix, feature_weights: Matrix) -> Matrix:
-    """sum_k w[j, k] (x[k] - v[j, k])**2, from differences: expanding the square would lose near rows to rounding."""
+def sq_distances(block: Matrix, centres: Matrix, feature_weights: Matrix | None) -> Matrix:
+    """sum_k w[j, k] (x[k] - v[j, k])**2, from differences: expanding the square would lose near rows to rounding.
+
+    Without weights, Numba compiles a version that leaves out the products with 1.
+    """
     d, n = block.shape
     result = np.zeros((len(centres), n))
     for a in range(0, n, _TILE):
@@ -40,16 +43,20 @@ def sq_distances(block: Matrix, centres: Matrix, feature_weights: Matrix) -> Mat
                 # The next four features, or the first four of the next tile, arrive while we work on these.
                 for ahead in range(j, 4, len(centres)):
                     _prefetch(block, (k + 4 + ahead) * n + a if k + 4 + ahead < d else (k + 4 + ahead - d) * n + b)
-                out, v, w = result[j, a:b], centres[j], feature_weights[j]
+                out, v = result[j, a:b], centres[j]
                 v0, v1, v2, v3 = v[k], v[k + 1], v[k + 2], v[k + 3]
-                w0, w1, w2, w3 = w[k], w[k + 1], w[k + 2], w[k + 3]
+                w0 = w1 = w2 = w3 = 1.0
+                if feature_weights is not None:
+                    w = feature_weights[j]
+                    w0, w1, w2, w3 = w[k], w[k + 1], w[k + 2], w[k + 3]
                 for i in range(b - a):
                     t0, t1, t2, t3 = x0[i] - v0, x1[i] - v1, x2[i] - v2, x3[i] - v3
                     out[i] = out[i] + w0 * t0 * t0 + w1 * t1 * t1 + w2 * t2 * t2 + w3 * t3 * t3
         for k in range(d - d % 4, d):
             x0 = block[k, a:b]
             for j in range(len(centres)):
-                out, v0, w0 = result[j, a:b], centres[j, k], feature_weights[j, k]
+                out, v0 = result[j, a:b], centres[j, k]
+                w0 = 1.0 if feature_weights is None else feature_weights[j, k]
                 for i in range(b - a):
                     out[i] += w0 * (x0[i] - v0) * (x0[i] - v0)
     return result

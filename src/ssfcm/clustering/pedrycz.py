@@ -67,7 +67,7 @@ class Supervised(CMeans):
         codes, data = self.supervision.codes, self.data
         table = np.ascontiguousarray(weights.T)
         sums = data.map(lambda k: kernels.weighted_sums(data.block(k), table.take(codes[data.slices[k]], axis=1)))
-        return weighted_means(np.sum(sums, axis=0), np.zeros(self.feature_weights.shape))
+        return weighted_means(np.sum(sums, axis=0), np.zeros(self.centres_shape))
 
 
 class KernelSupervised(Supervised):
@@ -90,7 +90,7 @@ class GustafsonKessel(Supervised):
 
     def __init__(self, data: Blocks, supervision: Supervision) -> None:
         super().__init__(data, supervision)
-        c, rank = self.feature_weights.shape
+        c, rank = self.centres_shape
         self.factors = self._next_factors = np.tile(np.eye(rank), (c, 1, 1))
 
     def sq_distances(self, block: Matrix, centres: Matrix) -> Matrix:

@@ -160,7 +160,7 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
         def distances(rows: Matrix) -> Matrix:
             if self.distance == "fuzzy_mahalanobis":
                 return pedrycz.factored_distances(inward(rows), mapped, self.cluster_whitenings_)
-            sq = kernels.sq_distances(inward(rows), mapped, np.ones(mapped.shape))
+            sq = kernels.sq_distances(inward(rows), mapped, None)
             return kernels.kernel_distances(sq, 1.0) if self.distance == "kernel" else sq
 
         cuts = RowBlocks(*X.shape)  # before BLAS is held to one thread, which would read as our limit too
