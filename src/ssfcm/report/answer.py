@@ -106,7 +106,7 @@ def _extreme(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], ve
     text += f" ({change}) with {percent(fraction)} {amount}."
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     if sign > 0 and cell["mean"] < guess + _NEAR_GUESS:
-        text += f" Guessing the largest class does about as well or better ({_level(found, guess)})."
+        text += f" Guessing the largest class comes close or does better ({_level(found, guess)})."
     if cell["metric_cancelled"]:
         text += " The Mahalanobis distance undoes any invertible metric, so this comes from dropped dimensions."
     return text
