@@ -1,6 +1,6 @@
 """Time a fuzzy c-means iteration beside scikit-fuzzy and fuzzy-c-means, on one table and one thread.
 
-    python tests/benchmarks/cmeans.py --env /tmp/cmeans-peers
+    python tests/benchmarks/cmeans.py --env cmeans-peers
 
 The peers are installed from PyPI into --env, once. Each side fits for 1 and for 21 iterations, the fastest of four
 tries in processor time. An iteration is a twentieth of the difference; the fit also pays for checks and copies.

@@ -1,6 +1,6 @@
 """Time each learner beside its peers, on one thread, and score both results with one independent objective.
 
-    python tests/benchmarks/learners.py --python /path/to/python3.10 --envs /tmp/peers --mirror downloads
+    python tests/benchmarks/learners.py --python /path/to/python3.10 --envs peers --mirror downloads
 
 The peers are installed from PyPI into environments under --envs, once. Cardiotocography joins if --mirror is given.
 """
