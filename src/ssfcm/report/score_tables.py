@@ -46,17 +46,14 @@ def scores_section(found: Findings) -> Section:
 
 
 def _note(found: Findings, datasets: list[str]) -> str:
-    cancelled = any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset))
-    several = any(len(found.settings(dataset)["compare_to"]) > 1 for dataset in datasets)
-    which = (
-        " A method's baseline is its clusterer alone or, failing that, the first with the same kind of start." * several
-    )
-    return (
-        MARKS
-        + which
-        + cancelled
-        * (" ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank.")
-    )
+    note = MARKS
+    if any(len(found.settings(dataset)["compare_to"]) > 1 for dataset in datasets):
+        note += " A method's baseline is its clusterer alone or, failing that, the first with the same kind of start."
+    if any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset)):
+        note += (
+            " ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank."
+        )
+    return note
 
 
 def _is_cancelled(found: Findings, dataset: str, method: str) -> bool:

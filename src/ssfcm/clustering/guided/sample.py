@@ -16,9 +16,8 @@ ROWS_PER_CLUSTER = 100  # at least this many are drawn, however many clusters or
 MAX_AXES = 32
 ROWS_PER_AXIS = 5
 LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per feature
-UNGUIDED_ROWS = (
-    20  # per class (three, if there are fewer), the most that all the rows without side information may weigh
-)
+# Per class (three, if there are fewer), the most that all the rows without side information may weigh.
+UNGUIDED_ROWS = 20
 
 
 class Guide(NamedTuple):
