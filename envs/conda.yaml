@@ -4,9 +4,9 @@ channels:
 dependencies:
   - python >=3.11
   - anndata >=0.11
+  - charset-normalizer >=3.3
   - click >=8.1
   - jinja2 >=3.1
-  - jsonschema >=4.18
   - llvmlite >=0.44
   - matplotlib-base >=3.9
   - numba >=0.61
@@ -15,6 +15,7 @@ dependencies:
   - pooch >=1.8
   - psutil >=5.9
   - pyarrow >=17
+  - pydantic >=2.9
   - python-calamine >=0.3
   - pyyaml >=6
   - requests >=2.28
@@ -22,3 +23,5 @@ dependencies:
   - scipy >=1.14
   - threadpoolctl >=3.5
   - tqdm >=4.66
+  - urllib3 >=2
+  - xopen >=2

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from ssfcm.analysis.fitting import fit_analysis
-from ssfcm.study.digests import file_checksum
-from ssfcm.study.job import cached_job
-from ssfcm.study.records import write_records
+from ssfcm.pipeline.analysis.fitting import fit_analysis
+from ssfcm.pipeline.digests import file_checksum
+from ssfcm.pipeline.job import cached_job
+from ssfcm.storage.records import write_records
 
 job, output = snakemake.params.job, snakemake.output
 with cached_job(snakemake.log[0], __file__, job["sources"]):

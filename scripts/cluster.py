@@ -1,9 +1,9 @@
-from ssfcm.estimators import import_class
-from ssfcm.study.assigning import assign_rows
-from ssfcm.study.datasets import read_dataset
-from ssfcm.study.job import cached_job
-from ssfcm.study.records import read_records, write_records
-from ssfcm.study.sampling import read_draws
+from ssfcm.methods.estimators import import_class
+from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.study.clustering import assign_rows
+from ssfcm.pipeline.study.datasets import read_dataset
+from ssfcm.pipeline.study.sampling import read_draws
+from ssfcm.storage.records import read_records, write_records
 
 job = snakemake.params.job
 with cached_job(snakemake.log[0], __file__, job["sources"]):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from ssfcm.study.evaluating import evaluate_study
-from ssfcm.study.job import logged_job, stamped
+from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.pipeline.study.evaluating import evaluate_study
 
 job = snakemake.params.job
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp, snakemake.output.tables):

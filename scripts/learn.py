@@ -1,9 +1,9 @@
-from ssfcm.estimators import import_class
-from ssfcm.study.datasets import read_dataset
-from ssfcm.study.job import cached_job
-from ssfcm.study.learning import learn_metrics
-from ssfcm.study.records import write_records
-from ssfcm.study.sampling import read_draws
+from ssfcm.methods.estimators import import_class
+from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.study.datasets import read_dataset
+from ssfcm.pipeline.study.learning import learn_metrics
+from ssfcm.pipeline.study.sampling import read_draws
+from ssfcm.storage.records import write_records
 
 job = snakemake.params.job
 with cached_job(snakemake.log[0], __file__, job["sources"]):

@@ -1,9 +1,9 @@
 import shutil
 
-from ssfcm.files import written_whole
-from ssfcm.study.digests import file_checksum
-from ssfcm.study.job import logged_job, stamped
-from ssfcm.study.records import discard, read_records
+from ssfcm.pipeline.digests import file_checksum
+from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.storage.files import written_whole
+from ssfcm.storage.records import discard, read_records
 
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp):
     checksums = read_records(snakemake.input.checksums, "checksums")

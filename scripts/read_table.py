@@ -1,6 +1,6 @@
 from ssfcm.data.table import read_user_table
-from ssfcm.study.datasets import write_dataset
-from ssfcm.study.job import cached_job
+from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.study.datasets import write_dataset
 
 job = snakemake.params.job
 with cached_job(snakemake.log[0], __file__, job["sources"]):

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.report.common.style import FigureStyle
 from ssfcm.report.study_page import write_study_report
-from ssfcm.report.style import FigureStyle
-from ssfcm.study.job import logged_job, stamped
 
 published = Path(__file__).parents[1] / "data/published"
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp, snakemake.output.figures):

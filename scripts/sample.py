@@ -1,6 +1,6 @@
-from ssfcm.study.datasets import read_dataset
-from ssfcm.study.job import cached_job
-from ssfcm.study.sampling import write_draws
+from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.study.datasets import read_dataset
+from ssfcm.pipeline.study.sampling import write_draws
 
 job = snakemake.params.job
 with cached_job(snakemake.log[0], __file__, job["sources"]):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssfcm.errors import InputError
-from ssfcm.files import DamagedFileError, read_archive, write_archive, written_whole
+from ssfcm.storage.files import DamagedFileError, read_archive, write_archive, written_whole
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path):

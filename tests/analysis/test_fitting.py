@@ -5,15 +5,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from ssfcm.analysis import benefit
-from ssfcm.analysis.findings import read_findings
-from ssfcm.analysis.fitting import fit_analysis
-from ssfcm.analysis.method import resolve_method
-from ssfcm.analysis.model import read_model
-from ssfcm.analysis.options import RESULT_FILES
-from ssfcm.analysis.wording import headline
+from ssfcm.config.analysis import RESULT_FILES
 from ssfcm.errors import InputError
+from ssfcm.evaluation import verdict as benefit
+from ssfcm.methods.fitting import resolve_method
+from ssfcm.methods.model import read_model
+from ssfcm.pipeline.analysis.fitting import fit_analysis
 from ssfcm.registry import CLUSTERERS
+from ssfcm.report.analysis.findings import read_findings
+from ssfcm.report.analysis.wording import headline
 from ssfcm.side_information import check_side_information
 from tests.analysis.cohort import cohort, read_csv
 
@@ -117,7 +117,7 @@ def test_no_fold_sees_what_it_is_scored_on(monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "absent"),
-    [("analysis.fitting", "matplotlib"), ("analysis.drawing", "sklearn"), ("cli.main", "numpy")],
+    [("pipeline.analysis.fitting", "matplotlib"), ("report.analysis.page", "sklearn"), ("cli.main", "numpy")],
 )
 def test_imports_stay_apart(module, absent):
     code = f"import sys, ssfcm.{module}; sys.exit('{absent}' in sys.modules)"

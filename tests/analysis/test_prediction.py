@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ssfcm.analysis.fitting import fit_analysis
-from ssfcm.files import read_archive, write_archive
+from ssfcm.pipeline.analysis.fitting import fit_analysis
 from ssfcm.registry import CLUSTERERS
+from ssfcm.storage.files import read_archive, write_archive
 from tests.analysis.cohort import cohort, read_csv, ssfcm
 
 STORED = Path(__file__).parent / "models"

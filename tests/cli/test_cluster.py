@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ssfcm.analysis import drawing
-from ssfcm.analysis.options import ANALYSIS_SCHEMA, FIGURE_NAMES
 from ssfcm.cli.analysis import cluster
+from ssfcm.config.analysis import ANALYSIS_SCHEMA, FIGURE_NAMES
+from ssfcm.report.analysis import page as drawing
 from tests.analysis.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"

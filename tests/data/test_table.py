@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import zscore
 
-from ssfcm.data.options import input_files
+from ssfcm.config.table import input_files
 from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.errors import InputError
 from tests.data.reading.samples import read, save

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from ssfcm.evaluation import scores
+from ssfcm import scores
 from ssfcm.evaluation.geometry import pair_sums, principal_components
 
 labellings = st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 3)), min_size=2, max_size=30).map(np.transpose)

@@ -9,13 +9,13 @@ import pytest
 
 from ssfcm.evaluation.comparison import compare, summarise
 from ssfcm.evaluation.fits import SCORES
-from ssfcm.report.answer import answer
-from ssfcm.report.ceccarelli2008 import ceccarelli_section
-from ssfcm.report.findings import Findings
-from ssfcm.report.lai2014 import lai_section
-from ssfcm.report.score_tables import scores_section
-from ssfcm.study.plan import Plan
-from ssfcm.study.records import write_records
+from ssfcm.pipeline.plan import Plan
+from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
+from ssfcm.report.papers.lai2014 import lai_section
+from ssfcm.report.study.answer import answer
+from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.score_tables import scores_section
+from ssfcm.storage.records import write_records
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ssfcm.study import digests
-from ssfcm.study.job import stamped
+from ssfcm.pipeline import digests
+from ssfcm.pipeline.job import stamped
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from sklearn.pipeline import make_pipeline
 
 from ssfcm import LMNN, SemiSupervisedFCM
 from ssfcm.evaluation.fits import score_fit
+from ssfcm.methods.resolving import resolve_method
+from ssfcm.pipeline.study.clustering import assign_rows, match_clusters
+from ssfcm.pipeline.study.learning import learn_metrics
 from ssfcm.sampling.draws import Protocol, make_draws
-from ssfcm.study.assigning import assign_rows, match_clusters
-from ssfcm.study.learning import learn_metrics
-from ssfcm.study.methods import resolve_method
-from ssfcm.study.records import read_records, write_records
+from ssfcm.storage.records import read_records, write_records
 
 X, TRUTH = load_wine(return_X_y=True)
 PROTOCOL = Protocol(seed=0, dataset="wine", fractions=[0.3], folds=3)

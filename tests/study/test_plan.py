@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ssfcm.config.checking import check_config
 from ssfcm.errors import InputError
-from ssfcm.study.config import check_config
-from ssfcm.study.plan import Plan
-from ssfcm.study.studies import built_in_config
+from ssfcm.pipeline.plan import Plan
+from ssfcm.pipeline.study.resolving import built_in_config
 
 ROOT = Path(__file__).parents[2]
 TRIAL = {"datasets": ["iris"], "methods": ["ssfcm"]}

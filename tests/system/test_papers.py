@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from ssfcm.study.studies import built_in_config
+from ssfcm.pipeline.study.resolving import built_in_config
 from tests.system.tools import MIRROR
 from tests.workflow.project import Project
 

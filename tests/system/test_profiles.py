@@ -7,7 +7,7 @@ import runpy
 import pytest
 from snakemake.profiles import ProfileConfigFileParser
 
-from ssfcm.study.resources import memory_mb, minutes
+from ssfcm.pipeline.resources import memory_mb, minutes
 from tests.system.tools import DOWNLOADING
 from tests.workflow.project import ROOT, Project
 

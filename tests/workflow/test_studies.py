@@ -12,7 +12,7 @@ import pytest
 import yaml
 from scipy.stats import mannwhitneyu
 
-from ssfcm.study.datasets import read_dataset, write_dataset
+from ssfcm.pipeline.study.datasets import read_dataset, write_dataset
 from tests.workflow.project import ROOT, Project, jobs_in
 
 CONFIG = {
@@ -163,9 +163,9 @@ def test_figure_settings_and_the_figures_target_redraw(project):
 @pytest.mark.parametrize(
     ("edited", "expected"),
     [
-        ("report/curves.py", DRAW),
-        ("report/templates/study.html", DRAW),
-        ("analysis/figures.py", {"Drawing groups"}),
+        ("report/study/curves.py", DRAW),
+        ("report/study/study.html", DRAW),
+        ("report/analysis/figures.py", {"Drawing groups"}),
         ("evaluation/comparison.py", FINISH),
         ("learners/nca.py", fits("nca") | FINISH),
         ("learners/lmnn.py", set()),

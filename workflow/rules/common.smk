@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from snakemake.logging import logger
 
-from ssfcm.analysis.options import RESULT_FILES
+from ssfcm.config.analysis import RESULT_FILES
 from ssfcm.cli.lock import hold_folder, note_host
 from ssfcm.errors import InputError
-from ssfcm.study.cache import CACHE, DOWNLOADS
-from ssfcm.study.plan import Plan
-from ssfcm.study.resources import memory_mb, minutes
+from ssfcm.pipeline.cache import CACHE, DOWNLOADS
+from ssfcm.pipeline.plan import Plan
+from ssfcm.pipeline.resources import memory_mb, minutes
 
 # Step rules start with an underscore, which the name of a study cannot.
 LOGS = "results/_logs"

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from ssfcm.analysis.options import FIT_OPTIONS, PAIRS, RESULT_FILES
 from ssfcm.cli.options import with_options
 from ssfcm.cli.output import check_inputs_are_safe, staged
-from ssfcm.data.options import FILE_OPTIONS, LABEL_OPTIONS, PREPARATION_OPTIONS, input_files
+from ssfcm.config.analysis import FIT_OPTIONS, PAIRS, RESULT_FILES
+from ssfcm.config.table import FILE_OPTIONS, LABEL_OPTIONS, PREPARATION_OPTIONS, input_files
 
 _SAMPLE_SHEET = [option for option in PREPARATION_OPTIONS if option.name == "sample_sheet"]
 
@@ -23,12 +23,12 @@ def cluster(out: str, **options: Any) -> None:
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
     workbook, Parquet, GCT or h5ad. Preparation, from --columns on, happens in the order listed.
     """
-    from ssfcm.analysis.drawing import draw_analysis
-    from ssfcm.analysis.findings import read_findings
-    from ssfcm.analysis.fitting import fit_analysis
-    from ssfcm.analysis.progress import announce, say
-    from ssfcm.analysis.wording import headline
-    from ssfcm.report.style import FigureStyle
+    from ssfcm.pipeline.analysis.fitting import fit_analysis
+    from ssfcm.pipeline.analysis.progress import announce, say
+    from ssfcm.report.analysis.findings import read_findings
+    from ssfcm.report.analysis.page import draw_analysis
+    from ssfcm.report.analysis.wording import headline
+    from ssfcm.report.common.style import FigureStyle
 
     folder = Path(out)
     check_inputs_are_safe((folder / name for name in (*RESULT_FILES, "report.html")), input_files(options))
@@ -45,8 +45,8 @@ def cluster(out: str, **options: Any) -> None:
 @with_options([*LABEL_OPTIONS, PAIRS, *FILE_OPTIONS, *(o for o in PREPARATION_OPTIONS if o.name != "top_features")])
 def check(**options: Any) -> None:
     """Show how TABLE is read, without clustering it."""
-    from ssfcm.analysis.inputs import preview, read_inputs
-    from ssfcm.analysis.progress import say
+    from ssfcm.pipeline.analysis.inputs import preview, read_inputs
+    from ssfcm.pipeline.analysis.progress import say
 
     table, _, cautions = read_inputs(options)
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])
@@ -63,7 +63,7 @@ def predict(model: str, out: str, **options: Any) -> None:
     MODEL is the model.npz of `ssfcm cluster`. Columns are matched by name, and are transposed and prepared as they were
     then. Labels, if given, serve only to score the result.
     """
-    from ssfcm.analysis.prediction import predict_table
+    from ssfcm.pipeline.analysis.prediction import predict_table
 
     check_inputs_are_safe([Path(out)], [model, *input_files(options)])
     predict_table(model, options, Path(out))

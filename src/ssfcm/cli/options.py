@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ssfcm.analysis.options import COUNT_OR_AUTO
-from ssfcm.data.options import FLAG, LIST, NUMBER, Option
+from ssfcm.config.analysis import COUNT_OR_AUTO
+from ssfcm.config.table import FLAG, LIST, NUMBER, Option
 
 
 def _count_or_auto(text: str) -> int | str:

@@ -11,7 +11,7 @@ import requests
 
 from ssfcm.data.catalogue import Source
 from ssfcm.errors import InputError
-from ssfcm.files import written_whole
+from ssfcm.storage.files import written_whole
 
 TIMEOUT_SECONDS = (5.0, 20.0)  # to connect, and between bytes
 PAUSES_SECONDS = (0.5, 1.5)  # before each retry

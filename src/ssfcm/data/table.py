@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.config.table import with_defaults
 from ssfcm.data import row_steps
-from ssfcm.data.options import with_defaults
 from ssfcm.data.reading.keyed import read_keyed
 from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, read_roles

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ssfcm import scores
 from ssfcm.arrays import Indices
-from ssfcm.evaluation import scores
 from ssfcm.sampling.draws import UNKNOWN, Draw
 
 SCORES = ("accuracy", "balanced_accuracy", "f_measure", "ari")

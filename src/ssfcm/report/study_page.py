@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ssfcm.report import crispness, data_tables, score_tables
-from ssfcm.report.answer import answer
-from ssfcm.report.blocks import Picture, Section
-from ssfcm.report.ceccarelli2008 import ceccarelli_section
-from ssfcm.report.contents import SECTION_FIGURES, showing
-from ssfcm.report.curves import curves_section
-from ssfcm.report.findings import Findings
-from ssfcm.report.lai2014 import best_published_section, lai_section
-from ssfcm.report.page import write_page
-from ssfcm.report.projections import projections_section
-from ssfcm.report.style import FigureStyle, drawing, save_figure
+from ssfcm.report.common.page import write_page
+from ssfcm.report.common.style import FigureStyle, drawing, save_figure
+from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
+from ssfcm.report.papers.lai2014 import best_published_section, lai_section
+from ssfcm.report.study import crispness, data_tables, score_tables
+from ssfcm.report.study.answer import answer
+from ssfcm.report.study.blocks import Picture, Section
+from ssfcm.report.study.contents import SECTION_FIGURES, showing
+from ssfcm.report.study.curves import curves_section
+from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.projections import projections_section
 
 _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
     "lai2014": lai_section,
@@ -45,7 +45,7 @@ def write_study_report(findings: str | Path, published: Path, page: str | Path, 
             if isinstance(block, Picture)
         }
     write_page(
-        Path(__file__).parent / "templates/study.html",
+        Path(__file__).parent / "study/study.html",
         page,
         title=found.study["title"],
         answer=answer(found),

@@ -12,7 +12,7 @@ from ssfcm.clustering.guided.alternation import Partition, log_volume
 from ssfcm.clustering.guided.model import by_cluster, normalise, one_hot, sq_distances
 from ssfcm.clustering.guided.sample import Guide, Space
 from ssfcm.clustering.guided.search import Search
-from ssfcm.evaluation.validity import fuzzy_silhouette, partition_entropy, xie_beni
+from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_beni
 
 MAX_NEW = 40
 PATIENCE = 4  # further clusters to try after the best number so far

@@ -1,1 +1,0 @@
-"""Clustering a user's own table, for the command line and the workflow alike."""

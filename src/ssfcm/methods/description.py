@@ -1,0 +1,62 @@
+"""What can be said of a fit by any method: its centres, the features that matter, and the rows to look at."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering import doubtful_labels
+from ssfcm.methods.fitting import FittedMethod
+from ssfcm.side_information import SideInformation
+
+N_SUGGESTED = 20
+
+
+def weighted_centres(X: Matrix, fit: FittedMethod) -> Matrix:
+    """Each cluster's mean of the known values, weighted by membership to the power of the fuzzifier."""
+    weights = fit.memberships ** getattr(fit.clusterer, "m_", 2)
+    known = ~np.isnan(X)
+    masses = weights.T @ known
+    return weights.T @ np.where(known, X, 0) / np.where(masses > 0, masses, np.nan)
+
+
+def feature_weights(X: Matrix, fit: FittedMethod) -> Vector:
+    """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
+    if fit.learner is None and np.ndim(getattr(fit.clusterer, "feature_weights_", 0)) == 1:
+        return np.asarray(fit.clusterer.feature_weights_)
+    offsets = np.nan_to_num(weighted_centres(X, fit) - X.mean(axis=0))
+    between = fit.memberships.mean(axis=0) @ offsets**2
+    shares = np.divide(between, X.var(axis=0), out=np.zeros(X.shape[1]), where=np.ptp(X, axis=0) > 0)
+    return shares / (shares.sum() or 1)
+
+
+def distance_to_nearest(seen: Matrix, centres: Matrix) -> Vector:
+    return np.nanmin(cdist(seen, centres), axis=1)
+
+
+def ambiguous_rows(memberships: Matrix) -> NDArray[np.bool_]:
+    """The rows whose second membership is at least half of their first."""
+    ordered = np.sort(memberships, axis=1)
+    return 2 * ordered[:, -2] >= ordered[:, -1] if memberships.shape[1] > 1 else np.zeros(len(ordered), dtype=bool)
+
+
+def doubtful_rows(fit: FittedMethod, by_distance: Matrix, side: SideInformation) -> Indices:
+    """The labelled rows that lie with another class, worst first."""
+    if hasattr(fit.clusterer, "doubtful_labels_"):
+        return np.asarray(fit.clusterer.doubtful_labels_, dtype=np.intp)
+    if not side.labelled.any():
+        return np.empty(0, dtype=np.intp)
+    votes = fit.memberships.T @ (side.codes[:, None] == np.arange(len(side.classes)))
+    class_of_cluster = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-300)
+    support = doubtful_labels.label_support(by_distance @ class_of_cluster, side.codes)
+    return doubtful_labels.doubtful_rows(support)
+
+
+def rows_to_label(fit: FittedMethod, centres: Matrix, side: SideInformation) -> Indices:
+    """The method's own suggestions, or else the unlabelled rows that are most nearly between two centres."""
+    if hasattr(fit.clusterer, "suggest_labels"):
+        return np.asarray(fit.clusterer.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
+    rows = np.flatnonzero(~side.labelled)
+    nearest = np.sort(cdist(fit.seen[rows], centres), axis=1)[:, :2]
+    closeness = nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300)
+    return rows[np.argsort(-closeness, kind="stable")[:N_SUGGESTED]]

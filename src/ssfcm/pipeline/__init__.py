@@ -1,0 +1,1 @@
+"""The plan of jobs, the cache, and each job's work on files."""

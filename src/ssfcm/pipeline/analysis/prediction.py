@@ -1,0 +1,60 @@
+"""Memberships of new rows from a stored model, scored if their labels are known."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ssfcm.data.reading.names import folded, natural_order
+from ssfcm.data.table import read_user_table
+from ssfcm.errors import listing
+from ssfcm.methods.model import Model, read_model
+from ssfcm.pipeline.analysis.progress import aligned, say
+from ssfcm.pipeline.analysis.tables import membership_columns, write_csv
+from ssfcm.scores import accuracy, balanced_accuracy, pair_agreement
+
+
+def predict_table(model_path: str | Path, options: Mapping[str, Any], destination: Path) -> None:
+    """`options` say how to read the new table; it is prepared as the model's own was."""
+    model = read_model(model_path)
+    given = {name: value for name, value in options.items() if value is not None and value != ()}
+    table = read_user_table({**model.options, **given}, model.sources)
+    say(table.notes)
+    memberships, outliers = model.predict(table.X)
+    write_csv(destination, membership_columns(table, model.cluster_names, memberships, outliers))
+    predicted = [model.cluster_names[k] for k in memberships.argmax(axis=1)]
+    sizes = Counter(predicted)
+    say([f"Rows in each cluster: {listing((f'{name}: {sizes[name]:,}' for name in model.cluster_names), 50)}."])
+    if outliers.any():
+        say([f"Outliers, far from every cluster: {listing(table.ids[row] for row in np.flatnonzero(outliers))}."])
+    scored = [(label, cluster) for label, cluster in zip(table.labels, predicted, strict=True) if label is not None]
+    if scored:
+        say(_scores(model, scored))
+
+
+def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:
+    labels, clusters = sorted({label for label, _ in scored}, key=natural_order), model.cluster_names
+    truth = np.array([labels.index(label) for label, _ in scored])
+    found = np.array([clusters.index(cluster) for _, cluster in scored])
+    counts = np.zeros((len(labels), len(clusters)), dtype=int)
+    np.add.at(counts, (truth, found), 1)
+    known = {folded(label): code for code, label in enumerate(labels)}
+    meaning = np.array([known.get(folded(name), -1) for name in clusters])
+    lines = []
+    if not model.named_by_class or (meaning < 0).all():
+        rows, columns = linear_sum_assignment(counts, maximize=True)
+        meaning[:] = -1
+        meaning[columns] = rows
+        lines.append("The clusters do not bear these labels' names, so each label is scored by its best match.")
+    elif unseen := [label for code, label in enumerate(labels) if code not in meaning]:
+        lines.append(f"The model has no cluster for {listing(unseen)}, so those rows count as wrong.")
+    guess = meaning[found]
+    lines.append(
+        f"Accuracy {accuracy(truth, guess):.3f} ({(truth == guess).sum():,} of {len(truth):,}), balanced accuracy "
+        f"{balanced_accuracy(truth, guess):.3f}, adjusted Rand index {pair_agreement(truth, found)[1]:.3f}."
+    )
+    cells = [["", *clusters], *([label, *map(str, row)] for label, row in zip(labels, counts, strict=True))]
+    return [*lines, "Confusion table (a row for each given label, a column for each cluster):", *aligned(cells)]

@@ -1,0 +1,100 @@
+"""The CSV files that `cluster` and `predict` write."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.data.table import UserTable
+from ssfcm.methods.description import ambiguous_rows
+from ssfcm.storage.files import written_whole
+
+Columns = list[tuple[str, Iterable[Any]]]
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!(\d*\.?\d+([eE][-+]?\d+)?)?$)")  # a signed number or a bare sign is none
+
+
+def write_csv(path: Path, columns: Columns) -> None:
+    """Write UTF-8 with a header. Where a name is already taken, the later column gets a number."""
+    names: dict[str, None] = {}
+    for name, _ in columns:
+        free = (f"{name} ({k})" if k > 1 else name for k in range(1, len(columns) + 2))
+        names[next(candidate for candidate in free if candidate not in names)] = None
+    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_cell, names))
+        writer.writerows(zip(*(map(_cell, values) for _, values in columns), strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    return "" if value is None or value != value else f"{value:.10g}"
+
+
+def membership_columns(
+    table: UserTable, names: Sequence[str], memberships: Matrix, outliers: NDArray[np.bool_]
+) -> Columns:
+    return [
+        ("id", table.ids),
+        ("cluster", [names[k] for k in memberships.argmax(axis=1)]),
+        ("membership", memberships.max(axis=1).tolist()),
+        *zip(names, memberships.T.tolist(), strict=True),
+        ("ambiguous", ambiguous_rows(memberships)),
+        ("outlier", outliers),
+        *([("given_label", table.labels)] if any(table.labels) else []),
+        *table.annotations.items(),
+    ]
+
+
+def doubtful_columns(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> Columns:
+    """Labelled rows, each with the cluster other than its label's in which it has most membership."""
+    is_own = table.labels[rows, None] == np.array(names, dtype=object)
+    rival = np.where(is_own, -1, memberships[rows]).argmax(axis=1)
+    return [
+        ("id", [table.ids[row] for row in rows]),
+        ("given_label", table.labels[rows].tolist()),
+        ("other_cluster", [names[k] for k in rival]),
+        ("other_membership", memberships[rows, rival].tolist()),
+        *_annotations(table, rows),
+    ]
+
+
+def _annotations(table: UserTable, rows: Indices) -> Columns:
+    return [(name, [cells[row] for row in rows]) for name, cells in table.annotations.items()]
+
+
+def shortlist_columns(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> Columns:
+    """Some rows with their two leading clusters."""
+    order = np.argsort(-memberships[rows], axis=1, kind="stable")
+    first, second = order[:, 0], order[:, min(1, len(names) - 1)]
+    return [
+        ("id", [table.ids[row] for row in rows]),
+        ("nearest_cluster", [names[k] for k in first]),
+        ("membership", memberships[rows, first].tolist()),
+        ("second_cluster", [names[k] for k in second]),
+        ("second_membership", memberships[rows, second].tolist()),
+        *_annotations(table, rows),
+    ]
+
+
+def weight_columns(table: UserTable, features: Sequence[str], weights: Vector) -> Columns:
+    order = np.argsort(-weights, kind="stable")
+    names = [features[column] for column in order]
+    described = [(heading, [cells[name] for name in names]) for heading, cells in table.descriptions.items()]
+    return [("feature", names), ("weight", weights[order].tolist()), *described]
+
+
+def change_columns(table: UserTable, preparation_kept: Indices) -> Columns:
+    """Every row that was dropped, and every row in which values were filled."""
+    names = np.array(table.feature_names, dtype=object)[preparation_kept]
+    gaps = np.isnan(table.X[:, preparation_kept])
+    changes = [(name, "dropped", reason) for name, reason in table.dropped]
+    changes += [(table.ids[row], "filled", "; ".join(names[gaps[row]])) for row in np.flatnonzero(gaps.any(axis=1))]
+    return [(name, [change[k] for change in changes]) for k, name in enumerate(("id", "change", "detail"))]

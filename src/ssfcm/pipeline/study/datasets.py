@@ -1,0 +1,39 @@
+"""What step 1 leaves: a checked table with a class code per row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.errors import InputError
+from ssfcm.storage.records import read_records, write_records
+
+
+@dataclass(frozen=True)
+class StudyData:
+    """`truth` indexes `classes`, with -1 where a row's class is unknown. `notes` say what reading changed."""
+
+    X: Matrix
+    truth: Indices
+    classes: list[str]
+    notes: list[str]
+
+
+def write_dataset(path: str | Path, name: str, X: Matrix, labels: Any, notes: Sequence[str] = ()) -> None:
+    """Store a table whose `labels` are strings, or None where unknown."""
+    classes = sorted({str(label) for label in labels if label is not None})
+    if len(classes) < 2:
+        raise InputError(
+            f"Data set '{name}' has {len(classes)} labelled class(es), and a study needs two or more to score against. "
+            "Check its `label_column` or `labels`."
+        )
+    code_of = {label: code for code, label in enumerate(classes)}
+    truth = np.array([-1 if label is None else code_of[str(label)] for label in labels])
+    write_records(path, "data set", [vars(StudyData(np.asarray(X, dtype=np.float64), truth, classes, list(notes)))])
+
+
+def read_dataset(path: str | Path) -> StudyData:
+    return StudyData(**read_records(path, "data set")[0])

@@ -1,0 +1,1 @@
+"""The figures and page of an analysis."""

@@ -1,0 +1,1 @@
+"""The sections that set a study beside a published paper."""

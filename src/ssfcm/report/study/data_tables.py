@@ -1,0 +1,109 @@
+"""The tables that describe a study's data, and what its metrics did to them."""
+
+import pandas as pd
+
+from ssfcm.report.study.blocks import Row, Section, Table, fixed, numbers, percent
+from ssfcm.report.study.contents import showing
+from ssfcm.report.study.findings import Findings, shown
+
+
+def datasets_section(found: Findings) -> Section:
+    """Table I of Lai et al., from the data as loaded."""
+    about = found.about.loc[showing(found.study, "datasets")]
+    rows = [
+        [row.title, *numbers(row.rows, row.features, row.classes, row.folds, f"{row.guess_accuracy:.1%}"), row.credit]
+        for row in about.itertuples()
+    ]
+    header = ["Data set", *numbers("Rows", "Features", "Classes", "Folds", "Largest class"), "Source"]
+    return Section("The data", [Table(header, [rows])])
+
+
+def sums_by_draw(found: Findings) -> pd.DataFrame:
+    """The sums of squares with their change factors (before ÷ after), and what the rule of thumb makes of them."""
+    sums = found.tables["sums_of_squares"]
+    factors = {kind: sums[f"{kind}_before"] / sums[f"{kind}_after"] for kind in ("same", "different")}
+    return sums.assign(**factors, predicts_gain=factors["same"] > factors["different"])
+
+
+def sums_by_method(found: Findings) -> pd.DataFrame:
+    """Medians over the draws, with the mean gain."""
+    grouped = sums_by_draw(found).groupby(["dataset", "method"], sort=False)
+    medians = grouped.median().assign(gain=grouped["gain"].mean())
+    return medians.assign(predicts_gain=medians["same"] > medians["different"])
+
+
+def rule_of_thumb(sums: pd.DataFrame) -> tuple[int, int]:
+    """How often the rule is right, out of the cases in which the metric changed the score at all."""
+    changed = sums[sums["gain"].abs() > 1e-12]
+    return int((changed["predicts_gain"] == (changed["gain"] > 0)).sum()), len(changed)
+
+
+def sums_section(found: Findings) -> Section:
+    """Table III of Lai et al."""
+    title = "Sums of squared distances"
+    if found.tables["sums_of_squares"].empty:
+        return Section(title, ["No method with a learner has a result."])
+    medians = sums_by_method(found)
+    groups: list[list[Row]] = []
+    for dataset, of_dataset in medians.groupby("dataset", sort=False):
+        groups.append([])
+        for (_, method), row in of_dataset.iterrows():
+            cells = [
+                fixed(row[kind + part], ".3g") for kind in ("same", "different") for part in ("_before", "_after", "")
+            ]
+            name = "" if groups[-1] else f"{found.title(str(dataset))}, {percent(row['fraction'])}"
+            verdict = "gain" if row["predicts_gain"] else "no gain"
+            groups[-1].append([name, method, *numbers(*cells), verdict, *numbers(shown(row["gain"], found.score, "+"))])
+    header = ["Data set", "Method", *numbers("S before", "S after", "S factor", "D before", "D after", "D factor")]
+    (right, cases), (right_draws, draws) = rule_of_thumb(medians), rule_of_thumb(sums_by_draw(found))
+    lead = (
+        "Squared distances between training rows, summed over ordered pairs of the same (S) and of different (D) "
+        "classes, before and after the metric. A factor is before ÷ after. Values are medians over the draws."
+    )
+    rule = (
+        "Lai et al.'s rule of thumb expects a gain when the S factor exceeds the D factor. Where the score changed, "
+        f"it is right for {right} of {cases} methods and data sets, and in {right_draws} of {draws} single draws."
+    )
+    return Section(title, [lead, Table([*header, "Rule expects", *numbers("Gain")], groups), rule])
+
+
+def faults_table(found: Findings) -> Table:
+    rows = [
+        [found.title(dataset), method, status, *numbers(count), message]
+        for dataset, method, status, count, message in found.tables["faults"].itertuples(index=False, name=None)
+    ]
+    return Table(["Data set", "Method", "Status", *numbers("Fits"), "First cause"], [rows])
+
+
+def cautions(found: Findings) -> list[str]:
+    """What a reader must know before trusting the tables."""
+    counts = found.summary[["n", "n_failed", "n_skipped", "n_not_converged"]].sum()
+    total = counts[["n", "n_failed", "n_skipped"]].sum()
+    notes = [
+        f"The data set {name} is absent. It joins this study when the config lists its table under “datasets”."
+        for name in found.study["absent_datasets"]
+    ]
+    if counts["n_failed"]:
+        notes.append(
+            f"{counts['n_failed']:,} of {total:,} fits failed. No mean or test includes them: see the last section."
+        )
+    if counts["n_skipped"]:
+        notes.append(f"{counts['n_skipped']:,} of {total:,} fits were skipped: see the last section.")
+    if counts["n_not_converged"]:
+        stopped = f"{counts['n_not_converged']:,} of {total:,} fits"
+        notes.append(f"{stopped} gave a convergence warning. They are scored as they stood; details.csv marks them.")
+    return notes + [warning for warning in found.about["warning"] if warning]
+
+
+def method_section(found: Findings) -> Section:
+    rows: list[Row] = []
+    for dataset in found.datasets:
+        settings = found.settings(dataset)
+        keys = ("repeats", "folds", "side_information", "scaling", "hide_class", "noise")
+        rows.append([found.title(dataset), *(str(settings[key] or "none") for key in keys)])
+    header = ["Data set", "Repeats", "Folds", "Side information", "Scaling", "Hidden class", "Share wrong"]
+    versions = ", ".join(f"{name} {version}" for name, version in found.versions.items())
+    note = f"Seed {found.study['seed']}; {versions}. provenance.yaml has the resolved settings and the checksums."
+    read = [f"{row.title}: {' '.join(row.notes)}" for row in found.about.itertuples() if row.notes]
+    faults: list[str | Table] = [] if found.tables["faults"].empty else ["Fits without a score:", faults_table(found)]
+    return Section("How this was run", [Table(header, [rows], note), *read, *faults])

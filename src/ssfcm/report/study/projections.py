@@ -1,0 +1,70 @@
+"""Lai et al.'s Figures 2 to 5: the rows on their principal components, by true class and by cluster."""
+
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ssfcm.report.common.style import colours, markers, new_figure
+from ssfcm.report.study.blocks import Picture, Section, percent
+from ssfcm.report.study.contents import showing
+from ssfcm.report.study.findings import Findings
+
+_COLUMNS = 5
+
+
+def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
+    name = "projections" if n_dimensions == 2 else "projections_3d"
+    pictures = []
+    for dataset in showing(found.study, name):
+        share = percent(found.settings(dataset)["fractions"][-1])
+        caption = (
+            f"{found.title(dataset)}: all rows in the first draw at {share}, after each method's learner. "
+            "Axes are principal components, with their share of the variance."
+        )
+        pictures.append(Picture(f"{name}-{dataset}", _draw(found, dataset, n_dimensions), caption))
+    return Section(f"The rows in {'two' if n_dimensions == 2 else 'three'} dimensions", pictures)
+
+
+def _draw(found: Findings, dataset: str, n_dimensions: int) -> Figure:
+    views = [view for view in found.views if view["dataset"] == dataset]
+    # Where there are learners, show them and what they are set against, not every other variant.
+    with_learner = [method for method in found.methods(dataset) if found.facts(dataset, method)["learner_kind"]]
+    wanted = {*with_learner, *(found.baseline(dataset, method) for method in with_learner)}
+    views = [view for view in views if view["method"] in wanted] or views
+    n_columns = max(min(len(views), _COLUMNS), 1)
+    n_rows = 2 * max(ceil(len(views) / n_columns), 1)
+    figure = new_figure(max(2.5 * n_columns, 6), 2.5 * n_rows + 0.9)
+    figure.suptitle(found.title(dataset) if views else f"{found.title(dataset)}: the first draw has no result")
+
+    names = found.about.loc[dataset, "class_names"]
+    n_looks = len(names) + max((len(view["cluster_classes"]) for view in views), default=0)
+    looks = list(zip(colours(n_looks), markers(n_looks), strict=True))
+    for index, view in enumerate(views):
+        # A cluster takes the look of its class; one without a class takes a look that no class has.
+        matched = view["cluster_classes"]
+        as_found = np.where(matched >= 0, matched, len(names) + np.arange(len(matched)))[view["clusters"]]
+        for level, (what, groups) in enumerate((("true classes", view["truth"]), ("clusters", as_found))):
+            place = (2 * (index // n_columns) + level) * n_columns + index % n_columns + 1
+            axes = figure.add_subplot(n_rows, n_columns, place, projection="3d" if n_dimensions == 3 else None)
+            axes.set_title(f"{view['method']}\n{what}", fontsize="small")
+            _scatter(axes, view, groups, looks, n_dimensions)
+    handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks[: len(names)]]
+    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), n_columns + 1))
+    return figure
+
+
+def _scatter(axes: Any, view: dict[str, Any], groups: Any, looks: list[tuple[str, str]], n_dimensions: int) -> None:
+    codes, sizes = np.unique(groups, return_counts=True)
+    for code in codes[np.argsort(-sizes, kind="stable")]:  # small groups on top
+        colour, marker = looks[code] if code >= 0 else ("0.75", ".")
+        points = view["coordinates"][groups == code, :n_dimensions].T
+        axes.plot(*points, marker, color=colour, markersize=2.6, markeredgewidth=0, alpha=0.75, rasterized=True)
+    for number, letter in enumerate("xyz"[:n_dimensions]):
+        label = f"PC{number + 1} ({view['variance_shares'][number]:.0%})"
+        getattr(axes, f"set_{letter}label")(label, fontsize="x-small", labelpad=-13 if n_dimensions == 3 else 2)
+        getattr(axes, f"set_{letter}ticks")([])
+    if n_dimensions == 3:
+        axes.set_box_aspect(None, zoom=0.92)

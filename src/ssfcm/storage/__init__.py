@@ -1,0 +1,1 @@
+"""Files that are whole or absent, and archives that carry a format version."""
