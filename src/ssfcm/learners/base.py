@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.errors import InputError
 from ssfcm.learners.coordinates import Standardised, standardise
-from ssfcm.learners.lbfgs import Minimum
+from ssfcm.learners.descent import Minimum
 from ssfcm.learners.pairs import class_bounds
 from ssfcm.side_information import SideInformation
 

@@ -10,7 +10,7 @@ from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import RANK_CUTOFF, principal_axes
-from ssfcm.learners.lbfgs import Loss, Minimum
+from ssfcm.learners.descent import Loss, Minimum
 from ssfcm.learners.pairs import (
     between_class_blocks,
     cannot_link_pulls,

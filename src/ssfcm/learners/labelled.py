@@ -11,7 +11,7 @@ from ssfcm.arrays import Matrix, Vector
 from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import principal_axes
-from ssfcm.learners.lbfgs import Loss, Minimum, minimise
+from ssfcm.learners.descent import Loss, Minimum, minimise
 from ssfcm.learners.pairs import class_residuals
 from ssfcm.side_information import check_side_information
 

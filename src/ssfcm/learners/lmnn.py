@@ -9,8 +9,8 @@ from numba import njit
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.learners.base import KnownRows
+from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
-from ssfcm.learners.lbfgs import Loss
 from ssfcm.learners.pairs import between_class_blocks, factor_gradient, weigh_pairs, with_ones
 
 TIE = 1e-6  # squared distances this close count as equal, so that rounding does not choose the target neighbours

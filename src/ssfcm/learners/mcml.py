@@ -6,8 +6,8 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.learners.base import KnownRows
+from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
-from ssfcm.learners.lbfgs import Loss
 from ssfcm.learners.pairs import class_residuals, factor_gradient, row_blocks, with_ones
 from ssfcm.learners.softmax import neighbour_odds
 

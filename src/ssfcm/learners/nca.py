@@ -7,8 +7,8 @@ from numba import njit
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.learners.base import KnownRows
+from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
-from ssfcm.learners.lbfgs import Loss
 from ssfcm.learners.pairs import factor_gradient, row_blocks
 from ssfcm.learners.softmax import neighbour_odds
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ssfcm.arrays import Matrix, Vector
 from ssfcm.errors import InputError, listing
-from ssfcm.learners.lbfgs import Loss, Minimum, minimise
+from ssfcm.learners.descent import Loss, Minimum, minimise
 
 NEGLIGIBLE_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-8, 1e-12)
 NO_SEPARATION = "No cannot-link pair joins two rows that differ. Give labels of two classes, or more cannot-links."

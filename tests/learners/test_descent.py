@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import rosen, rosen_der
 
-from ssfcm.learners.lbfgs import minimise
+from ssfcm.learners.descent import minimise
 
 
 @pytest.mark.parametrize(("precision", "error"), [(np.float64, 1e-6), (np.float32, 1e-2)])
