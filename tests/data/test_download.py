@@ -1,6 +1,7 @@
 import hashlib
 import socket
 import threading
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -22,6 +23,16 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.append(kind)
         if kind == "flaky":
             kind = "busy" if self.server.asked.count("flaky") < 3 else "good"
+        if kind == "cut-once":
+            kind = "cut" if self.server.asked.count(kind) == 1 else "good"
+        if kind.startswith("wait-") and self.server.asked.count(kind) == 1:
+            self.send_response(429)
+            self.send_header("Retry-After", kind.removeprefix("wait-"))
+            self.end_headers()
+            return
+        if self.path.startswith("http://"):  # asked as a proxy
+            self.send_error(407)
+            return
         if kind == "silent":
             self.server.ending.wait()
             return
@@ -34,6 +45,9 @@ class Handler(BaseHTTPRequestHandler):
         if kind == "stall":
             self.server.ending.wait()
 
+    def do_CONNECT(self):
+        self.send_error(407)
+
     def log_message(self, *_):
         pass
 
@@ -41,7 +55,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.ending, server.url = [], threading.Event(), f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -85,10 +99,29 @@ def test_a_fault_leaves_no_file_and_the_next_place_is_tried(server, destination,
     assert destination.read_bytes() == CONTENT
 
 
-def test_a_passing_fault_is_retried(server, destination):
-    download.fetch(source(server.url, "flaky", "missing"), destination)
-    assert server.asked == ["flaky"] * 3
+@pytest.mark.parametrize(("fault", "tries"), [("flaky", 3), ("cut-once", 2)])
+def test_a_passing_fault_is_retried(server, destination, fault, tries):
+    download.fetch(source(server.url, fault, "missing"), destination)
+    assert server.asked == [fault] * tries
     assert destination.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(("asked", "waited"), [(7, 7), (86400, 60)])
+def test_retry_after_is_honoured_up_to_a_minute(server, destination, monkeypatch, asked, waited):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    download.fetch(source(server.url, None, f"wait-{asked}"), destination)
+    assert pauses == [waited]
+    assert destination.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_login_is_named(server, destination, monkeypatch, scheme):
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv(f"{scheme}_proxy", server.url)
+    with pytest.raises(InputError, match=r"the proxy wants a login \(HTTP 407\)"):
+        download.fetch(source(server.url.replace("http", scheme), None, "good"), destination)
 
 
 @pytest.mark.parametrize(("differs", "asked"), [(False, ["missing", "html", "good"]), (True, ["missing", "good"])])
@@ -118,7 +151,7 @@ def test_a_right_file_is_kept_and_a_wrong_one_replaced(server, destination):
 
 def test_no_network_says_at_once_which_file_to_put_where(destination, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download.time, "sleep", lambda _: pytest.fail("waited to retry"))
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited to retry"))
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held, but not listening
         wanted = source(f"http://127.0.0.1:{ours.getsockname()[1]}", "origin", "pinned")

@@ -1,20 +1,41 @@
 """Fetch a data set's file from the first place that holds the right bytes."""
 
+import re
 import shutil
-import time
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
-import pooch
 import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
 
 from ssfcm.data.catalogue import Source
 from ssfcm.errors import InputError
 from ssfcm.storage.files import written_whole
 
 TIMEOUT_SECONDS = (5.0, 20.0)  # to connect, and between bytes
-PAUSES_SECONDS = (0.5, 1.5)  # before each retry
+LONGEST_PAUSE_SECONDS = 60.0
+PROXY_LOGIN = "the proxy wants a login (HTTP 407). Put your user name and password in https_proxy and http_proxy"
+
+
+class _BoundedRetry(Retry):
+    """Waits as long as a server's Retry-After asks, up to a limit, since another place may have the file now."""
+
+    def parse_retry_after(self, retry_after: str) -> float:
+        return min(super().parse_retry_after(retry_after), LONGEST_PAUSE_SECONDS)
+
+
+# A failure to connect is not retried, so that without a network the error comes quickly.
+RETRY = _BoundedRetry(
+    total=2,
+    connect=0,
+    other=0,
+    status_forcelist=(408, 429, *range(500, 600)),
+    backoff_factor=0.75,
+    raise_on_status=False,
+)
 
 
 def fetch(source: Source, destination: Path, mirror: str | None = None) -> None:
@@ -70,32 +91,44 @@ def _copy(place: str, source: Source, target: Path) -> None:
 
 
 def _download(url: str, source: Source, target: Path) -> None:
-    pooch.get_logger().setLevel("WARNING")  # it would announce the temporary name
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)
-    for pause in (*PAUSES_SECONDS, None):
-        try:
-            pooch.retrieve(url, f"sha256:{source.sha256}", target.name, target.parent, downloader=downloader)
-            return
-        except (requests.RequestException, ValueError) as error:
-            reason, may_pass = _diagnose(error)
-            if pause is None or not may_pass:
-                raise _Unavailable(reason) from error
-            time.sleep(pause)
+    try:
+        content = _get(url, RETRY)
+    except (requests.RequestException, HTTPError) as error:
+        raise _Unavailable(_describe(error)) from error
+    target.write_bytes(content)
+    if not source.is_at(target):
+        raise _Unavailable("sent other bytes (wrong SHA-256)")
 
 
-def _diagnose(error: Exception) -> tuple[str, bool]:
-    """What went wrong, and whether another try may help. Without a network none does, so the error comes quickly."""
+def _get(url: str, retry: Retry) -> bytes:
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as response:
+            response.raise_for_status()
+            try:
+                return response.raw.read(decode_content=True)
+            except (ProtocolError, ReadTimeoutError) as error:
+                # The adapter's retries end with the headers. This spends one on the body, or raises if none is left.
+                retry = (response.raw.retries or retry).increment("GET", url, error=error)
+    retry.sleep()
+    return _get(url, retry)
+
+
+def _describe(error: Exception) -> str:
+    """What went wrong, in a few words."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         status = error.response.status_code
-        return f"HTTP {status}", status >= 500 or status in (408, 429)
+        return PROXY_LOGIN if status == 407 else f"HTTP {status}"
+    if isinstance(error, requests.exceptions.ProxyError):
+        # For an https address, the proxy's status survives only in the message.
+        refusal = re.search(r"Tunnel connection failed: (\d+)", str(error))
+        if refusal is None:
+            return "no connection to the proxy"
+        return PROXY_LOGIN if refusal[1] == "407" else f"the proxy answered HTTP {refusal[1]}"
     if isinstance(error, requests.exceptions.SSLError):
-        return "its TLS certificate was not accepted", False
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the transfer was cut", True
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
-        # requests wraps each failure to connect in urllib3's MaxRetryError, the only cause that has a `reason`.
-        connected = not (error.args and hasattr(error.args[0], "reason"))
-        return ("the transfer stalled or was cut", True) if connected else ("no connection", False)
-    if isinstance(error, requests.RequestException):
-        return str(error), False
-    return "sent other bytes (wrong SHA-256)", False
+        return "its TLS certificate was not accepted"
+    exhausted = error.args[0] if isinstance(error, requests.ConnectionError) and error.args else error
+    if isinstance(getattr(exhausted, "reason", None), ProtocolError | ReadTimeoutError):
+        return "the transfer stalled or was cut"
+    return "no connection" if isinstance(error, requests.ConnectionError) else str(error)

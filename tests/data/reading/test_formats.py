@@ -42,6 +42,7 @@ SAVED_AS = {
     "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2 at level 1": bz2.compress(CLEAN.encode(), 1),
     "xz": lzma.compress(CLEAN.encode()),
 }
 
