@@ -4,6 +4,10 @@ from snakemake.utils import min_version
 
 min_version("9.20")
 
+
+include: "workflow/rules/config.smk"
+
+
 if Path("config.yaml").exists():
 
     configfile: "config.yaml"
@@ -13,11 +17,11 @@ report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/data.smk"
-include: "workflow/rules/sample.smk"
-include: "workflow/rules/learn.smk"
-include: "workflow/rules/cluster.smk"
-include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/1_data.smk"
+include: "workflow/rules/2_sample.smk"
+include: "workflow/rules/3_learn.smk"
+include: "workflow/rules/4_cluster.smk"
+include: "workflow/rules/5_evaluate.smk"
 include: "workflow/rules/analyse.smk"
 include: "workflow/rules/targets.smk"
 
@@ -32,8 +36,9 @@ rule _default:
 onstart:
     with plain_errors():
         hold_folder(Path.cwd())
-    note_host(Path.cwd())
+    note_owner(Path.cwd())
+    forget_forced_fits()
 
 
 onsuccess:
-    announce_reports()
+    announce_answers()

@@ -15,7 +15,8 @@ dependencies:
   - pooch >=1.8
   - psutil >=5.9
   - pyarrow >=17
-  - pydantic >=2.9
+  - pydantic >=2.10
+  - pylatexenc >=2.10
   - python-calamine >=0.3
   - pyyaml >=6
   - requests >=2.28

@@ -1,11 +1,12 @@
 from pathlib import Path
 
 from ssfcm.pipeline.analysis.fitting import fit_analysis
+from ssfcm.pipeline.analysis.task import AnalysisTask
 from ssfcm.pipeline.digests import file_checksum
 from ssfcm.pipeline.job import cached_job
 from ssfcm.storage.records import write_records
 
-job, output = snakemake.params.job, snakemake.output
-with cached_job(snakemake.log[0], __file__, job["sources"]):
-    fit_analysis(job["options"], Path(output.checksums).parent, job["method"])
+task, output = AnalysisTask.parse(snakemake.params.task), snakemake.output
+with cached_job(snakemake.log[0], __file__, task.sources):
+    fit_analysis(task.options, task.method, Path(output.checksums).parent)
     write_records(output.checksums, "checksums", [{"sha256": file_checksum(path)} for path in output.files])

@@ -1,13 +1,12 @@
-from ssfcm.methods.estimators import import_class
-from ssfcm.pipeline.job import cached_job
-from ssfcm.pipeline.study.clustering import assign_rows
-from ssfcm.pipeline.study.datasets import read_dataset
-from ssfcm.pipeline.study.sampling import read_draws
-from ssfcm.storage.records import read_records, write_records
+from pathlib import Path
 
-job = snakemake.params.job
-with cached_job(snakemake.log[0], __file__, job["sources"]):
-    import_class(job["spec"]["class"])  # a broken installation fails the job, and is not cached as failed fits
-    X, draws = read_dataset(snakemake.input.data).X, read_draws(snakemake.input.draws)
-    metrics = read_records(path, "metrics") if (path := snakemake.input.get("metrics")) else None
-    write_records(snakemake.output[0], "clusters", assign_rows(X, draws, job["features"], job["spec"], metrics))
+from ssfcm.pipeline.cache import Cache
+from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.study.clustering import cluster_block
+from ssfcm.pipeline.study.datasets import read_dataset
+from ssfcm.pipeline.tasks import FitTask
+
+task, cache = FitTask.parse(snakemake.params.task), Cache(snakemake.params.cache)
+with cached_job(snakemake.log[0], __file__, task.sources, cache.written):
+    cluster_block(task, cache, read_dataset(snakemake.input.data))
+    Path(snakemake.output.receipt).touch()

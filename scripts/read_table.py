@@ -1,9 +1,10 @@
 from ssfcm.data.table import read_user_table
 from ssfcm.pipeline.job import cached_job
 from ssfcm.pipeline.study.datasets import write_dataset
+from ssfcm.pipeline.study.reading import TableTask
 
-job = snakemake.params.job
-with cached_job(snakemake.log[0], __file__, job["sources"]):
-    table = read_user_table(job["options"])
-    print("\n".join(f"{job['name']}: {note}" for note in table.notes))
-    write_dataset(snakemake.output[0], job["name"], table.X, table.labels, table.notes)
+task = TableTask.parse(snakemake.params.task)
+with cached_job(snakemake.log[0], __file__, task.sources):
+    table = read_user_table(task.options)
+    print("\n".join(f"{task.dataset}: {note}" for note in table.notes))
+    write_dataset(snakemake.output.data, task.dataset, table.X, table.labels, table.notes)

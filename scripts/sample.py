@@ -1,7 +1,12 @@
+from pathlib import Path
+
+from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.job import cached_job
 from ssfcm.pipeline.study.datasets import read_dataset
-from ssfcm.pipeline.study.sampling import write_draws
+from ssfcm.pipeline.study.sampling import sample_block
+from ssfcm.pipeline.tasks import SampleTask
 
-job = snakemake.params.job
-with cached_job(snakemake.log[0], __file__, job["sources"]):
-    write_draws(snakemake.output[0], read_dataset(snakemake.input.data), job["protocol"], range(*job["repeats"]))
+task, cache = SampleTask.parse(snakemake.params.task), Cache(snakemake.params.cache)
+with cached_job(snakemake.log[0], __file__, task.sources, cache.written):
+    sample_block(task, cache, read_dataset(snakemake.input.data))
+    Path(snakemake.output.receipt).touch()

@@ -1,6 +1,7 @@
 # Snakemake applies this to every run.
 
-# Not `code`, which goes by the scripts' modification times: digests in the file names track the code itself.
-rerun-triggers: [mtime, params, input, software-env]
+# Digests in the file names track the code and the inputs. Snakemake's `code` would go by modification times, and its
+# `input` would rerun a study whose fits have since been cleaned from the cache.
+rerun-triggers: [mtime, params, software-env]
 rerun-incomplete: true
 quiet: [host, reason]

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from ssfcm.cli.analysis import cluster
-from ssfcm.config.analysis import ANALYSIS_SCHEMA, FIGURE_NAMES
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
-from tests.analysis.cohort import cohort, read_csv, ssfcm
+from ssfcm.report.analysis.contents import FIGURE_NAMES
+from tests.pipeline.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
 
@@ -69,7 +70,9 @@ def test_an_input_is_never_replaced(table, tmp_path):
         ("--clusters 2 --label-column subtype", "fewer than the 3 labelled classes"),
         ("--label-column 0h", "look like ids or measurements"),
         ("--labels nowhere.csv", "Cannot read nowhere.csv"),
-        ("--floor nan", "not a finite number"),
+        ("--floor nan", "Give a finite number"),
+        ("--folds 1000000000", "from 0 to 10,000"),
+        ("--log 3", "Choose from: 2, 10, e"),
     ],
 )
 def test_bad_options_get_a_message_and_leave_nothing(table, tmp_path, options, message):
@@ -79,7 +82,7 @@ def test_bad_options_get_a_message_and_leave_nothing(table, tmp_path, options, m
 
 def test_the_config_keys_are_the_options_and_each_is_in_the_manual():
     names = {parameter.name for parameter in cluster.params} - {"out"}
-    assert names == set(ANALYSIS_SCHEMA["properties"])
+    assert names == set(AnalysisSettings.model_fields)
     manual = (Path(__file__).parents[2] / "docs/your-data.md").read_text()
     assert [name for name in names - {"table"} if f"--{name.replace('_', '-')}" not in manual] == []
 

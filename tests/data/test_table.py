@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import zscore
 
-from ssfcm.config.table import input_files
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.errors import InputError
 from tests.data.reading.samples import read, save
@@ -90,13 +90,11 @@ def test_bad_options(tmp_path, options, message):
 
 def test_column_preparation_learns_from_the_fitted_rows_alone():
     training = np.array([[0.1, 0, 1], [0.1, np.nan, 2], [0.1, 20, 3]])
-    preparation = ColumnPreparation({"top_features": 2, "scale": "columns"}).fit(training)
+    preparation = ColumnPreparation(top_features=2, scales=True).fit(training)
     assert preparation.kept_.tolist() == [1, 2]
     np.testing.assert_allclose(preparation.transform(np.array([[9, np.nan, 4]])), [[0, 2 / np.std([1, 2, 3])]])
-    np.testing.assert_allclose(
-        ColumnPreparation({"scale": "both"}).fit(training).transform(training)[:, 0], 0, atol=1e-15
-    )
+    np.testing.assert_allclose(ColumnPreparation(scales=True).fit(training).transform(training)[:, 0], 0, atol=1e-15)
 
 
 def test_input_files():
-    assert input_files({"table": "a", "pairs": "b", "sample_sheet": "c", "label_column": "d"}) == ["a", "c", "b"]
+    assert AnalysisSettings(table="a", pairs="b", sample_sheet="c", label_column="d").input_files == ["a", "c", "b"]

@@ -15,9 +15,17 @@ def test_mann_whitney_is_one_tailed():
 def test_the_corrected_test_widens_the_paired_t_test():
     differences = np.random.default_rng(0).normal(0.5, 1, 30)
     plain = stats.ttest_1samp(differences, 0, alternative="greater")
-    assert corrected_t_test(differences, 0) == pytest.approx(plain.pvalue)
-    assert corrected_t_test(differences, 1 / 2) == pytest.approx(stats.t.sf(plain.statistic / 4, 29))  # 1 + 30/2 = 4²
-    assert corrected_t_test(np.zeros(5), 0.5) == 1
+    assert corrected_t_test(differences, 0, 50) == pytest.approx(plain.pvalue)
+    assert corrected_t_test(differences, 1 / 2, 50) == pytest.approx(
+        stats.t.sf(plain.statistic / 4, 29)
+    )  # 1 + 30/2 = 4²
+    assert corrected_t_test(np.zeros(5), 0.5, 50) == 1
+
+
+def test_three_folds_that_agree_by_chance_prove_nothing():
+    one_row_in_fifty = np.array([0.96, 0.9, 0.94]) - np.array([0.94, 0.88, 0.92])
+    assert corrected_t_test(one_row_in_fifty, 1 / 2, 50) > 0.1
+    assert corrected_t_test(np.full(15, 0.3), 1 / 2, 50) < 0.001
 
 
 def test_holm():

@@ -8,13 +8,15 @@ import pandas as pd
 import pytest
 
 from ssfcm.evaluation.comparison import compare, summarise
-from ssfcm.evaluation.fits import SCORES
+from ssfcm.evaluation.ranks import rank_methods
 from ssfcm.pipeline.plan import Plan
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import lai_section
 from ssfcm.report.study.answer import answer
 from ssfcm.report.study.findings import Findings
-from ssfcm.report.study.score_tables import scores_section
+from ssfcm.report.study.score_tables import overall_section, scores_section
+from ssfcm.report.study.score_tables import tests_section as section_of_tests
+from ssfcm.scores import SCORES
 from ssfcm.storage.records import write_records
 
 ROOT = Path(__file__).parents[2]
@@ -22,30 +24,34 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def findings(tmp_path):
-    def findings(name, gain):
+    def findings(name, gain, config=None):
         """A built-in study in which each method scores 0.7, plus `gain(dataset, method)`, plus noise."""
-        study = Plan({"studies": {name: {"repeats": 4}}}, ROOT).studies[name].results.params["study"]
+        study = Plan(config or {"studies": {name: {"repeats": 4}}}, ROOT).studies[name].task.study
         rng, rows = np.random.default_rng(0), []
-        for dataset, settings in study["datasets"].items():
-            noise = rng.normal(0, 0.01, (4 * (settings["folds"] or 1), 2))
-            for method, fraction in product(settings["methods"], settings["fractions"]):
+        for dataset, settings in study.datasets.items():
+            noise = rng.normal(0, 0.01, (4 * (settings.folds or 1), 2))
+            for method, fraction in product(settings.methods, settings.fractions):
                 change = gain(dataset, method)
                 for value in 0.7 + change + noise[:, int(change != 0)]:
                     rows.append(
                         {"dataset": dataset, "method": method, "fraction": fraction, **dict.fromkeys(SCORES, value)}
                     )
         fits = pd.DataFrame(rows).assign(status="ok", converged=True, log_loss=np.nan, hidden_f1=np.nan)
-        names = list(study["datasets"])
+        fits = fits.assign(fit_seconds=0.1, n_scored=10_000)
+        names = list(study.datasets)
         about = pd.DataFrame({"dataset": names, "title": names, "rows": 9, "features": 9, "classes": 9})
         tables = {
             "summary": summarise(fits),
+            **dict(zip(("ranks", "pairwise"), rank_methods(summarise(fits), study), strict=True)),
             "comparison": compare(fits, study),
             "datasets": about.assign(**{f"guess_{score}": 0.5 for score in SCORES}),
             "sums_of_squares": pd.DataFrame(),
             "entropy": pd.DataFrame(columns=["dataset", "method"]),
         }
         stored = {key: table.to_dict("list") for key, table in tables.items()}
-        write_records(tmp_path / "f.npz", "findings of a study", [{"study": study, "versions": {}, "tables": stored}])
+        write_records(
+            tmp_path / "f.npz", "findings of a study", [{"study": study.plain(), "versions": {}, "tables": stored}]
+        )
         return Findings(tmp_path / "f.npz", ROOT / "data/published")
 
     return findings
@@ -60,28 +66,59 @@ def verdict(section, start):
     return next(found for claim, found in verdicts(section).items() if claim.startswith(start))
 
 
+def trial(*methods, **sections):
+    clusterers = {"scaled": {"class": "ssfcm.SemiSupervisedFCM", "scaling": "standard"}}
+    study = {"datasets": ["iris", "wine", "wdbc"], "methods": list(methods), "repeats": 4, "show": ["overall"]}
+    return {"clusterers": clusterers, "studies": {"trial": study}, **sections}
+
+
+FAIR = trial("ssfcm", "scaled", "gdml+ssfcm", "nca+ssfcm", "lmnn+ssfcm", "guided")
+
+
 def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
     gains = {("wine", "nca+ssfcm"): 0.2, ("wdbc", "gdml+ssfcm"): -0.25}
-    found = findings("quickstart", lambda *cell: gains.get(cell, 0))
+    found = findings("trial", lambda *cell: gains.get(cell, 0), FAIR)
     said = answer(found)
     assert said.headline == "A learned metric helped on 1 of 3 data sets: wine. At least one did harm on wdbc."
     texts = dict(said.by_dataset)
-    assert texts["iris"] == "Nothing scored significantly above the baseline."
+    assert texts["iris"] == "Nothing scored significantly above its baseline."
     assert texts["wine"].startswith("nca+ssfcm helped: ") and "points) with 10% labelled" in texts["wine"]
     assert "gdml+ssfcm stayed below guessing the largest class (50.0%)" in texts["wdbc"]
     wine = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[1]}
     assert wine["nca+ssfcm"] == "best better significant corrected" and wine["lmnn+ssfcm"] == ""
+    harmed = next(rows[0] for rows in section_of_tests(found).blocks[-1].groups if rows[0][0] == "gdml+ssfcm")
+    assert (harmed[5], harmed[6].text, harmed[7].text) == ("worse", "1.000", "<0.001")
+
+
+def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(findings):
+    said = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR))
+    assert said.headline == "A learned metric did not clearly help on any of the 3 data sets."
+    assert said.further == ["guided beat its baseline on 3 of 3 data sets: iris, wine and wdbc."]
+    unfair = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), trial("ssfcm", "nca+ssfcm")))
+    assert "helped" not in unfair.headline and "Rescaling alone may explain" in unfair.headline
+
+
+def test_the_headline_names_the_users_own_method(findings):
+    learners = {"mine": {"class": "sklearn.decomposition.PCA", "title": "My learner"}}
+    config = trial("ssfcm", "scaled", "nca+ssfcm", "mine+ssfcm", learners=learners)
+    said = answer(findings("trial", lambda _, method: {"nca+ssfcm": 0.2, "mine+ssfcm": -0.1}.get(method, 0), config))
+    assert said.headline.startswith("My learner + ssfcm did not clearly help on any of the 3 data sets. It did harm")
+    assert said.further[0].startswith("A learned metric helped on 3 of 3")
 
 
 def test_a_slight_loss_is_hinted_at_like_a_slight_gain(findings):
-    gains = {("wine", "nca+ssfcm"): 0.017, ("wdbc", "gdml+ssfcm"): -0.017}
-    said = answer(findings("quickstart", lambda *cell: gains.get(cell, 0)))
-    assert said.headline.endswith("It may have helped on wine. At least one may have done harm on wdbc.")
-    assert "gdml+ssfcm may have done harm: " in dict(said.by_dataset)["wdbc"]
+    def headline(gain):
+        config = trial("scaled", "nca+ssfcm")
+        return answer(findings("trial", lambda *cell: gain * (cell == ("wine", "nca+ssfcm")), config)).headline
+
+    hints = {headline(gain).partition("data sets.")[2] for gain in np.arange(-0.04, 0.04, 0.002)}
+    assert {" It may have helped on wine.", " It may have done harm on wine.", ""} <= hints
 
 
-def test_no_gain_is_reported_as_none(findings):
-    assert answer(findings("quickstart", lambda *cell: 0)).headline.startswith("A learned metric did not clearly help")
+def test_one_failed_cell_does_not_blank_the_overall_mean(findings):
+    found = findings("trial", lambda *cell: np.nan if cell == ("wine", "guided") else 0, FAIR)
+    rows = {row[1]: row[2].text for row in overall_section(found).blocks[1].groups[0]}
+    assert rows["guided"] == f"{rows['ssfcm']} (2 of 3)"
 
 
 @pytest.mark.parametrize(

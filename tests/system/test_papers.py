@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from ssfcm.pipeline.study.resolving import built_in_config
+from ssfcm.config.root import built_in_config
 from tests.system.tools import MIRROR
 from tests.workflow.project import Project
 
@@ -16,12 +16,8 @@ def test_no_fit_fails(name, tmp_path):
     project = Project(tmp_path, {"mirror": MIRROR, "studies": {name: SMALL[name] | {"repeats": 1}}})
     project.run(name)
     scores = pd.read_csv(project.result(f"{name}/scores.csv"))
-    study = built_in_config()["studies"][name]
-    expected = {
-        (dataset, method)
-        for dataset in study["datasets"]
-        for method in study["overrides"].get(dataset, {}).get("methods", study["methods"])
-    }
+    study = built_in_config().studies[name]
+    expected = {(dataset, method) for dataset in study.datasets for method in study.for_dataset(dataset).methods}
     assert set(zip(scores.dataset, scores.method, strict=True)) == expected
     assert set(scores.status) == {"ok"}
-    assert study["title"] in project.result(f"{name}/report.html").read_text(encoding="utf-8")
+    assert study.title in project.result(f"{name}/report.html").read_text(encoding="utf-8")

@@ -17,7 +17,7 @@ rule _analyse:
         mem_mb=memory_mb(copies=40),
         runtime=minutes(seconds_per_mb=10),
     params:
-        job=job_params("analyses"),
+        task=task_of("analyses"),
     message:
         "Clustering {wildcards.job}"
     script:
@@ -30,8 +30,8 @@ for analysis in PLAN.analyses.values():
         name:
             f"_publish_{analysis.name}"
         input:
-            files=[f"{analysis.results.inputs['folder']}/{file}" for file in RESULT_FILES],
-            checksums=f"{analysis.results.inputs['folder']}/checksums.npz",
+            files=[f"{CACHE}/analyses/{analysis.jobs[0].name}/{file}" for file in RESULT_FILES],
+            checksums=analysis.jobs[0].output,
         output:
             files=analysis.tables,
             stamp=analysis.results_stamp,
@@ -54,6 +54,7 @@ for analysis in PLAN.analyses.values():
         output:
             page=report(analysis.report, caption="../report/page.rst", category=analysis.name),
             figures=[report(path, caption="../report/figure.rst", category=analysis.name) for path in analysis.figures],
+            answer=f"{analysis.folder}/answer.txt",
             stamp=analysis.report_stamp,
         log:
             f"{LOGS}/{analysis.name}/report.log",
@@ -63,7 +64,7 @@ for analysis in PLAN.analyses.values():
             mem_mb=memory_mb(copies=20),
             runtime=minutes(seconds_per_mb=10),
         params:
-            style=PLAN.style,
+            style=PLAN.config.figures.plain(),
         message:
             f"Drawing {analysis.name}"
         script:

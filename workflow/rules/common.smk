@@ -1,74 +1,95 @@
+import atexit
 import os
 import shlex
 import sys
-from contextlib import contextmanager
 
-from snakemake.logging import logger
-
-from ssfcm.config.analysis import RESULT_FILES
-from ssfcm.cli.lock import hold_folder, note_host
-from ssfcm.errors import InputError
-from ssfcm.pipeline.cache import CACHE, DOWNLOADS
+from ssfcm.cli.lock import drop_note, hold_folder, note_owner
+from ssfcm.pipeline.cache import CACHE, DOWNLOADS, LOGS, Cache
 from ssfcm.pipeline.plan import Plan
 from ssfcm.pipeline.resources import memory_mb, minutes
+from ssfcm.report.analysis.contents import RESULT_FILES
 
 # Step rules start with an underscore, which the name of a study cannot.
-LOGS = "results/_logs"
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 ENVIRONMENT = str(ROOT / "envs/conda.yaml")
-# As a module, this workflow's paths may get a prefix and its rules other names.
-MODULE = workflow.modifier
+RECEIPTS = f"{CACHE}/receipts"
+CACHE_FOLDER = str(MODULE.modify_path(CACHE))
 
 # Snakemake puts the interpreter's path into shell commands unquoted, so one with a space must be found by name.
 if shlex.quote(sys.executable) != sys.executable:
     python_folder, sys.executable = os.path.split(sys.executable)
     os.environ.update(PATH=os.pathsep.join([python_folder, *os.get_exec_path()]))
 
-
-@contextmanager
-def plain_errors():
-    try:
-        yield
-    except InputError as error:
-        logger.error(str(error))
-        sys.exit(1)
-
+atexit.register(drop_note, Path.cwd())
 
 with plain_errors():
     PLAN = Plan(config, ROOT, check_classes=workflow.is_main_process)
 
 DRAWING_RULES = {name: MODULE.modify_rulename(f"_report_{name}") for name in PLAN.targets}
+BY_RECEIPT = {str(MODULE.modify_path(job.output)): job for job in PLAN.jobs.by_name.values() if job.series}
+
+# A receipt is void once one of its files is gone, such as one that was removed as damaged.
+for receipt, job in BY_RECEIPT.items():
+    if workflow.is_main_process and os.path.exists(receipt) and job.has_work(Cache(CACHE_FOLDER)):
+        os.remove(receipt)
 
 
-def planned(folder, wildcards):
+def planned(step, wildcards):
     # A cluster job plans again from the files as they are by then.
-    if workflow.remote_exec and (folder, wildcards.job) not in PLAN.cache.jobs:
+    if workflow.remote_exec and (step, wildcards.job) not in PLAN.jobs.by_name:
         logger.error("The config, a table or the code changed after this job was submitted. Run the command again.")
         sys.exit(1)
-    return PLAN.cache.jobs[folder, wildcards.job]
+    return PLAN.jobs.by_name[step, wildcards.job]
 
 
-def job_inputs(folder):
-    """The digest in a cached file's name covers its inputs, so their modification times are of no account."""
-    return lambda wildcards: {name: ancient(paths) for name, paths in planned(folder, wildcards).inputs.items()}
+def receipts(jobs, step):
+    """What to wait for among these jobs of a step. One whose files other jobs have all made need not run."""
+    may_be_forced = workflow.dag_settings.forceall or workflow.dag_settings.forcerun
+    return [
+        job.output
+        for job in jobs
+        if job.step == step
+        and (may_be_forced or os.path.exists(MODULE.modify_path(job.output)) or job.has_work(Cache(CACHE_FOLDER)))
+    ]
 
 
-def users_files(folder):
+# The digest in a job's name covers its inputs, so their modification times are of no account.
+def table_of(step):
+    return lambda wildcards: ancient(planned(step, wildcards).data)
+
+
+def receipts_before(step, of):
+    return lambda wildcards: ancient(receipts(planned(step, wildcards).after, of))
+
+
+def download_of(wildcards):
+    return ancient(list(planned("datasets", wildcards).files))
+
+
+def users_files(step):
     """They are where the config says, even under a module's prefix."""
-    return lambda wildcards: [ancient(local(path)) for path in planned(folder, wildcards).inputs["files"]]
+    return lambda wildcards: [ancient(local(path)) for path in planned(step, wildcards).files]
 
 
-def job_params(folder):
-    return lambda wildcards: planned(folder, wildcards).params
+def study_receipts(study, step):
+    return lambda wildcards: receipts(study.jobs, step)
 
 
-def job_fits(folder):
-    return lambda wildcards: planned(folder, wildcards).n_fits
+def task_of(step):
+    return lambda wildcards: planned(step, wildcards).task.plain()
+
+
+def constant(value):
+    """Snakemake would read braces in a user's text as wildcards, unless a function gives it."""
+    return lambda wildcards: value
+
+
+def n_fits(step):
+    return lambda wildcards: planned(step, wildcards).n_fits
 
 
 def final_files(names):
-    targets = [PLAN.targets[name] for name in names]
-    return [path for target in targets for path in target.files]
+    return [path for name in names for path in PLAN.targets[name].files]
 
 
 def finished_targets():
@@ -83,7 +104,21 @@ def files_to_redraw(wildcards):
     return final_files(finished or ["quickstart"])
 
 
-def announce_reports():
+def is_forced(job):
+    reason = workflow.dag.reason(job)
+    return reason.forced or reason.software_stack_changed or any(map(is_forced, workflow.dag.dependencies[job]))
+
+
+def forget_forced_fits():
+    """A job fills only the gaps in its series, so one that is forced must first lose its files."""
+    for job in workflow.dag.needrun_jobs():
+        if "receipt" in job.output.keys() and is_forced(job):
+            for path in BY_RECEIPT[str(job.output.receipt)].series_files(Cache(CACHE_FOLDER)):
+                path.unlink(missing_ok=True)
+
+
+def announce_answers():
     for job in sorted(workflow.dag.jobs, key=str):
-        if "page" in job.output.keys():
-            print(f"The report is in {job.output.page}", file=sys.stderr)
+        if "page" in job.output.keys() and os.path.exists(job.output.answer):
+            answer = Path(job.output.answer).read_text(encoding="utf-8")
+            logger.info(f"\n{answer}The report is in {job.output.page}", extra={"is_answer": True})

@@ -1,78 +1,1004 @@
-$schema: https://json-schema.org/draft/2020-12/schema
-title: ssfcm configuration
-type: object
-additionalProperties: false
-properties:
-  version: {description: The format of this file., enum: [1]}
-  seed: {type: integer, minimum: 0, maximum: 4294967295}
-  mirror: {type: [string, "null"]}
-  # The entries of these two are checked against the options of `ssfcm cluster`, which the library adds here.
-  datasets: {$ref: "#/$defs/named"}
-  analyses: {$ref: "#/$defs/named"}
-  learners:
-    $ref: "#/$defs/named"
-    additionalProperties:
-      type: object
-      additionalProperties: false
-      required: [class]
-      properties: &estimator
-        class: {type: string, pattern: '^\w+(\.\w+)+$', expected: an import path such as mylab.MyLearner}
-        params: {type: object}
-        side_information: &side_information {enum: [labels, pairs, both]}
-  clusterers:
-    $ref: "#/$defs/named"
-    additionalProperties:
-      type: object
-      additionalProperties: false
-      required: [class]
-      properties:
-        <<: *estimator
-        scaling: &scaling {enum: [none, standard, minmax]}
-  studies:
-    $ref: "#/$defs/named"
-    additionalProperties:
-      type: object
-      additionalProperties: false
-      properties:
-        <<: &per_dataset
-          methods: &names {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
-          compare_to: {type: [array, string], minItems: 1, uniqueItems: true, items: {type: string}}
-          fractions:
-            type: array
-            minItems: 1
-            uniqueItems: true
-            items: {type: number, exclusiveMinimum: 0, maximum: 1, expected: "a fraction in (0, 1], such as 0.1 for 10%"}
-          repeats: {type: integer, minimum: 1}
-          folds:
-            anyOf: [{type: integer, minimum: 2}, {enum: [none, null]}]
-            expected: a whole number of 2 or more, or none
-          side_information: *side_information
-          scaling: *scaling
-          hide_class: {type: [string, integer, "null"]}
-          noise: {type: number, minimum: 0, exclusiveMaximum: 1, expected: "a share in [0, 1), such as 0.1 for 10%"}
-          block_size: {type: integer, minimum: 1}
-          show: {type: array, uniqueItems: true, items: {type: string}}
-        extends: {type: string}
-        title: {type: string}
-        datasets: *names
-        optional_datasets: {type: array, uniqueItems: true, items: {type: string}}
-        score: {enum: [accuracy, balanced_accuracy, f_measure, ari]}
-        overrides:
-          type: object
-          additionalProperties: {type: object, additionalProperties: false, properties: *per_dataset}
-  figures:
-    type: object
+# Made by `python -m ssfcm.config.root` from the models in src/ssfcm/config.
+$defs:
+  AnalysisSettings:
     additionalProperties: false
     properties:
-      formats: {type: array, minItems: 1, uniqueItems: true, items: {enum: [png, pdf, svg]}}
-      dpi: {type: integer, minimum: 30, maximum: 1200}
-      size: {type: number, minimum: 0.5, maximum: 4}
-      font_size: {type: number, minimum: 4, maximum: 30}
-      style: {type: string}
-$defs:
-  named:
-    type: [object, "null"]
-    propertyNames:
-      type: string
-      pattern: '^[^\W_][\w.-]*$'
-      expected: a name of letters, digits, _, . and -, that starts with a letter or digit (quote a number)
+      label_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of labels, blank where unknown; in --labels if that is given.
+        metavar: NAME
+        title: Label Column
+      labels:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        metavar: FILE
+        title: Labels
+      transpose:
+        default: false
+        description: Cluster the file's columns, not its rows.
+        title: Transpose
+        type: boolean
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The sheet of a workbook, by name or number.
+        metavar: NAME
+        title: Sheet
+      header_row:
+        anyOf:
+        - minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: The line that holds the column names; 0 if none does.
+        metavar: N
+        title: Header Row
+      header_shift:
+        anyOf:
+        - enum:
+          - -1
+          - 0
+          - 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Move the column names one place left (-1) or right (1).
+        title: Header Shift
+      separator:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'What separates the cells: a character, ''tab'' or ''space''.'
+        metavar: CHAR
+        title: Separator
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark.
+        title: Decimal
+      encoding:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as cp1250.
+        metavar: NAME
+        title: Encoding
+      missing_words:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Further spellings of a missing value, such as ND or -999.
+        metavar: WORDS
+        title: Missing Words
+      id_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names the rows, or 'none'.
+        metavar: NAME
+        title: Id Column
+      annotation_columns:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Columns to carry along and not cluster.
+        metavar: NAMES
+        title: Annotation Columns
+      columns:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'The columns to cluster: names, positions, FIRST:LAST, or patterns with *.'
+        metavar: NAMES
+        title: Columns
+      where:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.
+        metavar: TEST
+        title: Where
+      floor:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Raise lower values to X.
+        metavar: X
+        title: Floor
+      ceiling:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Lower higher values to X.
+        metavar: X
+        title: Ceiling
+      log:
+        anyOf:
+        - enum:
+          - 2
+          - 10
+          - e
+        - type: 'null'
+        default: null
+        description: Take logarithms to this base.
+        title: Log
+      log_offset:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Add X before taking logarithms.
+        metavar: X
+        title: Log Offset
+      sample_sheet:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Average replicates by a table of sample and group.
+        metavar: FILE
+        title: Sample Sheet
+      repeated_ids:
+        default: keep
+        description: What to do with rows that share an id.
+        enum:
+        - keep
+        - average
+        title: Repeated Ids
+        type: string
+      missing:
+        default: fill
+        description: 'For a row with missing values: fill in the column''s median (if it has at least half of its values),
+          drop the row, or stop.'
+        enum:
+        - fill
+        - drop
+        - refuse
+        title: Missing
+        type: string
+      min_range:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Drop the rows whose highest and lowest values differ by less than X.
+        metavar: X
+        title: Min Range
+      scale:
+        default: none
+        description: Scale to mean 0, standard deviation 1.
+        enum:
+        - none
+        - rows
+        - columns
+        - both
+        title: Scale
+        type: string
+      top_features:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Keep the N features with the largest variance.
+        metavar: N
+        title: Top Features
+      table:
+        description: The table to read.
+        minLength: 1
+        title: Table
+        type: string
+      pairs:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Pairs in a file, one a line: id, id, must or cannot.'
+        metavar: FILE
+        title: Pairs
+      clusters:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - const: auto
+          type: string
+        default: auto
+        description: The number of clusters.
+        metavar: N|auto
+        title: Clusters
+      method:
+        default: guided
+        description: The method, as [learner+]clusterer.
+        metavar: NAME
+        title: Method
+        type: string
+      seed:
+        default: 0
+        description: The seed of every random draw.
+        exclusiveMaximum: 4294967296
+        metavar: N
+        minimum: 0
+        title: Seed
+        type: integer
+      folds:
+        default: 5
+        description: Folds for testing whether the labels and pairs helped; 0 skips the test.
+        maximum: 10000
+        metavar: N
+        minimum: 0
+        title: Folds
+        type: integer
+    required:
+    - table
+    title: AnalysisSettings
+    type: object
+  ClustererEntry:
+    additionalProperties: false
+    properties:
+      class:
+        description: The estimator's import path.
+        pattern: ^\w+(\.\w+)+$
+        title: Class
+        type: string
+      params:
+        additionalProperties: true
+        default: {}
+        description: The arguments of its constructor.
+        title: Params
+        type: object
+      side_information:
+        default: both
+        description: '`labels` or `pairs` withholds the other kind.'
+        enum:
+        - labels
+        - pairs
+        - both
+        title: Side Information
+        type: string
+      tune:
+        additionalProperties:
+          items: {}
+          type: array
+        default: {}
+        description: Values of parameters to choose among, inside each training fold.
+        title: Tune
+        type: object
+      title:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The name that reports show.
+        title: Title
+      grid:
+        additionalProperties:
+          items: {}
+          type: array
+        default: {}
+        description: Values of parameters to make a variant for.
+        title: Grid
+        type: object
+      scaling:
+        default: none
+        description: The scaling of its features, after any learner.
+        enum:
+        - none
+        - standard
+        - minmax
+        title: Scaling
+        type: string
+    required:
+    - class
+    title: ClustererEntry
+    type: object
+  DatasetEntry:
+    additionalProperties: false
+    description: An entry under `datasets:`.
+    properties:
+      label_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of labels, blank where unknown; in --labels if that is given.
+        metavar: NAME
+        title: Label Column
+      labels:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        metavar: FILE
+        title: Labels
+      transpose:
+        default: false
+        description: Cluster the file's columns, not its rows.
+        title: Transpose
+        type: boolean
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The sheet of a workbook, by name or number.
+        metavar: NAME
+        title: Sheet
+      header_row:
+        anyOf:
+        - minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: The line that holds the column names; 0 if none does.
+        metavar: N
+        title: Header Row
+      header_shift:
+        anyOf:
+        - enum:
+          - -1
+          - 0
+          - 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Move the column names one place left (-1) or right (1).
+        title: Header Shift
+      separator:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'What separates the cells: a character, ''tab'' or ''space''.'
+        metavar: CHAR
+        title: Separator
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark.
+        title: Decimal
+      encoding:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as cp1250.
+        metavar: NAME
+        title: Encoding
+      missing_words:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Further spellings of a missing value, such as ND or -999.
+        metavar: WORDS
+        title: Missing Words
+      id_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names the rows, or 'none'.
+        metavar: NAME
+        title: Id Column
+      annotation_columns:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Columns to carry along and not cluster.
+        metavar: NAMES
+        title: Annotation Columns
+      columns:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'The columns to cluster: names, positions, FIRST:LAST, or patterns with *.'
+        metavar: NAMES
+        title: Columns
+      where:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.
+        metavar: TEST
+        title: Where
+      floor:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Raise lower values to X.
+        metavar: X
+        title: Floor
+      ceiling:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Lower higher values to X.
+        metavar: X
+        title: Ceiling
+      log:
+        anyOf:
+        - enum:
+          - 2
+          - 10
+          - e
+        - type: 'null'
+        default: null
+        description: Take logarithms to this base.
+        title: Log
+      log_offset:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Add X before taking logarithms.
+        metavar: X
+        title: Log Offset
+      sample_sheet:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Average replicates by a table of sample and group.
+        metavar: FILE
+        title: Sample Sheet
+      repeated_ids:
+        default: keep
+        description: What to do with rows that share an id.
+        enum:
+        - keep
+        - average
+        title: Repeated Ids
+        type: string
+      missing:
+        default: fill
+        description: 'For a row with missing values: fill in the column''s median (if it has at least half of its values),
+          drop the row, or stop.'
+        enum:
+        - fill
+        - drop
+        - refuse
+        title: Missing
+        type: string
+      min_range:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: Drop the rows whose highest and lowest values differ by less than X.
+        metavar: X
+        title: Min Range
+      scale:
+        default: none
+        description: Scale to mean 0, standard deviation 1.
+        enum:
+        - none
+        - rows
+        - columns
+        - both
+        title: Scale
+        type: string
+      top_features:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Keep the N features with the largest variance.
+        metavar: N
+        title: Top Features
+      table:
+        description: The table to read.
+        minLength: 1
+        title: Table
+        type: string
+      title:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The name that reports show.
+        title: Title
+    required:
+    - table
+    title: DatasetEntry
+    type: object
+  FigureStyle:
+    additionalProperties: false
+    properties:
+      formats:
+        default:
+        - png
+        - pdf
+        items:
+          enum:
+          - png
+          - pdf
+          - svg
+          type: string
+        title: Formats
+        type: array
+      dpi:
+        default: 130
+        maximum: 1200
+        minimum: 30
+        title: Dpi
+        type: integer
+      size:
+        default: 1.0
+        description: A factor on every figure's width and height.
+        maximum: 4
+        minimum: 0.5
+        title: Size
+        type: number
+      font_size:
+        default: 10
+        maximum: 30
+        minimum: 4
+        title: Font Size
+        type: number
+      style:
+        default: default
+        description: A Matplotlib style.
+        title: Style
+        type: string
+    title: FigureStyle
+    type: object
+  LearnerEntry:
+    additionalProperties: false
+    properties:
+      class:
+        description: The estimator's import path.
+        pattern: ^\w+(\.\w+)+$
+        title: Class
+        type: string
+      params:
+        additionalProperties: true
+        default: {}
+        description: The arguments of its constructor.
+        title: Params
+        type: object
+      side_information:
+        default: both
+        description: '`labels` or `pairs` withholds the other kind.'
+        enum:
+        - labels
+        - pairs
+        - both
+        title: Side Information
+        type: string
+      tune:
+        additionalProperties:
+          items: {}
+          type: array
+        default: {}
+        description: Values of parameters to choose among, inside each training fold.
+        title: Tune
+        type: object
+      title:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The name that reports show.
+        title: Title
+      grid:
+        additionalProperties:
+          items: {}
+          type: array
+        default: {}
+        description: Values of parameters to make a variant for.
+        title: Grid
+        type: object
+      shrink:
+        default: false
+        description: Blend the learned metric with the plain one, as far as that helps.
+        title: Shrink
+        type: boolean
+    required:
+    - class
+    title: LearnerEntry
+    type: object
+  Overrides:
+    additionalProperties: false
+    description: The keys of a study that may differ between its data sets.
+    properties:
+      fractions:
+        default:
+        - 0.1
+        - 0.3
+        - 0.6
+        description: Shares of the training rows with side information.
+        items:
+          exclusiveMinimum: 0
+          maximum: 1
+          type: number
+        title: Fractions
+        type: array
+      repeats:
+        default: 5
+        description: Repeats of the cross-validation.
+        maximum: 100000
+        minimum: 1
+        title: Repeats
+        type: integer
+      folds:
+        anyOf:
+        - type: integer
+        - const: none
+          type: string
+        - type: 'null'
+        default: 3
+        description: '`none` clusters all rows and scores those without side information.'
+        title: Folds
+      side_information:
+        default: labels
+        description: '`both` is pairs and the labels of their rows.'
+        enum:
+        - labels
+        - pairs
+        - both
+        title: Side Information
+        type: string
+      scaling:
+        default: none
+        description: Fitted on the training fold.
+        enum:
+        - none
+        - standard
+        - minmax
+        title: Scaling
+        type: string
+      hide_class:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: A class that gets no side information, or `each` in turn.
+        title: Hide Class
+      noise:
+        default: 0.0
+        description: The share of labels or pairs that are made wrong.
+        exclusiveMaximum: 1
+        minimum: 0
+        title: Noise
+        type: number
+      block_size:
+        default: 5
+        description: Repeats per job. It changes no result.
+        minimum: 1
+        title: Block Size
+        type: integer
+      keep_metrics:
+        default: true
+        description: Whether learned metrics stay in the cache. It changes no result.
+        title: Keep Metrics
+        type: boolean
+      show:
+        default: []
+        description: Further tables and figures.
+        items:
+          type: string
+        title: Show
+        type: array
+      methods:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        description: Each as [learner+]clusterer.
+        title: Methods
+      compare_to:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: null
+        description: By default the first method.
+        title: Compare To
+    title: Overrides
+    type: object
+  StudyEntry:
+    additionalProperties: false
+    properties:
+      fractions:
+        default:
+        - 0.1
+        - 0.3
+        - 0.6
+        description: Shares of the training rows with side information.
+        items:
+          exclusiveMinimum: 0
+          maximum: 1
+          type: number
+        title: Fractions
+        type: array
+      repeats:
+        default: 5
+        description: Repeats of the cross-validation.
+        maximum: 100000
+        minimum: 1
+        title: Repeats
+        type: integer
+      folds:
+        anyOf:
+        - type: integer
+        - const: none
+          type: string
+        - type: 'null'
+        default: 3
+        description: '`none` clusters all rows and scores those without side information.'
+        title: Folds
+      side_information:
+        default: labels
+        description: '`both` is pairs and the labels of their rows.'
+        enum:
+        - labels
+        - pairs
+        - both
+        title: Side Information
+        type: string
+      scaling:
+        default: none
+        description: Fitted on the training fold.
+        enum:
+        - none
+        - standard
+        - minmax
+        title: Scaling
+        type: string
+      hide_class:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: A class that gets no side information, or `each` in turn.
+        title: Hide Class
+      noise:
+        default: 0.0
+        description: The share of labels or pairs that are made wrong.
+        exclusiveMaximum: 1
+        minimum: 0
+        title: Noise
+        type: number
+      block_size:
+        default: 5
+        description: Repeats per job. It changes no result.
+        minimum: 1
+        title: Block Size
+        type: integer
+      keep_metrics:
+        default: true
+        description: Whether learned metrics stay in the cache. It changes no result.
+        title: Keep Metrics
+        type: boolean
+      show:
+        default: []
+        description: Further tables and figures.
+        items:
+          type: string
+        title: Show
+        type: array
+      methods:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        description: Each as [learner+]clusterer.
+        title: Methods
+      compare_to:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: null
+        description: By default the first method.
+        title: Compare To
+      extends:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: Another study, whose keys this one inherits.
+        title: Extends
+      title:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The heading of the report.
+        title: Title
+      datasets:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        title: Datasets
+      optional_datasets:
+        default: []
+        description: They join if `datasets:` defines them.
+        items:
+          type: string
+        title: Optional Datasets
+        type: array
+      score:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'What is tested: accuracy or, with pairs alone, f_measure.'
+        title: Score
+      overrides:
+        additionalProperties:
+          $ref: '#/$defs/Overrides'
+        default: {}
+        description: Other values for single data sets.
+        title: Overrides
+        type: object
+    title: StudyEntry
+    type: object
+additionalProperties: false
+description: The configuration of ssfcm.
+properties:
+  version:
+    const: 1
+    default: 1
+    description: The format of this file.
+    title: Version
+    type: integer
+  seed:
+    default: 0
+    description: The seed of every draw and fit.
+    exclusiveMaximum: 4294967296
+    minimum: 0
+    title: Seed
+    type: integer
+  mirror:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: A folder or base URL that is tried before the internet.
+    title: Mirror
+  datasets:
+    default: {}
+    patternProperties:
+      ^[^\W_][\w.-]*$:
+        $ref: '#/$defs/DatasetEntry'
+    title: Datasets
+    type: object
+  learners:
+    default: {}
+    patternProperties:
+      ^[^\W_][\w.-]*$:
+        $ref: '#/$defs/LearnerEntry'
+    title: Learners
+    type: object
+  clusterers:
+    default: {}
+    patternProperties:
+      ^[^\W_][\w.-]*$:
+        $ref: '#/$defs/ClustererEntry'
+    title: Clusterers
+    type: object
+  studies:
+    default: {}
+    patternProperties:
+      ^[^\W_][\w.-]*$:
+        $ref: '#/$defs/StudyEntry'
+    title: Studies
+    type: object
+  analyses:
+    default: {}
+    patternProperties:
+      ^[^\W_][\w.-]*$:
+        $ref: '#/$defs/AnalysisSettings'
+    title: Analyses
+    type: object
+  figures:
+    $ref: '#/$defs/FigureStyle'
+title: Config
+type: object

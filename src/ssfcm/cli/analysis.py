@@ -1,54 +1,54 @@
 """`ssfcm cluster`, `check` and `predict`. The library is imported inside each, so that `--help` is instant."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from ssfcm.cli.options import with_options
 from ssfcm.cli.output import check_inputs_are_safe, staged
-from ssfcm.config.analysis import FIT_OPTIONS, PAIRS, RESULT_FILES
-from ssfcm.config.table import FILE_OPTIONS, LABEL_OPTIONS, PREPARATION_OPTIONS, input_files
+from ssfcm.config.analysis import AnalysisSettings, FitSettings, PairSettings
+from ssfcm.config.figures import FigureStyle
+from ssfcm.config.table import FileSettings, LabelSettings, PreparationSettings, TableSettings
+from ssfcm.report.analysis.contents import RESULT_FILES
 
-_SAMPLE_SHEET = [option for option in PREPARATION_OPTIONS if option.name == "sample_sheet"]
+_PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet"}
 
 
 @click.command()
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
-@with_options([*LABEL_OPTIONS, PAIRS, *FIT_OPTIONS, *FILE_OPTIONS, *PREPARATION_OPTIONS])
-def cluster(out: str, **options: Any) -> None:
+@with_options(LabelSettings, PairSettings, FitSettings, FileSettings, PreparationSettings)
+def cluster(out: str, **given: object) -> None:
     """Cluster the rows of TABLE, guided by any labels or pairs.
 
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
     workbook, Parquet, GCT or h5ad. Preparation, from --columns on, happens in the order listed.
     """
+    from ssfcm.config.root import Config
+    from ssfcm.methods.resolving import MethodNames
     from ssfcm.pipeline.analysis.fitting import fit_analysis
     from ssfcm.pipeline.analysis.progress import announce, say
-    from ssfcm.report.analysis.findings import read_findings
     from ssfcm.report.analysis.page import draw_analysis
-    from ssfcm.report.analysis.wording import headline
-    from ssfcm.report.common.style import FigureStyle
 
-    folder = Path(out)
-    check_inputs_are_safe((folder / name for name in (*RESULT_FILES, "report.html")), input_files(options))
+    options, folder = AnalysisSettings.parse(given), Path(out)
+    method = MethodNames(Config()).one(options.method.casefold())
+    check_inputs_are_safe((folder / name for name in (*RESULT_FILES, "report.html")), options.input_files)
     with staged(folder) as stage:
-        fit_analysis(options, stage)
+        fit_analysis(options, method, stage)
         announce("Drawing the report")
-        draw_analysis(stage, stage, FigureStyle())
-        sentences = headline(read_findings(stage))
+        sentences = draw_analysis(stage, stage, FigureStyle())
     say([*sentences, f"Open {folder / 'report.html'} to see more."])
 
 
 @click.command()
 @click.argument("table")
-@with_options([*LABEL_OPTIONS, PAIRS, *FILE_OPTIONS, *(o for o in PREPARATION_OPTIONS if o.name != "top_features")])
-def check(**options: Any) -> None:
+@with_options(LabelSettings, PairSettings, FileSettings, PreparationSettings, without=["top_features"])
+def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
     from ssfcm.pipeline.analysis.inputs import preview, read_inputs
     from ssfcm.pipeline.analysis.progress import say
 
-    table, _, cautions = read_inputs(options)
+    table, _, cautions = read_inputs(AnalysisSettings.parse(given))
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])
 
 
@@ -56,8 +56,8 @@ def check(**options: Any) -> None:
 @click.argument("model")
 @click.argument("table")
 @click.option("--out", required=True, metavar="FILE", help="The CSV file to write.")
-@with_options([*LABEL_OPTIONS, *FILE_OPTIONS, *_SAMPLE_SHEET])
-def predict(model: str, out: str, **options: Any) -> None:
+@with_options(LabelSettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL)
+def predict(model: str, out: str, **given: object) -> None:
     """Give the rows of TABLE memberships in the clusters of MODEL.
 
     MODEL is the model.npz of `ssfcm cluster`. Columns are matched by name, and are transposed and prepared as they were
@@ -65,6 +65,7 @@ def predict(model: str, out: str, **options: Any) -> None:
     """
     from ssfcm.pipeline.analysis.prediction import predict_table
 
-    check_inputs_are_safe([Path(out)], [model, *input_files(options)])
+    options = TableSettings.parse(given)
+    check_inputs_are_safe([Path(out)], [model, *options.input_files])
     predict_table(model, options, Path(out))
     click.echo(f"Wrote {out}.")

@@ -8,7 +8,7 @@ import click
 
 from ssfcm import __version__
 from ssfcm.cli.analysis import check, cluster, predict
-from ssfcm.cli.workflow import init, run
+from ssfcm.cli.workflow import clean, init, run
 from ssfcm.errors import InputError
 
 
@@ -31,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[cluster, check, predict, init, run],
+    commands=[cluster, check, predict, init, run, clean],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="ssfcm")

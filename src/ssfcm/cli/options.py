@@ -1,53 +1,47 @@
-"""Click options made from the declarations that the config schema also comes from."""
+"""Click options made from the same typed settings as the config's keys."""
 
-import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any, get_origin
 
 import click
+from pydantic import ValidationError
 
-from ssfcm.config.analysis import COUNT_OR_AUTO
-from ssfcm.config.table import FLAG, LIST, NUMBER, Option
-
-
-def _count_or_auto(text: str) -> int | str:
-    if str(text).casefold() == "auto":
-        return "auto"
-    if not str(text).isdecimal() or int(text) < 2:
-        raise ValueError(f"'{text}' is neither a whole number of at least 2 nor 'auto'.")
-    return int(text)
+from ssfcm.config.base import Settings, choices, first_fault
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(float(text)):
-        raise ValueError(f"'{text}' is not a finite number.")
-    return float(text)
-
-
-def _settings(option: Option) -> dict[str, Any]:
-    schema = option.schema
-    if "enum" in schema:
-        choices = {str(choice): choice for choice in schema["enum"]}
-        return {"type": click.Choice(list(choices)), "callback": lambda _context, _option, text: choices.get(text)}
-    if schema.get("type") == "integer":
-        return {"type": click.IntRange(schema["minimum"], schema.get("maximum"))}
-    if schema is FLAG:
-        return {"is_flag": True}
-    if schema is LIST:
-        return {"multiple": True}
-    return {"type": _count_or_auto if schema is COUNT_OR_AUTO else _finite if schema is NUMBER else str}
-
-
-def with_options(declared: Iterable[Option], *, show_defaults: bool = True) -> Callable[[Any], Any]:
-    """Add a flag for each option. One that is not given arrives as None or (), and the library fills in its default."""
+def with_options(*groups: type[Settings], without: Collection[str] = ()) -> Callable[[Any], Any]:
+    """Add a flag for each field. One that is not given arrives as None or (), and the settings fill in its default."""
+    options = [_option(group, name) for group in groups for name in group.model_fields if name not in without]
 
     def decorate(command: Any) -> Any:
-        for option in reversed(list(declared)):
-            flag = option.name.replace("_", "-")
-            flags = f"--{flag}/--no-{flag}" if option.schema is FLAG else f"--{flag}"
-            stated = show_defaults and option.default is not None and option.schema is not FLAG
-            text = f"{option.help} [default: {option.default}]" if stated else option.help
-            command = click.option(flags, metavar=option.metavar, help=text, default=None, **_settings(option))(command)
+        for option in reversed(options):
+            command = option(command)
         return command
 
     return decorate
+
+
+def _option(group: type[Settings], name: str) -> Callable[[Any], Any]:
+    field, flag = group.model_fields[name], name.replace("_", "-")
+    if field.annotation is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=field.description)
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    default = "" if field.default in (None, []) else f" [default: {field.default}]"
+    return click.option(
+        f"--{flag}",
+        metavar=extra.get("metavar") or f"[{'|'.join(map(str, choices(field.annotation)))}]",
+        help=f"{field.description}{default}",
+        multiple=get_origin(field.annotation) is list,
+        callback=partial(_checked, group, name),
+    )
+
+
+def _checked(
+    group: type[Settings], name: str, _context: click.Context, _option: click.Parameter, value: object
+) -> object:
+    try:
+        group.model_validate({name: value})
+    except ValidationError as error:
+        raise click.BadParameter(first_fault(error)[1]) from None
+    return value

@@ -1,9 +1,10 @@
-"""`ssfcm init` and `ssfcm run`: the packaged workflow, in the current folder."""
+"""`ssfcm init`, `run` and `clean`: the packaged workflow, in the current folder."""
 
 import argparse
 import os
 import shutil
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -28,29 +29,81 @@ def init() -> None:
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--progress/--no-progress", default=True, help="Show one progress bar, or Snakemake's own output.")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-def run(arguments: tuple[str, ...]) -> None:
+def run(progress: bool, arguments: tuple[str, ...]) -> None:
     """Run the workflow on this folder's config.yaml.
 
     ARGUMENTS go to Snakemake: the names of studies and analyses (by default quickstart), `all`, `figures`, and options
     such as --dry-run or --cores 1. `--profile slurm` and `--profile cluster` choose the packaged cluster profiles.
     """
-    from ssfcm.cli.lock import claim_folder
+    from ssfcm.cli.lock import claim_folder, note_owner
 
+    known = _known_options(arguments)
+    if not known.only_looks:
+        claim_folder(Path(known.directory), ended_elsewhere=known.unlock)
+        if not known.takes_no_lock and not known.unlock:
+            note_owner(Path(known.directory))
+    command = ["-m", "snakemake"]
+    if progress and not (known.only_looks or known.takes_no_lock or known.unlock or known.own_output):
+        command += ["--logger", "ssfcm"]
+    command += ["--snakefile", str(workflow_root() / "Snakefile")]
+    if not (known.cores or os.environ.get("SNAKEMAKE_PROFILE")):
+        command += ["--cores", "all"]
+    # Snakemake takes this process's place, and with it the claim on the folder, which thus ends exactly when it does.
+    os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
+
+
+def _known_options(arguments: tuple[str, ...]) -> argparse.Namespace:
+    """Those of Snakemake's options that change what we do before it starts."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "-d", default=".")
     parser.add_argument("--unlock", action="store_true")
     parser.add_argument("--dry-run", "--dryrun", "-n", "--lint", "--summary", dest="only_looks", action="store_true")
     parser.add_argument("--dag", "--rulegraph", "--filegraph", dest="only_looks", nargs="?", const=True)
+    parser.add_argument("--version", "--list", "--list-rules", "-l", dest="takes_no_lock", action="store_true")
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e", nargs="?", const=True)
-    parser.add_argument("-p", "-k", "-f", "-F", "-q", "-t", action="store_true")  # so that -np and the like parse
-    known = parser.parse_known_args(arguments)[0]
-    if not known.only_looks:
-        claim_folder(Path(known.directory), ended_elsewhere=known.unlock)
-    cores = [] if known.cores or os.environ.get("SNAKEMAKE_PROFILE") else ["--cores", "all"]
-    command = ["-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile"), *cores]
-    # Snakemake takes this process's place, and with it the claim on the folder, which thus ends exactly when it does.
-    os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
+    parser.add_argument("--verbose", "--debug-dag", "--printshellcmds", "-p", dest="own_output", action="store_true")
+    parser.add_argument("--logger", "--quiet", "-q", "--report", dest="own_output", nargs="?", const=True)
+    parser.add_argument("-k", "-f", "-F", "-t", action="store_true")  # so that -nF and the like parse
+    return parser.parse_known_args(arguments)[0]
+
+
+@click.command()
+@click.option("--dry-run", "-n", is_flag=True, help="Show what would go, and remove nothing.")
+@click.option(
+    "--configfile",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The config whose studies to keep, in place of config.yaml.",
+)
+def clean(dry_run: bool, configfile: Path | None) -> None:
+    """Remove the cached files that no study or analysis needs.
+
+    Results, logs and downloads stay, and so do the fits of the built-in studies.
+    """
+    from ssfcm.cli.lock import claim_folder
+    from ssfcm.config.root import read_yaml
+    from ssfcm.pipeline import cleaning
+    from ssfcm.pipeline.plan import Plan
+
+    if not dry_run:
+        claim_folder(Path.cwd())
+    configfile = configfile or Path("config.yaml")
+    # Planned with the classes checked: one that cannot be found would make all its fits look unneeded.
+    files = cleaning.unneeded_files(Plan(read_yaml(configfile) if configfile.exists() else {}, workflow_root()))
+    if not files:
+        click.echo("The cache holds nothing that the config does not need.")
+        return
+    sizes = {path: path.lstat().st_size for path in files}
+    for folder, paths in groupby(files, key=lambda path: path.parent):
+        click.echo(f"  {folder}: {_amount([sizes[path] for path in paths])}")
+    if not dry_run:
+        cleaning.remove(files)
+    click.echo(f"{'Would remove' if dry_run else 'Removed'} {_amount(list(sizes.values()))}.")
+
+
+def _amount(sizes: list[int]) -> str:
+    return f"{len(sizes):,} file{'s' * (len(sizes) != 1)} ({sum(sizes) / 1e6:,.2f} MB)"
 
 
 def _with_packaged_profiles(arguments: tuple[str, ...]) -> list[str]:

@@ -1,27 +1,34 @@
-"""The options of an analysis, and the names of the files that it leaves."""
+"""The settings of an analysis: `ssfcm cluster`, or an entry under `analyses:`."""
 
-from ssfcm.config.table import FILE, TABLE_OPTIONS, TEXT, Option, schema_of, whole
+from typing import Annotated, Literal
 
-COUNT_OR_AUTO = {"anyOf": [whole(2), {"const": "auto"}]}
+from pydantic import BeforeValidator, Field
 
-PAIRS = Option("pairs", FILE, "FILE", "Pairs in a file, one a line: id, id, must or cannot.")
-FIT_OPTIONS = (
-    Option("clusters", COUNT_OR_AUTO, "N|auto", "The number of clusters.", "auto"),
-    Option("method", TEXT, "NAME", "The method, as [learner+]clusterer.", "guided"),
-    Option("seed", {**whole(0), "maximum": 2**32 - 1}, "N", "The seed of every random draw.", 0),
-    Option("folds", whole(0), "N", "Folds for testing whether the labels and pairs helped; 0 skips the test.", 5),
-)
-ANALYSIS_OPTIONS = (*TABLE_OPTIONS, PAIRS, *FIT_OPTIONS)
-ANALYSIS_SCHEMA = schema_of(ANALYSIS_OPTIONS)
+from ssfcm.config.base import Seed, expecting
+from ssfcm.config.table import File, Options, TableSettings, option
 
-RESULT_FILES = (
-    "memberships.csv",
-    "centres.csv",
-    "feature_weights.csv",
-    "doubtful_labels.csv",
-    "label_next.csv",
-    "changes.csv",
-    "model.npz",
-    "findings.npz",
-)
-FIGURE_NAMES = ("map", "profiles", "centres", "features", "cluster_number", "side_information")
+MOST_FOLDS = 10_000
+
+ClusterCount = Annotated[
+    Annotated[int, Field(ge=2)] | Literal["auto"],
+    BeforeValidator(lambda value: value.casefold() if isinstance(value, str) else value),
+    expecting("a whole number of at least 2, or auto"),
+]
+FoldCount = Annotated[int, Field(ge=0, le=MOST_FOLDS), expecting(f"a whole number from 0 to {MOST_FOLDS:,}")]
+
+
+class PairSettings(Options):
+    pairs: File | None = option(None, "FILE", "Pairs in a file, one a line: id, id, must or cannot.")
+
+
+class FitSettings(Options):
+    clusters: ClusterCount = option("auto", "N|auto", "The number of clusters.")
+    method: str = option("guided", "NAME", "The method, as [learner+]clusterer.")
+    seed: Seed = option(0, "N", "The seed of every random draw.")
+    folds: FoldCount = option(5, "N", "Folds for testing whether the labels and pairs helped; 0 skips the test.")
+
+
+class AnalysisSettings(FitSettings, PairSettings, TableSettings):
+    @property
+    def input_files(self) -> list[str]:
+        return [*super().input_files, *filter(None, [self.pairs])]

@@ -1,104 +1,99 @@
-"""The options for reading and preparing a table, declared once for the command line and the config schema."""
+"""How to read and prepare a user's table. Each field is a config key and, with hyphens, an option of the command."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from ssfcm.errors import InputError, unknown_name
+from pydantic import BeforeValidator, Field, model_validator
 
-FILE: dict[str, Any] = {"type": "string", "minLength": 1}
-FLAG: dict[str, Any] = {"type": "boolean"}
-NUMBER: dict[str, Any] = {"type": "number"}
-TEXT: dict[str, Any] = {"type": "string"}
-NAME: dict[str, Any] = {"type": ["string", "integer"]}  # YAML reads a column's position as an integer
-LIST: dict[str, Any] = {"type": ["array", "string", "number"], "items": {"type": ["string", "number"]}}
+from ssfcm.config.base import ONE_OR_MORE, Count, Number, Settings, Word, expecting
 
-
-@dataclass(frozen=True)
-class Option:
-    """`name` is the config key; with hyphens for underscores it is the flag."""
-
-    name: str
-    schema: Mapping[str, Any]
-    metavar: str | None
-    help: str
-    default: Any = None
+File = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)
+]
+Words = Annotated[list[Word], ONE_OR_MORE]
+LineNumber = Annotated[int, Field(ge=0), expecting("a whole number, at least 0")]
 
 
-def whole(minimum: int) -> dict[str, Any]:
-    return {"type": "integer", "minimum": minimum}
+def option(default: object, metavar: str | None, description: str) -> Any:
+    """A field with the placeholder and the help that the command shows for it."""
+    return Field(default=default, description=description, json_schema_extra={"metavar": metavar} if metavar else None)
 
 
-TABLE = Option("table", FILE, "TABLE", "The table to read.")
-FILE_OPTIONS = (
-    Option("transpose", FLAG, None, "Cluster the file's columns, not its rows.", False),
-    Option("sheet", NAME, "NAME", "The sheet of a workbook, by name or number."),
-    Option("header_row", whole(0), "N", "The line that holds the column names; 0 if none does."),
-    Option("header_shift", {"enum": [-1, 0, 1]}, None, "Move the column names one place left (-1) or right (1)."),
-    Option("separator", TEXT, "CHAR", "What separates the cells: a character, 'tab' or 'space'."),
-    Option("decimal", {"enum": [".", ","]}, None, "The decimal mark."),
-    Option("encoding", TEXT, "NAME", "The text encoding, such as cp1250."),
-    Option("missing_words", LIST, "WORDS", "Further spellings of a missing value, such as ND or -999."),
-    Option("id_column", NAME, "NAME", "The column that names the rows, or 'none'."),
-    Option("annotation_columns", LIST, "NAMES", "Columns to carry along and not cluster."),
-)
-LABEL_OPTIONS = (
-    Option("label_column", NAME, "NAME", "The column of labels, blank where unknown; in --labels if that is given."),
-    Option("labels", FILE, "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT)."),
-)
-PREPARATION_OPTIONS = (
-    Option("columns", LIST, "NAMES", "The columns to cluster: names, positions, FIRST:LAST, or patterns with *."),
-    Option("where", LIST, "TEST", "Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'."),
-    Option("floor", NUMBER, "X", "Raise lower values to X."),
-    Option("ceiling", NUMBER, "X", "Lower higher values to X."),
-    Option("log", {"enum": [2, 10, "e"]}, None, "Take logarithms to this base."),
-    Option("log_offset", NUMBER, "X", "Add X before taking logarithms."),
-    Option("sample_sheet", FILE, "FILE", "Average replicates by a table of sample and group."),
-    Option("repeated_ids", {"enum": ["keep", "average"]}, None, "What to do with rows that share an id.", "keep"),
-    Option(
-        "missing",
-        {"enum": ["fill", "drop", "refuse"]},
+class Options(Settings):
+    """Settings that a command line can give. One that is left out arrives as None or (), and takes its default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, values: object) -> object:
+        if not isinstance(values, Mapping):
+            return values
+        return {key: value for key, value in values.items() if value is not None and value != ()}
+
+
+class FileSettings(Options):
+    transpose: bool = option(False, None, "Cluster the file's columns, not its rows.")
+    sheet: Word | None = option(None, "NAME", "The sheet of a workbook, by name or number.")
+    header_row: LineNumber | None = option(None, "N", "The line that holds the column names; 0 if none does.")
+    header_shift: Literal[-1, 0, 1] | None = option(
+        None, None, "Move the column names one place left (-1) or right (1)."
+    )
+    separator: str | None = option(None, "CHAR", "What separates the cells: a character, 'tab' or 'space'.")
+    decimal: Literal[".", ","] | None = option(None, None, "The decimal mark.")
+    encoding: str | None = option(None, "NAME", "The text encoding, such as cp1250.")
+    missing_words: Words = option([], "WORDS", "Further spellings of a missing value, such as ND or -999.")
+    id_column: Word | None = option(None, "NAME", "The column that names the rows, or 'none'.")
+    annotation_columns: Words = option([], "NAMES", "Columns to carry along and not cluster.")
+
+
+class LabelSettings(Options):
+    label_column: Word | None = option(
+        None, "NAME", "The column of labels, blank where unknown; in --labels if that is given."
+    )
+    labels: File | None = option(
+        None, "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT)."
+    )
+
+
+class PreparationSettings(Options):
+    """The steps happen in the order of the fields."""
+
+    columns: Words = option([], "NAMES", "The columns to cluster: names, positions, FIRST:LAST, or patterns with *.")
+    where: Words = option([], "TEST", "Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.")
+    floor: Number | None = option(None, "X", "Raise lower values to X.")
+    ceiling: Number | None = option(None, "X", "Lower higher values to X.")
+    log: Literal[2, 10, "e"] | None = option(None, None, "Take logarithms to this base.")
+    log_offset: Number | None = option(None, "X", "Add X before taking logarithms.")
+    sample_sheet: File | None = option(None, "FILE", "Average replicates by a table of sample and group.")
+    repeated_ids: Literal["keep", "average"] = option("keep", None, "What to do with rows that share an id.")
+    missing: Literal["fill", "drop", "refuse"] = option(
+        "fill",
         None,
         "For a row with missing values: fill in the column's median (if it has at least half of its values), "
         "drop the row, or stop.",
-        "fill",
-    ),
-    Option("min_range", NUMBER, "X", "Drop the rows whose highest and lowest values differ by less than X."),
-    Option(
-        "scale", {"enum": ["none", "rows", "columns", "both"]}, None, "Scale to mean 0, standard deviation 1.", "none"
-    ),
-    Option("top_features", whole(1), "N", "Keep the N features with the largest variance."),
-)
-TABLE_OPTIONS = (TABLE, *LABEL_OPTIONS, *FILE_OPTIONS, *PREPARATION_OPTIONS)
+    )
+    min_range: Number | None = option(None, "X", "Drop the rows whose highest and lowest values differ by less than X.")
+    scale: Literal["none", "rows", "columns", "both"] = option("none", None, "Scale to mean 0, standard deviation 1.")
+    top_features: Count | None = option(None, "N", "Keep the N features with the largest variance.")
+
+    @property
+    def scales_rows(self) -> bool:
+        return self.scale in ("rows", "both")
+
+    @property
+    def scales_columns(self) -> bool:
+        return self.scale in ("columns", "both")
 
 
-def schema_of(declared: Iterable[Option]) -> dict[str, Any]:
-    """The JSON schema of a config entry that takes these options."""
-    properties = {option.name: {**option.schema, "description": option.help} for option in declared}
-    return {"type": "object", "additionalProperties": False, "required": ["table"], "properties": properties}
+class TableSettings(PreparationSettings, FileSettings, LabelSettings):
+    table: File = Field(description="The table to read.")
+
+    @property
+    def input_files(self) -> list[str]:
+        return [path for path in (self.table, self.labels, self.sample_sheet) if path]
 
 
-TABLE_SCHEMA = schema_of(TABLE_OPTIONS)
+class DatasetEntry(TableSettings):
+    """An entry under `datasets:`."""
 
-
-def input_files(options: Mapping[str, Any]) -> list[str]:
-    """Every file that an entry under `datasets:` or `analyses:` reads."""
-    return [str(options[key]) for key in ("table", "labels", "sample_sheet", "pairs") if options.get(key)]
-
-
-def with_defaults(options: Mapping[str, Any], declared: Iterable[Option] = TABLE_OPTIONS) -> dict[str, Any]:
-    """A value for each declared option: lists as lists of text, names and paths as text. Other keys are left out."""
-    values = {}
-    for option in declared:
-        value = options.get(option.name)
-        if option.schema is LIST:
-            items = [] if value is None else value if isinstance(value, list | tuple) else [value]
-            value = [str(item) for item in items]
-        elif value is None:
-            value = option.default
-        elif option.schema is NAME or option.schema is FILE:
-            value = str(value)
-        elif value not in option.schema.get("enum", [value]):
-            raise InputError(unknown_name(f"value of {option.name}", value, option.schema["enum"]))
-        values[option.name] = value
-    return values
+    title: Word | None = Field(default=None, description="The name that reports show.")

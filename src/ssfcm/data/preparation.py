@@ -1,7 +1,6 @@
 """The steps of preparation that are estimated across rows, so that a study can fit them on a training fold alone."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from ssfcm.arrays import Matrix
 class ColumnPreparation:
     """Fill missing values with the column's median, keep the most variable columns, then scale them.
 
-    Reads the options `top_features` and `scale`. After `fit`, `kept_` holds the numbers of the kept columns in their
-    original order, and `fill_`, `centre_` and `spread_` hold a value for each of them.
+    After `fit`, `kept_` holds the numbers of the kept columns in their original order, and `fill_`, `centre_` and
+    `spread_` hold a value for each of them.
     """
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self.top_features = options.get("top_features")
-        self.scales = options.get("scale") in ("columns", "both")
+    def __init__(self, top_features: int | None = None, scales: bool = False) -> None:
+        self.top_features = top_features
+        self.scales = scales
 
     def fit(self, X: Matrix) -> Self:
         missing = np.isnan(X)

@@ -3,14 +3,14 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ssfcm.arrays import Matrix
+from ssfcm.config.table import PreparationSettings
 from ssfcm.data.reading.cells import MISSING, rough_value
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.names import folded
@@ -47,8 +47,8 @@ def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
     return ~equal if sign == "!=" else equal
 
 
-def clipped(X: Matrix, options: Mapping[str, Any], notes: list[str]) -> Matrix:
-    floor, ceiling = options["floor"], options["ceiling"]
+def clipped(X: Matrix, options: PreparationSettings, notes: list[str]) -> Matrix:
+    floor, ceiling = options.floor, options.ceiling
     if floor is not None and ceiling is not None and not floor < ceiling:
         raise InputError(f"--floor {floor:g} must be below --ceiling {ceiling:g}.")
     if floor is not None:
@@ -60,13 +60,13 @@ def clipped(X: Matrix, options: Mapping[str, Any], notes: list[str]) -> Matrix:
     return X
 
 
-def _log_of_base(options: Mapping[str, Any]) -> float:
-    return 1.0 if options["log"] == "e" else float(np.log(options["log"]))
+def _log_of_base(options: PreparationSettings) -> float:
+    return float(np.log(options.log)) if isinstance(options.log, int) else 1.0
 
 
-def logged(X: Matrix, options: Mapping[str, Any], ids: Sequence[str], notes: list[str]) -> Matrix:
-    offset = options["log_offset"] or 0
-    if options["log"] is None:
+def logged(X: Matrix, options: PreparationSettings, ids: Sequence[str], notes: list[str]) -> Matrix:
+    offset = options.log_offset or 0
+    if options.log is None:
         if offset:
             raise InputError("--log-offset has no effect without --log. Give the base, as in --log 2.")
         return X
@@ -77,12 +77,12 @@ def logged(X: Matrix, options: Mapping[str, Any], ids: Sequence[str], notes: lis
             f"{undefined.sum():,} values ({undefined.mean():.0%}) are {0 - offset:g} or less and have no logarithm, "
             f"in {rows}. Raise them with --floor, or add to all values with --log-offset."
         )
-    notes.append(f"Took logarithms to base {options['log']}" + (f" after adding {offset:g}." if offset else "."))
+    notes.append(f"Took logarithms to base {options.log}" + (f" after adding {offset:g}." if offset else "."))
     return np.log(X + offset) / _log_of_base(options)
 
 
-def unlogged(X: Matrix, options: Mapping[str, Any]) -> Matrix:
-    return X if options["log"] is None else np.exp(X * _log_of_base(options)) - (options["log_offset"] or 0)
+def unlogged(X: Matrix, options: PreparationSettings) -> Matrix:
+    return X if options.log is None else np.exp(X * _log_of_base(options)) - (options.log_offset or 0)
 
 
 def members_of(groups: Sequence[str]) -> dict[str, list[int]]:
@@ -102,17 +102,17 @@ def averaged_rows(X: Matrix, groups: Sequence[str]) -> Matrix:
     return belongs @ np.where(known, X, 0) / np.where(counts > 0, counts, np.nan)
 
 
-def reasons_to_drop(X: Matrix, options: Mapping[str, Any]) -> dict[str, NDArray[np.bool_]]:
+def reasons_to_drop(X: Matrix, options: PreparationSettings) -> dict[str, NDArray[np.bool_]]:
     """The rows that cannot or should not be clustered, under the reason."""
     missing = np.isnan(X).mean(axis=1)
     high, low = np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
-    if options["missing"] == "drop":
+    if options.missing == "drop":
         reasons = {"a value is missing": missing > 0}
     else:
         reasons = {"more than half of the values are missing": missing > 0.5}
-    if options["min_range"] is not None:
-        reasons[f"the range is below {options['min_range']:g}"] = high - low < options["min_range"]
-    if options["scale"] in ("rows", "both"):
+    if options.min_range is not None:
+        reasons[f"the range is below {options.min_range:g}"] = high - low < options.min_range
+    if options.scales_rows:
         # Averaging can leave a flat row uneven in its last digits.
         reasons["a flat row cannot be scaled"] = high - low <= 1e-12 * np.abs(high)
     return reasons

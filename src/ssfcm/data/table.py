@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.config.table import with_defaults
+from ssfcm.config.table import TableSettings
 from ssfcm.data import row_steps
 from ssfcm.data.reading.keyed import read_keyed
 from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
@@ -36,9 +36,8 @@ class UserTable:
     descriptions: dict[str, dict[str, str]]  # in a transposed table: for each column of text, its cell for each feature
 
 
-def read_user_table(options: Mapping[str, Any], sources: Mapping[str, str] | None = None) -> UserTable:
+def read_user_table(options: TableSettings, sources: Mapping[str, str] | None = None) -> UserTable:
     """Read the table that `options` describe. `sources`, from an earlier table, asks for the same features."""
-    options = with_defaults(options)
     table = _read(options, sources)
     X = row_steps.logged(row_steps.clipped(table.X, options, table.notes), options, table.ids, table.notes)
     if (np.abs(X) > _LARGEST).any():
@@ -49,34 +48,34 @@ def read_user_table(options: Mapping[str, Any], sources: Mapping[str, str] | Non
         )
     table = _without_unusable_rows(_averaged(replace(table, X=X), options, fitted=sources is not None), options)
     X = table.X
-    if options["scale"] in ("rows", "both"):
+    if options.scales_rows:
         X = row_steps.scaled_rows(X)
         table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
     return replace(table, X=X, unscaled=table.X, notes=[*_summary(table, options), *table.notes])
 
 
-def _read(options: dict[str, Any], sources: Mapping[str, str] | None) -> UserTable:
+def _read(options: TableSettings, sources: Mapping[str, str] | None) -> UserTable:
     roles = read_roles(options, None if sources is None else list(sources))
     frame, notes = roles.frame, roles.frame.grid.notes
     labels = np.array(_labels(roles, options), dtype=object)
     kept, dropped = np.ones(len(roles.ids), dtype=bool), []
-    for test in options["where"]:
+    for test in options.where:
         fails = kept & ~row_steps.passes(frame, test)
         dropped += _dropping(roles.ids, fails, f"the test {test} fails", notes)
         kept &= ~fails
     if not kept.any():
-        raise InputError(f"No row of {options['table']} passes --where {' and '.join(options['where'])}.")
+        raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
     rows = np.flatnonzero(kept)
-    X = feature_values(roles, rows, options["decimal"])
+    X = feature_values(roles, rows, options.decimal)
     names = [frame.names[column] for column in roles.features] if sources is None else list(sources)
     if sources is None:
-        twice = repeated(frame.headings[column] for column in roles.features) if options["transpose"] else []
-        averages = bool(twice) and options["repeated_ids"] == "average"
+        twice = repeated(frame.headings[column] for column in roles.features) if options.transpose else []
+        averages = bool(twice) and options.repeated_ids == "average"
         groups = [frame.headings[column] for column in roles.features] if averages else names
         sources = dict(zip(names, groups, strict=True))
         if twice:
             notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
-        if not options["columns"] and (codes := likely_codes(roles, X)):
+        if not options.columns and (codes := likely_codes(roles, X)):
             notes.append(
                 f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
                 "--label-column or --annotation-columns."
@@ -90,15 +89,15 @@ def _read(options: dict[str, Any], sources: Mapping[str, str] | None) -> UserTab
     return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped, descriptions)
 
 
-def _labels(roles: Roles, options: Mapping[str, Any]) -> Sequence[str | None]:
-    notes, words = roles.frame.grid.notes, options["missing_words"]
-    if options["labels"]:
-        return read_labels(options["labels"], roles.ids, options["label_column"], words, notes)
+def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
+    notes, words = roles.frame.grid.notes, options.missing_words
+    if options.labels:
+        return read_labels(options.labels, roles.ids, options.label_column, words, notes)
     if roles.label is None:
         return [None] * len(roles.ids)
     labels = tidy_labels(roles.frame.text(roles.label), words, notes)
     if not any(labels):
-        raise InputError(f"'{options['label_column']}' holds no labels. Fill in some, or leave out --label-column.")
+        raise InputError(f"'{options.label_column}' holds no labels. Fill in some, or leave out --label-column.")
     return labels
 
 
@@ -109,11 +108,11 @@ def _dropping(ids: Sequence[str], drops: NDArray[np.bool_], reason: str, notes: 
     return [(name, reason) for name in names]
 
 
-def _averaged(table: UserTable, options: Mapping[str, Any], fitted: bool) -> UserTable:
+def _averaged(table: UserTable, options: TableSettings, fitted: bool) -> UserTable:
     """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
     row_groups = table.ids
-    if path := options["sample_sheet"]:
-        of_rows = options["transpose"] or fitted  # samples are the file's columns; a model has its own feature groups
+    if path := options.sample_sheet:
+        of_rows = options.transpose or fitted  # samples are the file's columns; a model has its own feature groups
         samples = table.ids if of_rows else table.feature_names
         groups = _groups(path, read_keyed(path, samples, None, "group", table.notes), samples, table.notes)
         if of_rows:
@@ -124,9 +123,9 @@ def _averaged(table: UserTable, options: Mapping[str, Any], fitted: bool) -> Use
     X = row_steps.averaged_rows(table.X.T, groups).T if repeated(groups) else table.X
     table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
     if twice := repeated(table.ids):
-        action = "averaged" if options["repeated_ids"] == "average" else "all kept (--repeated-ids average merges them)"
+        action = "averaged" if options.repeated_ids == "average" else "all kept (--repeated-ids average merges them)"
         table.notes.append(f"Rows that share an id were {action}: {listing(twice, 30)}.")
-    if row_groups is table.ids and not (twice and options["repeated_ids"] == "average"):
+    if row_groups is table.ids and not (twice and options.repeated_ids == "average"):
         return table
     return _merged_rows(table, row_groups)
 
@@ -164,8 +163,8 @@ def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
     return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations)
 
 
-def _without_unusable_rows(table: UserTable, options: Mapping[str, Any]) -> UserTable:
-    if options["missing"] == "refuse" and np.isnan(table.X).any():
+def _without_unusable_rows(table: UserTable, options: TableSettings) -> UserTable:
+    if options.missing == "refuse" and np.isnan(table.X).any():
         cells = listing(f"{table.ids[i]} in '{table.feature_names[j]}'" for i, j in np.argwhere(np.isnan(table.X)))
         raise InputError(f"Values are missing for {cells}. Fill them in, or give --missing fill or --missing drop.")
     kept, dropped = np.ones(len(table.ids), dtype=bool), list(table.dropped)
@@ -173,7 +172,7 @@ def _without_unusable_rows(table: UserTable, options: Mapping[str, Any]) -> User
         dropped += _dropping(table.ids, kept & drops, reason, table.notes)
         kept &= ~drops
     if not kept.any():
-        raise InputError(f"No row of {options['table']} is left. {' '.join(table.notes[-2:])}")
+        raise InputError(f"No row of {options.table} is left. {' '.join(table.notes[-2:])}")
     return replace(_subset(table, np.flatnonzero(kept)), dropped=dropped)
 
 
@@ -187,13 +186,13 @@ def _count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def _summary(table: UserTable, options: Mapping[str, Any]) -> list[str]:
-    turned = ", transposed" if options["transpose"] else ""
+def _summary(table: UserTable, options: TableSettings) -> list[str]:
+    turned = ", transposed" if options.transpose else ""
     size = f"{_count(len(table.ids), 'row')} and {_count(len(table.feature_names), 'feature')}"
     counts = Counter(label for label in table.labels if label is not None)
     classes = listing((f"{name}: {counts[name]:,}" for name in sorted(counts, key=natural_order)), 50)
     sentences = [
-        f"Read {size} from {options['table']}{turned}: {listing(table.feature_names)}.",
+        f"Read {size} from {options.table}{turned}: {listing(table.feature_names)}.",
         f"Labelled rows: {counts.total():,} ({classes})." if counts else "No row is labelled.",
     ]
     gaps = np.isnan(table.X)

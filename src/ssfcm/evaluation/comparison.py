@@ -1,19 +1,20 @@
 """From a row per fit to a row per cell: means, and each method against each baseline."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from ssfcm.evaluation.fits import SCORES
-from ssfcm.evaluation.significance import corrected_t_test, holm, mann_whitney
+from ssfcm.arrays import Vector
+from ssfcm.evaluation.significance import LEVEL, WEAK_LEVEL, corrected_t_test, holm, mann_whitney
+from ssfcm.evaluation.study import Study
+from ssfcm.scores import SCORES
 
 CELL = ["dataset", "method", "fraction"]
 _COLUMNS = [
     *("dataset", "method", "baseline", "fraction", "mean", "sd", "p_mann_whitney", "score", "n", "n_failed"),
     *("baseline_mean", "difference", "cliffs_delta", "p_corrected", "p_holm"),
-    *("p_mann_whitney_worse", "p_holm_worse", "metric_cancelled"),
+    *("p_mann_whitney_worse", "p_holm_worse", "metric_cancelled", "p_corrected_worse"),
 ]
 
 
@@ -27,40 +28,54 @@ def summarise(fits: pd.DataFrame) -> pd.DataFrame:
     ).groupby(CELL, sort=False)
     counts = counted[["n", "n_failed", "n_skipped", "n_not_converged"]].sum()
     measures = counted[[*SCORES, "log_loss", "hidden_f1"]]
-    return pd.concat([counts, measures.mean(), measures.std().add_suffix("_sd")], axis=1).reset_index()
+    seconds = counted["fit_seconds"].median().rename("median_fit_seconds")
+    return pd.concat([counts, measures.mean(), measures.std().add_suffix("_sd"), seconds], axis=1).reset_index()
 
 
-def compare(fits: pd.DataFrame, study: Mapping[str, Any]) -> pd.DataFrame:
+def compare(fits: pd.DataFrame, study: Study) -> pd.DataFrame:
     """The tests for each method, baseline and fraction. Holm's family is all those of one data set and baseline."""
-    table = pd.DataFrame(_comparisons(fits, study), columns=[*_COLUMNS, "p_worse"])
-    for adjusted, raw in (("p_holm", "p_corrected"), ("p_holm_worse", "p_worse")):
+    table = pd.DataFrame(_comparisons(fits, study), columns=_COLUMNS)
+    for adjusted, raw in (("p_holm", "p_corrected"), ("p_holm_worse", "p_corrected_worse")):
         families = table.groupby(["dataset", "baseline"], sort=False)[raw]
         table[adjusted] = families.transform(lambda p_values: holm(p_values.to_numpy(dtype=float)))
-    return table[_COLUMNS]
+    return with_verdicts(table)
 
 
-def _comparisons(fits: pd.DataFrame, study: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def with_verdicts(comparison: pd.DataFrame) -> pd.DataFrame:
+    """The one reading of the tests, which the headline and the tables of a report share."""
+    above, below = (comparison[column].astype(float) for column in ("p_holm", "p_holm_worse"))
+    readings = {
+        "better": above < LEVEL,
+        "worse": below < LEVEL,
+        "maybe_better": above < WEAK_LEVEL,
+        "maybe_worse": below < WEAK_LEVEL,
+        "not_tested": above.isna(),
+    }
+    return comparison.assign(verdict=np.select(list(readings.values()), list(readings), "no_clear_difference"))
+
+
+def _comparisons(fits: pd.DataFrame, study: Study) -> Iterator[dict[str, object]]:
     cells = {cell: rows for cell, rows in fits.groupby(CELL, sort=False)}  # noqa: C416 (dict() takes it for a mapping)
     for (dataset, method, fraction), rows in cells.items():
-        settings, facts = study["datasets"][dataset], study["method_facts"][dataset][method]
+        design, facts = study.datasets[dataset], study.method_facts[dataset][method]
         # Without folds, the rows with side information are the training set and the others the test set.
-        test_to_train = 1 / (settings["folds"] - 1) if settings["folds"] else (1 - fraction) / fraction
-        for baseline in settings["compare_to"]:
-            if baseline != method:
-                ours, theirs = (of[study["score"]].to_numpy() for of in (rows, cells[dataset, baseline, fraction]))
-                yield {
-                    "dataset": dataset,
-                    "method": method,
-                    "baseline": baseline,
-                    "fraction": fraction,
-                    "score": study["score"],
-                    "n_failed": int((rows["status"] == "failed").sum()),
-                    "metric_cancelled": bool(facts["learner_kind"]) and facts["distance"] == "mahalanobis",
-                    **_tests(ours, theirs, test_to_train),
-                }
+        test_to_train = 1 / (design.folds - 1) if design.folds else (1 - fraction) / fraction
+        for baseline in design.baselines(method):
+            ours = rows[study.score].to_numpy(float)
+            theirs = cells[dataset, baseline, fraction][study.score].to_numpy(float)
+            yield {
+                "dataset": dataset,
+                "method": method,
+                "baseline": baseline,
+                "fraction": fraction,
+                "score": study.score,
+                "n_failed": int((rows["status"] == "failed").sum()),
+                "metric_cancelled": bool(facts.learner_kind) and facts.distance == "mahalanobis",
+                **_tests(ours, theirs, test_to_train, rows["n_scored"].mean()),
+            }
 
 
-def _tests(ours: Any, theirs: Any, test_to_train: float) -> dict[str, float]:
+def _tests(ours: Vector, theirs: Vector, test_to_train: float, n_test: float) -> dict[str, float]:
     differences = (ours - theirs)[~np.isnan(ours - theirs)]  # the draws in which both succeeded
     ours, theirs = ours[~np.isnan(ours)], theirs[~np.isnan(theirs)]
     found: dict[str, float] = {"n": len(ours)}
@@ -70,6 +85,6 @@ def _tests(ours: Any, theirs: Any, test_to_train: float) -> dict[str, float]:
         found["p_mann_whitney"], found["cliffs_delta"] = mann_whitney(ours, theirs)
         found["p_mann_whitney_worse"], _ = mann_whitney(theirs, ours)
         found |= {"baseline_mean": theirs.mean(), "difference": differences.mean()}
-        found["p_corrected"] = corrected_t_test(differences, test_to_train)
-        found["p_worse"] = corrected_t_test(-differences, test_to_train)
+        found["p_corrected"] = corrected_t_test(differences, test_to_train, n_test)
+        found["p_corrected_worse"] = corrected_t_test(-differences, test_to_train, n_test)
     return found

@@ -4,6 +4,8 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
 
+SUMS = ("same_before", "different_before", "same_after", "different_after")  # before and after a metric
+
 
 def pair_sums(X: Matrix, classes: Indices) -> tuple[float, float]:
     """Squared distances summed over the ordered pairs of the same class, and of different classes."""

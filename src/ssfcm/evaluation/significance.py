@@ -6,6 +6,7 @@ from scipy import stats
 from ssfcm.arrays import Vector
 
 LEVEL = 0.05
+WEAK_LEVEL = 0.1  # for a hint, which reports word as “may have”
 
 
 def mann_whitney(scores: Vector, baseline: Vector) -> tuple[float, float]:
@@ -19,17 +20,22 @@ def mann_whitney(scores: Vector, baseline: Vector) -> tuple[float, float]:
     return float(result.pvalue), float(2 * result.statistic / (len(scores) * len(baseline)) - 1)
 
 
-def corrected_t_test(differences: Vector, test_to_train: float) -> float:
-    """The p-value of the corrected resampled t-test (Nadeau and Bengio 2003) on paired differences.
+def corrected_t_test(differences: Vector, test_to_train: float, n_test: float) -> float:
+    """The p-value of the corrected resampled t-test (Nadeau and Bengio 2003) on paired differences; NaN for one.
 
-    `test_to_train` is the ratio of test to training rows, 1 / (k - 1) for k folds. NaN with fewer than two.
+    `test_to_train` is the ratio of test to training rows, 1 / (k - 1) for k folds, and `n_test` the rows in a fold.
     """
     n = len(differences)
     if n < 2:
         return float("nan")
-    mean, variance = differences.mean(), differences.var(ddof=1)
-    if variance == 0:
-        return 0.0 if mean > 0 else 1.0
+    mean = differences.mean()
+    if not differences.any():
+        return 1.0
+    # A few folds can agree by chance. A mean difference d needs a share d of the test rows to differ between the
+    # methods, and the number of those rows in a fold varies at least as a binomial count does.
+    share = min(abs(mean), 1)
+    least_variance = max(share * (1 - share), 1 / n_test) / n_test
+    variance = max(differences.var(ddof=1), least_variance)
     return float(stats.t.sf(mean / np.sqrt((1 / n + test_to_train) * variance), df=n - 1))
 
 

@@ -1,51 +1,72 @@
 """The number of clusters, for methods that do not choose it themselves."""
 
 import warnings
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
+from ssfcm.arrays import Vector
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy
 from ssfcm.errors import InputError
-from ssfcm.methods.estimators import build_estimator
-from ssfcm.methods.fitting import FittedMethod, Method, fit_method, names_clusters_by_class
-from ssfcm.registry import CLUSTERERS, defining_path
-from ssfcm.side_information import SideInformation
+from ssfcm.methods.estimators import build_estimator, count_parameter, reads_labels
+from ssfcm.methods.fitting import FittedMethod, fit_method
+from ssfcm.methods.method import Method
+from ssfcm.methods.problem import Problem
+from ssfcm.methods.tuning import candidates
+from ssfcm.registry import CLUSTERERS
 
-_MOST_TRIED = 12
+MOST_TRIED = 12
 
 
-def fit_with_count(
-    method: Method, X: Matrix, side: SideInformation, clusters: int | str, seed: int
-) -> tuple[FittedMethod, dict[str, Vector], str]:
-    """The fit, the indices of each number of clusters that was tried, and a sentence on how it was chosen."""
-    n_classes, spec = len(side.classes), method["clusterer"]
-    fixed = {"n_clusters", "n_components"} & set(spec.get("params") or {})
-    if fixed and clusters != "auto":
-        raise InputError(f"The method's params set {fixed.pop()}, and so does `clusters`. Keep one of the two.")
-    if clusters != "auto" and int(clusters) < n_classes and names_clusters_by_class(build_estimator(spec)):
-        raise InputError(
-            f"--clusters {clusters} is fewer than the {n_classes} labelled classes, and each class needs a cluster. "
-            "Ask for more, or merge some labels."
-        )
-    if clusters != "auto" or fixed or defining_path(spec["class"]) == CLUSTERERS["guided"]:
-        fit = fit_method(method, X, side, clusters, seed)
-        tried = dict(getattr(fit.clusterer, "selection_", {}))
-        if len(tried.get("n_clusters", [])) == 1:
-            return fit, {}, "There are too few unlabelled rows to look for further clusters."
-        how = "The method chose the number of clusters." if tried else "The number of clusters was given."
-        return fit, tried, how
+class CountedFit(NamedTuple):
+    fit: FittedMethod
+    indices: dict[str, Vector]  # `n_clusters` holds the numbers that were tried, and the rest a value for each
+    reason: str  # a sentence on how the number was chosen
+
+
+def fit_with_count(method: Method, problem: Problem) -> CountedFit:
+    """Fit with the problem's number of clusters or, for "auto", with the best that can be found."""
+    step, n_classes = candidates(method)[0].method.clusterer, len(problem.side.classes)
+    is_in_params = count_parameter(step) in step.params
+    if problem.n_clusters != "auto":
+        if is_in_params:
+            raise InputError(
+                f"The method's params set {count_parameter(step)}, and so does `clusters`. Keep one of the two."
+            )
+        if problem.n_clusters < n_classes and reads_labels(build_estimator(step)):
+            raise InputError(
+                f"--clusters {problem.n_clusters} is fewer than the {n_classes} labelled classes, and each class needs "
+                "a cluster. Ask for more, or merge some labels."
+            )
+    if problem.n_clusters != "auto" or is_in_params or step.class_path == CLUSTERERS["guided"]:
+        return _as_asked(method, problem)
     if n_classes > 1:
-        return fit_method(method, X, side, n_classes, seed), {}, "There is one cluster for each labelled class."
-    counts = np.arange(2, max(min(_MOST_TRIED, len(np.unique(X[:1000], axis=0)) // 2), 2) + 1)
-    scores = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # only the chosen fit's warnings concern the user
-        for count in counts:
-            fit = fit_method(method, X, side, int(count), seed)
-            scores.append((fuzzy_silhouette(fit.seen, fit.memberships), partition_entropy(fit.memberships)))
-    silhouettes, entropies = np.transpose(scores)
+        fit = fit_method(method, replace(problem, n_clusters=n_classes))
+        return CountedFit(fit, {}, "There is one cluster for each labelled class.")
+    return _by_silhouette(method, problem)
+
+
+def _as_asked(method: Method, problem: Problem) -> CountedFit:
+    fit = fit_method(method, problem)
+    indices = dict(getattr(fit.clusters.estimator, "selection_", {}))
+    if not indices:
+        return CountedFit(fit, {}, "The number of clusters was given.")
+    if len(indices["n_clusters"]) == 1:
+        return CountedFit(fit, {}, "There are too few unlabelled rows to look for further clusters.")
+    return CountedFit(fit, indices, "The method chose the number of clusters.")
+
+
+def _by_silhouette(method: Method, problem: Problem) -> CountedFit:
+    n_distinct = len(np.unique(problem.X[:1000], axis=0))
+    counts = np.arange(2, np.clip(n_distinct // 2, 2, MOST_TRIED) + 1)
+    silhouettes, entropies = np.empty((2, len(counts)))
+    with warnings.catch_warnings(action="ignore"):  # only the chosen fit's warnings concern the user
+        for place, count in enumerate(counts):
+            fit = fit_method(method, replace(problem, n_clusters=int(count)))
+            silhouettes[place] = fuzzy_silhouette(fit.seen, fit.memberships)
+            entropies[place] = partition_entropy(fit.memberships)
     best = int(counts[np.argmax(np.nan_to_num(silhouettes, nan=-1))])
-    tried = {"n_clusters": counts, "fuzzy_silhouette": silhouettes, "partition_entropy": entropies}
-    how = f"Of 2 to {counts[-1]} clusters, {best} had the highest fuzzy silhouette."
-    return fit_method(method, X, side, best, seed), tried, how
+    indices = {"n_clusters": counts, "fuzzy_silhouette": silhouettes, "partition_entropy": entropies}
+    reason = f"Of 2 to {counts[-1]} clusters, {best} had the highest fuzzy silhouette."
+    return CountedFit(fit_method(method, replace(problem, n_clusters=best)), indices, reason)

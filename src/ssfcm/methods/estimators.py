@@ -1,7 +1,8 @@
 """Any scikit-learn estimator as a method: built from its import path, and fitted with what it can use."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.methods.method import Step, combinations
 
 PAIR_ARGUMENTS = ("must_link", "cannot_link")
 
@@ -18,12 +20,28 @@ def import_class(path: str) -> Any:
     return getattr(import_module(module), name)
 
 
-def build_estimator(spec: Mapping[str, Any], **defaults: Any) -> Any:
-    """Build `{"class": path, "params": {...}}`. Each of `defaults` applies if the class takes it and params do not."""
-    estimator_class = import_class(spec["class"])
-    accepted = inspect.signature(estimator_class).parameters
-    params = {name: value for name, value in defaults.items() if name in accepted} | dict(spec.get("params") or {})
+def build_estimator(step: Step, **defaults: object) -> Any:
+    """The step's estimator, unfitted. Each of `defaults` applies if the class takes it and the step's params do not."""
+    estimator_class = import_class(step.class_path)
+    accepted = _arguments(estimator_class)
+    params = {name: value for name, value in defaults.items() if name in accepted} | step.params
     return estimator_class(**params)
+
+
+def count_parameter(step: Step) -> str | None:
+    """The parameter for the number of clusters. A mixture calls it n_components, which in LDA is another thing."""
+    accepted = _arguments(import_class(step.class_path))
+    if "n_clusters" in accepted:
+        return "n_clusters"
+    if "n_components" in accepted:
+        first_candidate = step.with_params(next(combinations(step.tune)))
+        return None if requires_labels(build_estimator(first_candidate)) else "n_components"
+    return None
+
+
+@cache
+def _arguments(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function).parameters
 
 
 def pair_arguments(estimator: Any) -> list[str]:
@@ -37,7 +55,16 @@ def requires_labels(estimator: Any) -> bool:
     if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).target_tags.required:
         return True
     y = _label_argument(estimator)
-    return y is not None and y.default is inspect.Parameter.empty
+    if y is not None and y.default is inspect.Parameter.empty:
+        return True
+    # These have y=None and no tag, since what they wrap may do without labels: SelectKBest, SelectFromModel.
+    wrapped = getattr(estimator, "estimator", None)
+    return hasattr(estimator, "score_func") or (hasattr(wrapped, "fit") and requires_labels(wrapped))
+
+
+def reads_labels(estimator: Any) -> bool:
+    """Whether labels are known to change the fit."""
+    return bool(estimator.uses_labels) if hasattr(estimator, "uses_labels") else requires_labels(estimator)
 
 
 def _label_argument(estimator: Any) -> inspect.Parameter | None:

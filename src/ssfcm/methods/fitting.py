@@ -1,91 +1,138 @@
-"""A method, `[learner+]clusterer`, fitted with the side information that it can use."""
+"""The one way to fit a method. Studies, analyses, tuning and the verdict all come through here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.errors import InputError, unknown_name
-from ssfcm.methods.estimators import build_estimator, fit_with, pair_arguments, requires_labels
-from ssfcm.registry import CLUSTERERS, LEARNERS
-from ssfcm.side_information import SideInformation
-
-Method = Mapping[str, Any]  # {"learner": spec or None, "clusterer": spec}, each spec a class path and its params
-
-
-def resolve_method(name: str) -> Method:
-    learner, plus, clusterer = (part.strip() for part in name.casefold().rpartition("+"))
-    if clusterer in LEARNERS:
-        raise InputError(f"'{clusterer}' learns a metric but does not cluster. Add a clusterer: {clusterer}+ssfcm.")
-    if clusterer not in CLUSTERERS:
-        raise InputError(unknown_name("method", clusterer, CLUSTERERS))
-    if plus and learner not in LEARNERS:
-        raise InputError(unknown_name("learner", learner, LEARNERS))
-    return {"learner": {"class": LEARNERS[learner]} if plus else None, "clusterer": {"class": CLUSTERERS[clusterer]}}
+from ssfcm.methods.clusters import Clusters, ColumnScale, finite, fit_scale
+from ssfcm.methods.estimators import build_estimator, count_parameter, fit_with, import_class
+from ssfcm.methods.method import Method, Step
+from ssfcm.methods.naming import match_clusters
+from ssfcm.methods.problem import Problem
+from ssfcm.methods.tuning import Candidate, best_candidate
+from ssfcm.registry import SHRUNK_METRIC
+from ssfcm.side_information import UNLABELLED
 
 
-def names_clusters_by_class(clusterer: Any) -> bool:
-    return bool(getattr(clusterer, "uses_labels", requires_labels(clusterer)))
+@dataclass(frozen=True)
+class LearnedMetric:
+    learner: Any
+    candidate: Candidate  # the values that tuning chose, also for the clusterer
 
+    @property
+    def choice(self) -> str:
+        """What tuning and shrinking chose, in words."""
+        return " ".join(filter(None, [self.candidate.choice, getattr(self.learner, "choice_", "")]))
 
-def check_side_is_usable(name: str, method: Method, side: SideInformation) -> None:
-    """Refuse labels or pairs that the method would ignore, and a learner with nothing to learn from."""
-    clusterer = build_estimator(method["clusterer"])
-    learner = build_estimator(method["learner"]) if method.get("learner") else None
-    has_labels = len(side.classes) > 0
-    if has_labels and learner is None and not names_clusters_by_class(clusterer):
-        raise InputError(
-            f"The method {name} cannot use labels. Choose one that can, such as guided or lmnn+{name}, or leave out "
-            "the labels; --annotation-columns carries a column along unused."
-        )
-    if side.has_pairs and not any(pair_arguments(step) for step in (learner, clusterer) if step is not None):
-        raise InputError(f"The method {name} cannot use pairs. Choose one that can, such as guided, or drop --pairs.")
-    if not has_labels and learner is not None and requires_labels(learner) and not side.has_pairs:
-        raise InputError(f"The method {name} learns from labels, and there are none. Give --label-column or --labels.")
+    def transform(self, X: Matrix) -> Matrix:
+        return finite(self.learner.transform(X.copy()), "transformed rows")
+
+    def linear_map(self, X: Matrix, transformed: Matrix) -> Any:
+        """The matrix L, dense or sparse, for which `transformed` is X @ L.T. None if the learner has no such matrix."""
+        components: Any = getattr(self.learner, "components_", None)
+        if np.shape(components) != (transformed.shape[1], X.shape[1]):
+            return None
+        components = sparse.csr_array(components) if sparse.issparse(components) else np.asarray(components, float)
+        is_same = np.abs(X @ components.T - transformed).max() <= 1e-12 * np.abs(transformed).max()
+        return components if is_same else None
 
 
 @dataclass(frozen=True)
 class FittedMethod:
-    learner: Any
-    clusterer: Any
-    seen: Matrix  # the rows as the clusterer saw them
-    memberships: Matrix
-    column_classes: Indices  # the class code of each column of memberships, or -1 for a cluster without one
+    metric: LearnedMetric | None
+    scale: ColumnScale | None  # the clusterer's own, after the metric
+    clusters: Clusters
+    seen: Matrix  # the fitted rows as the clusterer saw them
+    cluster_classes: Indices  # the class code of each cluster, or -1 for one that stands for no class
+    grown_from_classes: bool  # whether the clusterer itself gave each class a cluster; otherwise they were matched
+    choice: str  # what tuning and shrinking chose, in words
 
-    def learned_coordinates(self, rows: Indices) -> Matrix | None:
-        """These rows in the learned metric, if the method has one for all clusters."""
-        if hasattr(self.clusterer, "feature_weights_") and hasattr(self.clusterer, "transform"):
-            return self.clusterer.transform(self.seen[rows])
-        return None if self.learner is None else self.seen[rows]
+    @cached_property
+    def memberships(self) -> Matrix:
+        """(n, c) for the fitted rows, side information included."""
+        return self.clusters.fitted_memberships(self.seen)
 
-
-def fit_method(method: Method, X: Matrix, side: SideInformation, n_clusters: int | str, seed: int) -> FittedMethod:
-    codes = side.codes if side.labelled.any() else None
-    learner = None
-    if method.get("learner"):
-        learner = build_estimator(method["learner"], random_state=seed)
-        X = np.asarray(fit_with(learner, X, codes, side.must_link, side.cannot_link).transform(X))
-    clusterer = build_estimator(method["clusterer"], n_clusters=n_clusters, n_components=n_clusters, random_state=seed)
-    by_class = codes is not None and names_clusters_by_class(clusterer)
-    fit_with(clusterer, X, codes if by_class else None, side.must_link, side.cannot_link)
-    memberships = clusterer.memberships_ if hasattr(clusterer, "memberships_") else memberships_of(clusterer, X)
-    classes = np.full(memberships.shape[1], -1)
-    if by_class and hasattr(clusterer, "classes_"):
-        classes = np.where(np.isin(clusterer.classes_, side.codes), clusterer.classes_, -1).astype(int)
-    return FittedMethod(learner, clusterer, X, np.asarray(memberships, dtype=float), classes)
+    def see(self, X: Matrix) -> Matrix:
+        """New rows as the clusterer sees them."""
+        X = X if self.metric is None else self.metric.transform(X)
+        return X if self.scale is None else self.scale.apply(X)
 
 
-def memberships_of(clusterer: Any, X: Matrix) -> Matrix:
-    """Memberships by distance alone. A crisp clusterer gives each row wholly to one cluster."""
-    if hasattr(clusterer, "predict_proba"):
-        return clusterer.predict_proba(X)
-    assigned = clusterer.predict(X) if hasattr(clusterer, "predict") else clusterer.labels_
-    if hasattr(clusterer, "classes_"):
-        clusters = clusterer.classes_
-    elif hasattr(clusterer, "cluster_centers_"):
-        clusters = np.arange(len(clusterer.cluster_centers_))
+def fit_method(method: Method, problem: Problem) -> FittedMethod:
+    """Tune if asked, learn the metric, cluster in it, and name the clusters after the labelled classes."""
+    if method.learner is None:
+        metric = None
+        candidate = best_candidate(method, problem, _clusters_and_classes)
+        choice, seen = candidate.choice, problem.X
     else:
-        clusters = np.unique(assigned)
-    return (assigned[:, None] == clusters).astype(float)
+        metric = learn_metric(method, problem)
+        candidate, choice, seen = metric.candidate, metric.choice, metric.transform(problem.X)
+    step = candidate.method.clusterer
+    scale = fit_scale(seen, step.scaling)
+    if scale is not None:
+        seen = scale.apply(seen)
+    clusterer = _fit_step(_build_clusterer(step, problem), step, replace(problem, X=seen))
+    clusters = Clusters.of(clusterer, seen)
+    grown_from_classes = _grows_from_classes(clusterer, step, problem)
+    classes = _name_clusters(clusters, seen, problem, grown_from_classes)
+    return FittedMethod(metric, scale, clusters, seen, classes, grown_from_classes, choice)
+
+
+def learn_metric(method: Method, problem: Problem) -> LearnedMetric:
+    """The first half of `fit_method`. A study caches it, since several clusterers can share one metric."""
+    candidate = best_candidate(method, problem, _clusters_and_classes)
+    step = candidate.method.learner
+    assert step is not None
+    defaults: dict[str, object] = {"random_state": problem.seed}
+    if step.is_shrunk:
+        defaults["clusterer"] = _build_clusterer(candidate.method.clusterer, problem)
+    if step.shrink and step.class_path != SHRUNK_METRIC:
+        learner = import_class(SHRUNK_METRIC)(build_estimator(step, random_state=problem.seed), **defaults)
+    else:
+        learner = build_estimator(step, **defaults)
+    return LearnedMetric(_fit_step(learner, step, problem), candidate)
+
+
+def _build_clusterer(step: Step, problem: Problem) -> Any:
+    count = count_parameter(step)
+    return build_estimator(step, random_state=problem.seed, **({count: problem.n_clusters} if count else {}))
+
+
+def _is_told_labels(step: Step, problem: Problem) -> bool:
+    return step.side_information != "pairs" and bool(problem.side.labelled.any())
+
+
+def _fit_step(estimator: Any, step: Step, problem: Problem) -> Any:
+    # Copies, because a user's estimator may write to its arguments, and the next fit needs them as they were.
+    side = problem.side
+    codes = side.codes.copy() if _is_told_labels(step, problem) else None
+    pairs = (None, None) if step.side_information == "labels" else (side.must_link.copy(), side.cannot_link.copy())
+    X = problem.X if step.class_path.startswith("ssfcm.") else problem.X.copy()
+    # An estimator that draws from NumPy's global state is then reproducible too.
+    np.random.seed(problem.seed)  # noqa: NPY002
+    return fit_with(estimator, X, codes, *pairs)
+
+
+def _grows_from_classes(clusterer: Any, step: Step, problem: Problem) -> bool:
+    has_classes = hasattr(clusterer, "classes_") and getattr(clusterer, "uses_labels", True)
+    starts_at_random = step.params.get("init") == "random"  # such a centre may settle on any class
+    return _is_told_labels(step, problem) and has_classes and not starts_at_random
+
+
+def _name_clusters(clusters: Clusters, seen: Matrix, problem: Problem, grown_from_classes: bool) -> Indices:
+    labelled = problem.side.labelled
+    labels = problem.side.codes[labelled]
+    if grown_from_classes:
+        return np.where(np.isin(clusters.ids, labels), clusters.ids, UNLABELLED).astype(np.intp)
+    assigned = clusters.assign_fitted(seen, labelled) if len(labels) else labels
+    return match_clusters(assigned, labels, len(clusters.ids), problem.expects_new_class)
+
+
+def _clusters_and_classes(method: Method, problem: Problem) -> tuple[Indices, Indices]:
+    fit = fit_method(method, problem)
+    clusters = fit.memberships.argmax(axis=1)
+    return clusters, fit.cluster_classes[clusters]

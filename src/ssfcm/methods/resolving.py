@@ -1,96 +1,104 @@
-"""Method names such as `lmnn+ssfcm`, resolved to classes and parameters."""
+"""From a name such as `lmnn+ssfcm` to the methods that it stands for."""
 
-import inspect
+import re
 from collections.abc import Mapping
-from importlib import import_module
-from typing import Any
+from dataclasses import dataclass
+from itertools import product
 
-from ssfcm.config.checking import config_error
-from ssfcm.errors import unknown_name
-from ssfcm.registry import CLUSTERERS, LEARNERS, defining_path
+from ssfcm.config.method import ClustererEntry, EstimatorEntry, LearnerEntry
+from ssfcm.config.root import Config, built_in_config
+from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.methods.method import Method, Step, combinations, spelt_out
+from ssfcm.registry import CLUSTERERS, LEARNERS, SHRUNK_METRIC, defining_path
 
-_BUILT_IN = {"learner": LEARNERS, "clusterer": CLUSTERERS}
-
-
-def resolve_method(name: str, entries: Mapping[str, Any], place: str) -> dict[str, Any]:
-    """The `learner` (or None) and `clusterer` of a method. `entries` has the `learners` and `clusterers` sections."""
-    *learners, clusterer = (part.strip() for part in name.split("+"))
-    if len(learners) > 1:
-        raise config_error(place, f"The method '{name}' has several learners. Write it as learner+clusterer.")
-    is_learner = clusterer in LEARNERS | entries["learners"] and clusterer not in CLUSTERERS | entries["clusterers"]
-    if is_learner:
-        raise config_error(place, f"'{clusterer}' is a learner, and needs a clusterer after it: '{clusterer}+ssfcm'.")
-    return {
-        "learner": _resolve("learner", learners[0], entries, place) if learners else None,
-        "clusterer": _resolve("clusterer", clusterer, entries, place),
-    }
+_PLUS = re.compile(r"\+(?![^\[]*\])")  # outside brackets, where it may be part of a number
 
 
-def _resolve(role: str, name: str, entries: Mapping[str, Any], place: str) -> dict[str, Any]:
-    known = {key: {"class": path} for key, path in _BUILT_IN[role].items()} | entries[f"{role}s"]
-    if name not in known:
-        raise config_error(place, unknown_name(role, name, known) + f" Your own go under `{role}s:`.")
-    spec = {"params": {}, "side_information": "both", "scaling": "none"} | known[name]
-    return spec | {"class": defining_path(spec["class"])}
+@dataclass(frozen=True)
+class Part:
+    """A learner or a clusterer, or one variant of it."""
+
+    name: str  # such as mine[k=3]
+    title: str
+    step: Step
+    swept: Mapping[str, object]  # its values from the entry's grid
+    is_own: bool  # whether the user's config defines it
 
 
-def describe_method(name: str, method: Mapping[str, Any]) -> dict[str, Any]:
-    """What a report needs to know of a method: its parts by name and by built-in kind, and the clusterer's settings."""
-    kinds = {path: kind for table in _BUILT_IN.values() for kind, path in table.items()}
-    learner, _, clusterer = (part.strip() for part in name.rpartition("+"))
-    kind, params = kinds.get(method["clusterer"]["class"], clusterer), method["clusterer"]["params"]
-    return {
-        "clusterer": clusterer,
-        "learner_kind": kinds.get(method["learner"]["class"], learner) if learner else "",
-        "clusterer_kind": kind,
-        "distance": params.get("distance", "euclidean") if kind == "ssfcm" else "",
-        "random_start": params.get("init") == "random",
-        "learns_metric": bool(learner) or kind in ("ssfc", "guided"),
-    }
+@dataclass(frozen=True)
+class NamedMethod:
+    name: str
+    learner: Part | None
+    clusterer: Part
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.clusterer] if self.learner is None else [self.learner, self.clusterer]
+
+    @property
+    def method(self) -> Method:
+        return Method(learner=self.learner.step if self.learner else None, clusterer=self.clusterer.step)
 
 
-def check_entry(role: str, name: str, entry: Mapping[str, Any]) -> None:
-    """Import and build a user's entry now, so that a slip in it stops the run before any job."""
-    from ssfcm.methods.estimators import build_estimator
+class MethodNames:
+    """The learners and clusterers that can be named: the built-in ones, and over them those of a user's config."""
 
-    place = f"{role}s.{name}"
-    module_name, _, class_name = entry["class"].rpartition(".")
-    try:
-        module = import_module(module_name)
-    except Exception as error:
-        raise config_error(
-            place,
-            f"Cannot import '{module_name}' ({type(error).__name__}: {error}). "
-            "Correct it, install it, or put the file beside the config.",
-        ) from error
-    if not hasattr(module, class_name):
-        raise config_error(place, unknown_name("class", class_name, [key for key in dir(module) if key[0].isupper()]))
-    try:
-        accepted = inspect.signature(getattr(module, class_name)).parameters
-        unknown = [key for key in entry.get("params", {}) if key not in accepted]
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
-        estimator = None if unknown and not takes_any else build_estimator(entry)
-    except Exception as error:
-        raise config_error(place, f"Cannot build {entry['class']}: {error}. Check `class` and `params`.") from error
-    if estimator is None:
-        raise config_error(f"{place}.params", unknown_name("parameter", unknown[0], accepted))
-    ways_to_apply = ("transform",) if role == "learner" else ("predict", "fit_predict")
-    if not (hasattr(estimator, "fit") and any(hasattr(estimator, way) for way in ways_to_apply)):
-        raise config_error(place, f"{entry['class']} cannot be a {role}: it needs `fit` and `{ways_to_apply[0]}`.")
+    def __init__(self, config: Config) -> None:
+        learners = {}
+        for name, path in LEARNERS.items():
+            learners[name] = LearnerEntry.parse({"class": path})
+            learners[f"{name}_shrunk"] = LearnerEntry.parse({"class": path, "shrink": True})
+        learners["auto"] = LearnerEntry.parse({"class": SHRUNK_METRIC})
+        clusterers = {name: ClustererEntry.parse({"class": path}) for name, path in CLUSTERERS.items()}
+        self._learners = learners | built_in_config().learners | config.learners
+        self._clusterers = clusterers | built_in_config().clusterers | config.clusterers
+        self._config = config
+
+    def expand(self, name: str) -> list[NamedMethod]:
+        """The method, or a variant of it for each combination of values in the grids of its parts."""
+        *first, last = (part.strip() for part in _PLUS.split(name))
+        if len(first) > 1:
+            raise InputError(f"The method '{name}' has several learners. Write it as learner+clusterer.")
+        if last in self._learners and last not in self._clusterers:
+            raise InputError(f"'{last}' is a learner, and needs a clusterer after it: '{last}+ssfcm'.")
+        learners = _variants("learner", first[0], self._learners, self._config.learners) if first else [None]
+        clusterers = _variants("clusterer", last, self._clusterers, self._config.clusterers)
+        methods = []
+        for learner, clusterer in product(learners, clusterers):
+            parts = [part for part in (learner, clusterer) if part is not None]
+            is_variant = any(part.swept for part in parts)
+            full_name = "+".join(part.name for part in parts) if is_variant else name
+            methods.append(NamedMethod(full_name, learner, clusterer))
+        return methods
+
+    def one(self, name: str) -> Method:
+        methods = self.expand(name)
+        if len(methods) > 1:
+            variants = listing((method.name for method in methods), 4)
+            raise InputError(
+                f"'{name}' has a grid, and an analysis fits one method. Use `tune`, or name one: {variants}."
+            )
+        return methods[0].method
 
 
-def check_side_information(name: str, method: Mapping[str, Any], sampled: str, place: str) -> None:
-    """Refuse a method that needs labels where it would get none."""
-    for spec in filter(None, method.values()):
-        if "pairs" in (sampled, spec["side_information"]):
-            from ssfcm.methods.estimators import build_estimator, pair_arguments, requires_labels
+def step_of(entry: EstimatorEntry) -> Step:
+    step = Step.parse(entry.model_dump(by_alias=True, exclude={"title", "grid"}))
+    return step.model_copy(update={"class_path": defining_path(step.class_path)})
 
-            estimator = build_estimator(spec)
-            if (requires_labels(estimator) or getattr(estimator, "uses_labels", False)) and not pair_arguments(
-                estimator
-            ):
-                raise config_error(
-                    place,
-                    f"The method '{name}' needs labels and would get pairs alone. "
-                    "Remove it, or set `side_information: both`.",
-                )
+
+def _variants(
+    role: str, name: str, known: Mapping[str, EstimatorEntry], own: Mapping[str, EstimatorEntry]
+) -> list[Part]:
+    stem = name.partition("[")[0]
+    if stem not in known:
+        raise InputError(unknown_name(role, stem, known) + f" Your own go under `{role}s:` in the config.")
+    entry = known[stem]
+    variants = []
+    for values in combinations(entry.grid):
+        suffix = f"[{spelt_out(values)}]" if values else ""
+        title = f"{entry.title} {suffix}".rstrip() if entry.title else stem + suffix
+        variants.append(Part(stem + suffix, title, step_of(entry).with_params(values), values, stem in own))
+    chosen = [part for part in variants if name in (stem, part.name)]
+    if not chosen:
+        raise InputError(unknown_name("variant", name, (part.name for part in variants)))
+    return chosen

@@ -1,86 +1,68 @@
-"""The jobs of steps 1 to 4. Each output is named by a digest of all that decides it, so studies share them."""
+"""Where steps 2 to 4 keep their work.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from importlib.metadata import version
+A series is a folder, named by a digest of all that decides its contents. It holds a file for each repeat and fraction,
+with a record for each fold. A job makes only the files that are absent, so no change to the repeats, the fractions or
+the size of the jobs computes anything twice. What Snakemake tracks is the job's receipt, which says that all are there.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
-from ssfcm.config.table import input_files
-from ssfcm.data.catalogue import DATASETS
-from ssfcm.pipeline.digests import NUMERIC_PACKAGES, code_digest, digest, file_checksum
+from ssfcm.config.base import Settings
+from ssfcm.storage.records import Record, read_records, write_records
 
 CACHE = "results/_cache"
 DOWNLOADS = "data/downloads"
+LOGS = "results/_logs"
 
 
-@dataclass(frozen=True)
-class Job:
-    """`params` follow from the output's name, so they never trigger a rerun. `n_fits` sizes the job's resources."""
+class Block(Settings):
+    """The repeats from `first` to `last`, at each of the fractions."""
 
-    inputs: dict[str, Any]
-    params: dict[str, Any]
-    n_fits: int = 1
+    first: int
+    last: int
+    fractions: list[float]
+
+    @property
+    def repeats(self) -> range:
+        return range(self.first, self.last + 1)
 
 
 class Cache:
-    """Plans cached jobs and remembers them by rule and by name, which is the output's path below the rule's folder."""
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.written: list[Path] = []
 
-    def __init__(self, scripts: Path, seed: int, tables: Mapping[str, Any]) -> None:
-        self.jobs: dict[tuple[str, str], Job] = {}
-        self._scripts, self._seed, self._tables = scripts, seed, tables
-        self._versions = {name: version(name) for name in NUMERIC_PACKAGES.values()}
-        self._checksums: dict[str, str] = {}
-        self._code: dict[tuple[str, ...], str] = {}
+    def file(self, series: str, repeat: int, fraction: float) -> Path:
+        return self.folder / series / _file_name(repeat, fraction)
 
-    def sources(self, script: str, classes: Iterable[str] = (), files: Iterable[str] = ()) -> dict[str, Any]:
-        """The state of the code and of the users' files that a job reads."""
-        key = (script, *classes)
-        if key not in self._code:
-            self._code[key] = code_digest(self._scripts / f"{script}.py", key[1:])
-        files = list(files)
-        self._checksums |= {path: file_checksum(path) for path in files if path not in self._checksums}
-        return {"code": self._code[key], "classes": key[1:], "files": {path: self._checksums[path] for path in files}}
+    def files(self, series: str, block: Block) -> Iterator[Path]:
+        return (self.file(series, repeat, fraction) for repeat in block.repeats for fraction in block.fractions)
 
-    def add(self, folder: str, stem: str, job: Job) -> str:
-        """Remember a job and return its name."""
-        name = f"{stem}-{digest(job.inputs, job.params, self._versions)}"
-        self.jobs[folder, name] = job
-        return name
+    def missing(self, series: str, block: Block) -> dict[int, list[float]]:
+        """The repeats of the block that lack a file, each with the fractions that it lacks."""
+        folder = self.folder / series
+        present = set(os.listdir(folder)) if folder.is_dir() else set()
+        lacking = {
+            repeat: [fraction for fraction in block.fractions if _file_name(repeat, fraction) not in present]
+            for repeat in block.repeats
+        }
+        return {repeat: fractions for repeat, fractions in lacking.items() if fractions}
 
-    def _archive(self, folder: str, stem: str, job: Job) -> str:
-        return f"{CACHE}/{folder}/{self.add(folder, stem, job)}.npz"
+    def read(self, series: str, repeat: int, fraction: float) -> list[Record]:
+        return read_records(self.file(series, repeat, fraction), _kind(series))
 
-    def dataset(self, name: str) -> str:
-        if name in self._tables:
-            files = input_files(self._tables[name])
-            params = {"name": name, "options": self._tables[name], "sources": self.sources("read_table", files=files)}
-            return self._archive("tables", name, Job({"files": files}, params))
-        source = DATASETS[name].source
-        inputs = {"files": [f"{DOWNLOADS}/{source.file}"] if source else []}
-        return self._archive("datasets", name, Job(inputs, {"name": name, "sources": self.sources("load_dataset")}))
+    def write(self, series: str, repeat: int, fraction: float, folds: Iterable[Mapping[str, object]]) -> None:
+        path = self.file(series, repeat, fraction)
+        write_records(path, _kind(series), folds)
+        self.written.append(path)
 
-    def block(self, dataset: str, settings: Mapping[str, Any], first: int, last: int) -> dict[str, Any]:
-        """The files for repeats `first` to `last`: their `draws`, and `metrics` and `clusters` by method."""
-        span = f"repeats{first}-{last}"
-        n_fits = (last - first + 1) * (settings["folds"] or 1) * len(settings["fractions"])
-        sampled = ("fractions", "folds", "side_information", "noise", "hide_class")
-        protocol = {"seed": self._seed, "dataset": dataset} | {key: settings[key] for key in sampled}
-        inputs = {"data": self.dataset(dataset)}
-        params = {"protocol": protocol, "repeats": [first, last + 1], "sources": self.sources("sample")}
-        inputs = inputs | {"draws": self._archive("draws", f"{dataset}/{span}", Job(inputs, params))}
 
-        features = {"preparation": self._tables.get(dataset), "scaling": settings["scaling"]}
+def _file_name(repeat: int, fraction: float) -> str:
+    return f"repeat{repeat}-fraction{fraction!r}.npz"
 
-        def fit(folder: str, script: str, name: str, spec: Mapping[str, Any], **more_inputs: str) -> str:
-            params = {"features": features, "spec": spec, "sources": self.sources(script, [spec["class"]])}
-            return self._archive(folder, f"{dataset}/{name}/{span}", Job(inputs | more_inputs, params, n_fits))
 
-        metrics, clusters = {}, {}
-        for name, method in settings["methods"].items():
-            parts = [part.strip() for part in name.split("+")]
-            if method["learner"] is not None:
-                metrics[name] = fit("metrics", "learn", parts[0], method["learner"])
-            learned = {"metrics": metrics[name]} if name in metrics else {}
-            clusters[name] = fit("clusters", "cluster", "+".join(parts), method["clusterer"], **learned)
-        return {"draws": inputs["draws"], "metrics": metrics, "clusters": clusters}
+def _kind(series: str) -> str:
+    """draws, metrics or clusters."""
+    return series.partition("/")[0]

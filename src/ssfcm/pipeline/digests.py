@@ -4,12 +4,13 @@ import ast
 import hashlib
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.machinery import PathFinder
+from importlib.metadata import distributions
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ssfcm.registry import defining_path
 
@@ -17,7 +18,7 @@ from ssfcm.registry import defining_path
 NUMERIC_PACKAGES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}
 # These only find code and change no result: a new line in the table of methods must not rerun the others.
 _NOT_HASHED = {"ssfcm.registry", __name__}
-_INSTALLED = {"site-packages", "dist-packages"}
+_SITE_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def digest(*values: Any) -> str:
@@ -29,21 +30,31 @@ def file_checksum(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def code_digest(script: Path, class_paths: Iterable[str] = ()) -> str:
-    """A digest of a script, the modules that define these classes, and all that they import of our or users' code.
+class SourceFile(NamedTuple):
+    path: Path
+    checksum: str
+
+
+def code_digest(files: Mapping[str, SourceFile]) -> str:
+    return digest({name: file.checksum for name, file in files.items()})
+
+
+def code_files(script: Path | None, class_paths: Iterable[str] = ()) -> dict[str, SourceFile]:
+    """By module name: a script, the modules that define these classes, and all they import of our or users' code.
 
     Imports are followed within a module's own package, into ssfcm, and into anything that is not installed.
     """
-    checksums, pending = {}, [("__main__", script)]
+    files, pending = {}, [("__main__", script)] if script else []
     for path in class_paths:
         package = path.partition(".")[0]
         pending += [(name, file) for name in _with_parents(path) if (file := _followed_file(name, package))]
     while pending:
         name, file = pending.pop()
-        if name not in checksums:
-            checksums[name], imported = _read_module(name, file)
+        if name not in files:
+            checksum, imported = _read_module(name, file)
+            files[name] = SourceFile(file, checksum)
             pending += imported
-    return digest(checksums)
+    return files
 
 
 @cache
@@ -81,10 +92,23 @@ def _followed_file(name: str, importer: str) -> Path | None:
     top = name.partition(".")[0]
     if name in _NOT_HASHED or top in NUMERIC_PACKAGES or top in sys.stdlib_module_names:
         return None
-    file = _source_file(name)[0]
-    if file is None or not (top in (importer, "ssfcm") or _INSTALLED.isdisjoint(file.parts)):
+    if top not in (importer, "ssfcm") and _is_installed(top):
         return None
-    return file
+    return _source_file(name)[0]
+
+
+@cache
+def _is_installed(top: str) -> bool:
+    """Whether an installer put this package where it is. `pip --target` may put it in any folder."""
+    file, folders = _source_file(top)
+    places = [Path(folder) for folder in folders] or filter(None, [file])
+    return any(place.parent.name in _SITE_FOLDERS or place.name in _recorded_in(place.parent) for place in places)
+
+
+@cache
+def _recorded_in(folder: Path) -> set[str]:
+    records = (found.read_text("RECORD") or "" for found in distributions(path=[str(folder)]))
+    return {line.partition(",")[0].partition("/")[0] for record in records for line in record.splitlines()}
 
 
 @cache

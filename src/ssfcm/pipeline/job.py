@@ -1,18 +1,20 @@
 """What surrounds every script: a log that holds its errors, one thread, and messages without tracebacks."""
 
+import gc
 import logging
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from ssfcm.errors import InputError
-from ssfcm.pipeline.digests import code_digest, file_checksum
+from ssfcm.pipeline.digests import code_digest, code_files, file_checksum
+from ssfcm.pipeline.tasks import Sources
 
 _log = logging.getLogger("ssfcm")
 
@@ -30,6 +32,7 @@ def logged_job(log_file: str) -> Iterator[None]:
     sys.path.append(os.getcwd())  # a user's own methods may lie beside the config
     # Sums split over threads round differently, and the results must not depend on the cores.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
+    gc.freeze()  # the libraries' objects live to the end, and walking them is a fifth of a short job
     started, start_up = time.perf_counter(), time.process_time()
     try:
         with threadpool_limits(1):
@@ -43,24 +46,37 @@ def logged_job(log_file: str) -> Iterator[None]:
         sys.exit(1)
     work, elapsed = time.process_time() - start_up, time.perf_counter() - started
     _log.info("Done in %.2f s. CPU seconds: %.2f to start, %.2f to work.", elapsed, start_up, work)
+    gc.freeze()
 
 
 @contextmanager
-def cached_job(log_file: str, script: str, sources: Mapping[str, Any]) -> Iterator[None]:
-    """A logged job whose output is named by a digest. It fails if what the digest covers was edited meanwhile."""
+def cached_job(log_file: str, script: str, sources: Sources, written: Sequence[Path] = ()) -> Iterator[None]:
+    """A logged job whose files are named by a digest. If what that covers is edited, it fails and removes them.
+
+    `written` is the list to which the job adds each file that Snakemake does not know of.
+    """
     with logged_job(log_file):
-        yield
-        edited = [path for path, checksum in sources["files"].items() if file_checksum(path) != checksum]
-        if edited or code_digest(Path(script), sources["classes"]) != sources["code"]:
-            raise InputError(f"{edited[0] if edited else 'The code'} changed during the run. Run the command again.")
+        for class_path in sources.classes:  # a broken installation fails the job, and is not cached as failed fits
+            import_module(class_path.rpartition(".")[0])
+        files = code_files(Path(script), sources.classes)
+        edited = "The code" if code_digest(files) != sources.code else None
+        if not edited:
+            yield
+            checksums = {str(file.path): file.checksum for file in files.values()} | sources.files
+            edited = next((path for path, checksum in checksums.items() if file_checksum(path) != checksum), None)
+        if edited:
+            for path in written:
+                path.unlink(missing_ok=True)
+            raise InputError(f"{edited} changed during the run. Run the command again.")
 
 
 @contextmanager
-def stamped(stamp: str, files: Iterable[str] = ()) -> Iterator[None]:
+def stamped(stamp: str, files: Iterable[str | Path] = ()) -> Iterator[list[str | Path]]:
     """Replace the stamp that says which settings some final files were made with.
 
     Final files have fixed names, so only a missing stamp shows that they are stale after settings are changed back.
-    A stamp lists the optional `files`, so that those which the new settings do not make are not left behind.
+    A stamp lists the optional `files`, so that those which the new settings do not make are not left behind. The job
+    adds to the yielded list those whose names it alone knows.
     """
     path = Path(stamp)
     for old in path.parent.glob(path.name.rpartition("-")[0] + "-*"):
@@ -68,5 +84,6 @@ def stamped(stamp: str, files: Iterable[str] = ()) -> Iterator[None]:
         for file in [file for file in path.parent.rglob("*") if str(file.relative_to(path.parent)) in listed]:
             file.unlink()
         old.unlink()
-    yield
-    path.write_text("".join(f"{Path(file).relative_to(path.parent)}\n" for file in files), encoding="utf-8")
+    made = list(files)
+    yield made
+    path.write_text("".join(f"{Path(file).relative_to(path.parent)}\n" for file in made), encoding="utf-8")

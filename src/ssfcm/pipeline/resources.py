@@ -6,6 +6,7 @@ from typing import Any
 
 _START_MB = 1200  # Python with its libraries, room for compiling, and the two Snakemakes that wrap a Slurm job
 _START_MINUTES = 10
+_MB_PER_FIT = 0.005
 
 
 def _size_mb(paths: Iterable[str]) -> float:
@@ -13,21 +14,28 @@ def _size_mb(paths: Iterable[str]) -> float:
     return sum(Path(path).stat().st_size for path in paths if Path(path).is_file()) / 1e6
 
 
-def memory_mb(copies: float, ceiling_mb: float = float("inf"), held: float = 10) -> Callable[..., int]:
-    """Start-up, `held` copies of the input, and working space of `copies` more, up to `ceiling_mb`."""
+def _one_fit(wildcards: Any) -> int:
+    return 1
+
+
+def memory_mb(
+    copies: float, ceiling_mb: float = float("inf"), n_fits: Callable[[Any], int] = _one_fit
+) -> Callable[..., int]:
+    """Start-up, ten copies of the input, working space of `copies` more up to `ceiling_mb`, and a row for each fit."""
 
     def estimate(wildcards: Any, input: Iterable[str], attempt: int) -> int:
         size = _size_mb(input)
-        return int(_START_MB + held * size + min(copies * size, ceiling_mb)) * 2 ** (attempt - 1)
+        needed = _START_MB + 10 * size + min(copies * size, ceiling_mb) + _MB_PER_FIT * n_fits(wildcards)
+        return int(needed) * 2 ** (attempt - 1)
 
     return estimate
 
 
-def minutes(seconds_per_mb: float, n_fits: Callable[[Any], int] = lambda wildcards: 1) -> Callable[..., int]:
-    """Start-up, and for each fit a second and this long per megabyte of the table (or of all the input)."""
+def minutes(seconds_per_mb: float, n_fits: Callable[[Any], int] = _one_fit) -> Callable[..., int]:
+    """Start-up, and for each fit a second and this long per megabyte of the input."""
 
-    def estimate(wildcards: Any, input: Any, attempt: int) -> int:
-        size = _size_mb([input["data"]] if "data" in input.keys() else input)  # noqa: SIM118 (a list with names)
-        return int(_START_MINUTES + n_fits(wildcards) * (1 + seconds_per_mb * size) / 60) * 2 ** (attempt - 1)
+    def estimate(wildcards: Any, input: Iterable[str], attempt: int) -> int:
+        seconds = n_fits(wildcards) * (1 + seconds_per_mb * _size_mb(input))
+        return int(_START_MINUTES + seconds / 60) * 2 ** (attempt - 1)
 
     return estimate

@@ -4,17 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ssfcm.config.figures import FigureStyle
 from ssfcm.report.common.page import write_page
-from ssfcm.report.common.style import FigureStyle, drawing, save_figure
+from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import best_published_section, lai_section
 from ssfcm.report.study import crispness, data_tables, score_tables
 from ssfcm.report.study.answer import answer
 from ssfcm.report.study.blocks import Picture, Section
-from ssfcm.report.study.contents import SECTION_FIGURES, showing
+from ssfcm.report.study.contents import SECTION_FIGURES, ranked_fractions, sweeps
 from ssfcm.report.study.curves import curves_section
 from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.latex import write_latex_tables
 from ssfcm.report.study.projections import projections_section
+from ssfcm.report.study.ranks import ranks_section
+from ssfcm.report.study.sensitivity import sensitivity_section
+from ssfcm.report.study.timing import time_section
+from ssfcm.storage.files import write_text
 
 _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
     "lai2014": lai_section,
@@ -31,25 +37,35 @@ _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
 }
 
 
-def write_study_report(findings: str | Path, published: Path, page: str | Path, style: FigureStyle) -> None:
-    """Write `page`, and its figures into the folder `figures` beside it. `published` holds the papers' numbers."""
+def write_study_report(findings: str | Path, published: Path, folder: Path, style: FigureStyle) -> list[Path]:
+    """Write the page, its answer as text, `figures/` and `tables/`. Returns the LaTeX files.
+
+    `published` is the folder of the papers' numbers.
+    """
     found = Findings(findings, published)
-    optional = [_OPTIONAL_SECTIONS[name] for name in SECTION_FIGURES if showing(found.study, name)]
-    builders = [score_tables.scores_section, curves_section, *optional, score_tables.tests_section]
+    builders = [
+        score_tables.scores_section,
+        curves_section,
+        *([ranks_section] if ranked_fractions(found.study) else []),
+        *([sensitivity_section] if sweeps(found.study) else []),
+        time_section,
+        *(_OPTIONAL_SECTIONS[name] for name in SECTION_FIGURES if found.study.showing(name)),
+        score_tables.tests_section,
+        data_tables.method_section,
+    ]
     with drawing(style):
-        sections = [build(found) for build in (*builders, data_tables.method_section)]
-        images = {
-            block.name: save_figure(block.figure, Path(page).parent / "figures" / block.name, style)
-            for section in sections
-            for block in section.blocks
-            if isinstance(block, Picture)
-        }
+        sections = [build(found) for build in builders]
+        pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
+        images = {each.name: save_figure(each.figure, folder / "figures" / each.name, style) for each in pictures}
+    said = answer(found)
     write_page(
         Path(__file__).parent / "study/study.html",
-        page,
-        title=found.study["title"],
-        answer=answer(found),
+        folder / "report.html",
+        title=found.study.title,
+        answer=said,
         cautions=data_tables.cautions(found),
         sections=sections,
         images=images,
     )
+    write_text(folder / "answer.txt", said.as_text())
+    return write_latex_tables(sections, folder / "tables")

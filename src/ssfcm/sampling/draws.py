@@ -44,9 +44,14 @@ class Draw:
     cannot_link: Indices
 
     @property
+    def is_shown(self) -> bool:
+        """Whether this is the draw that figures of single rows show."""
+        return (self.repeat, self.fold) == (0, 0)
+
+    @property
     def predicted(self) -> NDArray[np.bool_]:
         """The rows whose results are stored: all in the draw that figures show and without folds, else the scored."""
-        return np.ones_like(self.train) if (self.repeat, self.fold) == (0, 0) or self.train.all() else self.scored
+        return np.ones_like(self.train) if self.is_shown or self.train.all() else self.scored
 
 
 def _generator(*key: object) -> np.random.Generator:

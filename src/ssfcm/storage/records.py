@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 Record = dict[str, Any]
 
 
-def write_records(path: str | Path, kind: str, records: Iterable[Mapping[str, Any]]) -> None:
+def write_records(path: str | Path, kind: str, records: Iterable[Mapping[str, object]]) -> None:
     """Arrays of one name and type are stored end to end: a zip member for each would cost more than most fits."""
     pools: dict[str, list[Any]] = defaultdict(list)
     index = []

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.table import read_user_table
 
 IDS = ["007", "SEPT2", "1E5", "gène 4", "NA", "g6"]
@@ -25,7 +26,7 @@ def save(folder, content, name="table.csv"):
 
 
 def read(folder, content, name="table.csv", **options):
-    return read_user_table({"table": save(folder, content, name), **options})
+    return read_user_table(TableSettings.parse({"table": save(folder, content, name), **options}))
 
 
 def assert_is_the_sample(table):

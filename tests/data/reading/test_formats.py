@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading import limits
 from ssfcm.data.table import read_user_table
 from ssfcm.errors import InputError
@@ -94,7 +95,7 @@ def test_h5ad_clusters_x_and_carries_obs(tmp_path, sparse):
     obs = pd.DataFrame({"kind": kinds, "depth": np.linspace(0.5, 3, 6)}, index=names["obs"])
     X = csr_matrix(VALUES) if sparse else VALUES
     anndata.AnnData(X, obs=obs, var=pd.DataFrame(index=names["var"])).write_h5ad(tmp_path / "a.h5ad")
-    table = read_user_table({"table": tmp_path / "a.h5ad", "label_column": "kind"})
+    table = read_user_table(TableSettings(table=tmp_path / "a.h5ad", label_column="kind"))
     assert_is_the_sample(table)
     assert list(table.annotations) == ["depth"]
 
@@ -145,7 +146,7 @@ def test_a_stray_cell_in_a_far_corner_is_refused_before_it_is_loaded(tmp_path):
     book.active["A1"], book.active["XFD1048576"] = 1, 2
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="over the limit"):
-        read_user_table({"table": tmp_path / "a.xlsx"})
+        read_user_table(TableSettings(table=tmp_path / "a.xlsx"))
 
 
 @given(

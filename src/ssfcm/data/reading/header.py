@@ -1,13 +1,12 @@
 """Which row of a grid names the columns."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, rough_value
 from ssfcm.data.reading.grid import Grid
 from ssfcm.data.reading.names import folded, suggests_id, suggests_label
@@ -17,11 +16,11 @@ _LOOKED_AT = 200  # rows
 
 
 def find_header(
-    grid: Grid, kinds: Indices, numeric: NDArray[np.bool_], options: Mapping[str, Any]
+    grid: Grid, kinds: Indices, numeric: NDArray[np.bool_], options: TableSettings
 ) -> tuple[int | None, int]:
     """The header's row, if there is one, and the first row below it. `numeric` marks the columns of numbers."""
     filled = np.flatnonzero((kinds != BLANK).any(axis=1))
-    stated = options["header_row"]
+    stated = options.header_row
     if stated:
         rows = filled[grid.lines[filled] == stated]
         if not len(rows):
@@ -74,9 +73,9 @@ def _is_preamble(grid: Grid, row: int, usual_width: int) -> bool:
     )
 
 
-def _names_itself(grid: Grid, row: int, below: Indices, options: Mapping[str, Any]) -> bool:
+def _names_itself(grid: Grid, row: int, below: Indices, options: TableSettings) -> bool:
     """Whether the row has a word such as `gene`, or a column that an option names, which does not recur below it."""
-    asked = {folded(options[key]) for key in ("id_column", "label_column") if options[key] and not options["transpose"]}
+    asked = {folded(name) for name in (options.id_column, options.label_column) if name and not options.transpose}
     cells = grid.text(grid.places[row])
     words = [column for column, cell in enumerate(cells) if cell and np.isnan(rough_value(cell))]
     telling = [column for column in words if folded(cells[column]) in {*asked, "label", "class", "id"}]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssfcm.arrays import Indices
+from ssfcm.config.table import FileSettings
 from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.names import ColumnFinder, NameIndex, folded, suggests_id, suggests_label
 from ssfcm.errors import InputError, listing
@@ -22,7 +23,7 @@ def _records(path: str, names: NameIndex, notes: list[str]) -> list[Record]:
     best: tuple[int, list[Record], list[str]] = (-1, [], [])
     for separator in (None, "\t", ";", ",", " "):
         try:
-            grid = read_grid(path, {"separator": separator})
+            grid = read_grid(path, FileSettings(separator=separator))
         except InputError:
             if separator is None:
                 raise

@@ -1,13 +1,12 @@
 """Find the table within a grid: below its titles, above its totals, and with each name over its own column."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import BLANK, NUMBER, TEXT, WHOLE, cell_kinds, rough_value
 from ssfcm.data.reading.delimited import SEPARATOR_NAMES
 from ssfcm.data.reading.frame import Frame
@@ -20,9 +19,9 @@ _SUMMARY = re.compile(r"((grand|column) )?(totals?|sum|summe|gesamt|mean|average
 _UNITS = re.compile(r"|units?:?|\W+|[(\[].*[)\]]")
 
 
-def find_table(grid: Grid, options: Mapping[str, Any]) -> Frame:
+def find_table(grid: Grid, options: TableSettings) -> Frame:
     """The table's body under its column names. What is left out is noted in `grid.notes`."""
-    kinds = cell_kinds(grid.texts, options["missing_words"])[grid.places]
+    kinds = cell_kinds(grid.texts, options.missing_words)[grid.places]
     filled = np.flatnonzero((kinds != BLANK).any(axis=1))
     if not len(filled):
         raise InputError(f"{grid.source} is empty. Check that it was saved or exported whole.")
@@ -39,12 +38,12 @@ def find_table(grid: Grid, options: Mapping[str, Any]) -> Frame:
     header, start = find_header(grid, kinds, numeric, options)
     if grid.header is None:
         _note_skipped(grid, filled[filled < (start if header is None else header)], "above the table")
-    if grid.n_annotation_rows and not options["transpose"]:
+    if grid.n_annotation_rows and not options.transpose:
         _note_skipped(grid, np.arange(start, start + grid.n_annotation_rows), "as annotations of the columns")
         start += grid.n_annotation_rows
-    body = _without_footer(grid, kinds, numeric, filled[filled >= start], options["transpose"])
+    body = _without_footer(grid, kinds, numeric, filled[filled >= start], options.transpose)
     if header is not None:
-        body = _without_further_headers(grid, kinds, numeric, body, header, options["transpose"])
+        body = _without_further_headers(grid, kinds, numeric, body, header, options.transpose)
     if not len(body):
         raise InputError(f"{grid.source} has column names but no rows of data below them.")
     used = (kinds[body] != BLANK).any(axis=0)
@@ -53,7 +52,7 @@ def find_table(grid: Grid, options: Mapping[str, Any]) -> Frame:
         grid.notes.append("No line holds column names, so columns are named by position; --header-row overrides this.")
         headings = [""] * len(used)
     else:
-        headings = _aligned_headings(grid, kinds, header, body, options["header_shift"])
+        headings = _aligned_headings(grid, kinds, header, body, options.header_shift)
     columns = np.flatnonzero(used | np.array([bool(heading) for heading in headings]))
     headings = [headings[column] for column in columns]
     if twice := [name for name in repeated(headings) if name]:

@@ -1,13 +1,13 @@
 """A user's file as ids, a matrix of numbers and columns of text, turned so that its rows are what gets clustered."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, to_numbers
 from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.frame import Frame
@@ -30,24 +30,24 @@ class Roles:
     descriptions: dict[str, list[str]]  # of a transposed table's features, with a cell for each column of `frame`
 
 
-def read_roles(options: Mapping[str, Any], needed: Sequence[str] | None) -> Roles:
+def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     """Read the table and give each column its role. `needed` names the features, for a model that is already fitted."""
-    grid = read_grid(options["table"], options)
+    grid = read_grid(options.table, options)
     frame = find_table(grid, options)
-    label_name = None if options["labels"] else options["label_column"]
-    set_aside = frame.finder.parts(options["annotation_columns"])
-    in_rows = [part for part in set_aside if options["transpose"] and not frame.finder.knows(part)]
+    label_name = None if options.labels else options.label_column
+    set_aside = frame.finder.parts(options.annotation_columns)
+    in_rows = [part for part in set_aside if options.transpose and not frame.finder.knows(part)]
     carried = set(frame.finder.several(part for part in set_aside if part not in in_rows))
     carried |= {k for k, position in enumerate(frame.positions) if position - 1 in grid.annotation_positions}
-    chosen = frame.finder.several(options["columns"])
-    label = frame.finder.one(label_name) if label_name and not options["transpose"] else None
+    chosen = frame.finder.several(options.columns)
+    label = frame.finder.one(label_name) if label_name and not options.transpose else None
     taken = carried | {column for column, alone in chosen.items() if alone} | ({label} if label is not None else set())
-    if needed is not None and not options["transpose"]:
+    if needed is not None and not options.transpose:
         taken |= {column for columns in map(NameIndex(frame.names).find, needed) for column in columns}
-    id_column = _id_column(frame, options["id_column"], taken, bool(chosen) or needed is not None)
+    id_column = _id_column(frame, options.id_column, taken, bool(chosen) or needed is not None)
     ids = _ids(frame, id_column)
     descriptions: dict[str, list[str]] = {}
-    if options["transpose"]:
+    if options.transpose:
         frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
         label = frame.finder.one(label_name) if label_name else None
         id_column, chosen, carried = None, {}, {*frame.finder.several(in_rows), *range(grid.n_annotation_rows)}

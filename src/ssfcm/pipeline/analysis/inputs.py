@@ -1,10 +1,8 @@
 """All that an analysis reads: the table, its labels and its pairs."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.reading.keyed import read_pairs
 from ssfcm.data.reading.names import natural_order
 from ssfcm.data.table import UserTable, read_user_table
@@ -13,15 +11,15 @@ from ssfcm.pipeline.analysis.progress import aligned
 from ssfcm.side_information import UNLABELLED, SideInformation, contradictions
 
 
-def read_inputs(options: Mapping[str, Any]) -> tuple[UserTable, SideInformation, list[str]]:
+def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, list[str]]:
     """The table, its side information, and a warning if some pairs contradict the rest."""
     table = read_user_table(options)
     classes = sorted(set(table.labels) - {None}, key=lambda name: (natural_order(name), name))
     code_of = {name: code for code, name in enumerate(classes)}
     codes = np.array([code_of.get(label, UNLABELLED) for label in table.labels], dtype=np.intp)
     must = cannot = np.empty((0, 2), dtype=np.intp)
-    if options.get("pairs"):
-        must, cannot = read_pairs(options["pairs"], table.ids, table.notes)
+    if options.pairs:
+        must, cannot = read_pairs(options.pairs, table.ids, table.notes)
     side = SideInformation(np.array(classes, dtype=object), codes, must, cannot)
     named = [
         f"{kind} ({table.ids[i]}, {table.ids[j]})" for kind, pairs in contradictions(side).items() for i, j in pairs

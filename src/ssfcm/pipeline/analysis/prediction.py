@@ -1,27 +1,27 @@
 """Memberships of new rows from a stored model, scored if their labels are known."""
 
 from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.names import folded, natural_order
 from ssfcm.data.table import read_user_table
 from ssfcm.errors import listing
-from ssfcm.methods.model import Model, read_model
+from ssfcm.methods.model import Model
+from ssfcm.methods.model_file import read_model
+from ssfcm.methods.naming import match_clusters
 from ssfcm.pipeline.analysis.progress import aligned, say
 from ssfcm.pipeline.analysis.tables import membership_columns, write_csv
-from ssfcm.scores import accuracy, balanced_accuracy, pair_agreement
+from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
 
 
-def predict_table(model_path: str | Path, options: Mapping[str, Any], destination: Path) -> None:
+def predict_table(model_path: str | Path, options: TableSettings, destination: Path) -> None:
     """`options` say how to read the new table; it is prepared as the model's own was."""
     model = read_model(model_path)
-    given = {name: value for name, value in options.items() if value is not None and value != ()}
-    table = read_user_table({**model.options, **given}, model.sources)
+    given = options.model_dump(exclude_unset=True)
+    table = read_user_table(TableSettings.parse({**model.options, **given}), model.sources)
     say(table.notes)
     memberships, outliers = model.predict(table.X)
     write_csv(destination, membership_columns(table, model.cluster_names, memberships, outliers))
@@ -45,16 +45,14 @@ def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:
     meaning = np.array([known.get(folded(name), -1) for name in clusters])
     lines = []
     if not model.named_by_class or (meaning < 0).all():
-        rows, columns = linear_sum_assignment(counts, maximize=True)
-        meaning[:] = -1
-        meaning[columns] = rows
+        meaning = match_clusters(found, truth, len(clusters), expect_new=True)
         lines.append("The clusters do not bear these labels' names, so each label is scored by its best match.")
     elif unseen := [label for code, label in enumerate(labels) if code not in meaning]:
         lines.append(f"The model has no cluster for {listing(unseen)}, so those rows count as wrong.")
     guess = meaning[found]
     lines.append(
         f"Accuracy {accuracy(truth, guess):.3f} ({(truth == guess).sum():,} of {len(truth):,}), balanced accuracy "
-        f"{balanced_accuracy(truth, guess):.3f}, adjusted Rand index {pair_agreement(truth, found)[1]:.3f}."
+        f"{balanced_accuracy(truth, guess):.3f}, adjusted Rand index {adjusted_rand_index(truth, found):.3f}."
     )
     cells = [["", *clusters], *([label, *map(str, row)] for label, row in zip(labels, counts, strict=True))]
     return [*lines, "Confusion table (a row for each given label, a column for each cluster):", *aligned(cells)]

@@ -1,7 +1,6 @@
 """The CSV files that `cluster` and `predict` write."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.data.table import UserTable
-from ssfcm.methods.description import ambiguous_rows
+from ssfcm.methods.summaries import ambiguous_rows
+from ssfcm.storage.cells import as_text
 from ssfcm.storage.files import written_whole
 
 Columns = list[tuple[str, Iterable[Any]]]
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?!(\d*\.?\d+([eE][-+]?\d+)?)?$)")  # a signed number or a bare sign is none
 
 
 def write_csv(path: Path, columns: Columns) -> None:
@@ -32,7 +31,7 @@ def write_csv(path: Path, columns: Columns) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        return as_text(value)
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     return "" if value is None or value != value else f"{value:.10g}"

@@ -1,14 +1,16 @@
 """Reduce a fit to what the figures and the page show, at a size that does not grow with the table."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.table import UserTable
-from ssfcm.methods.description import ambiguous_rows, weighted_centres
 from ssfcm.methods.fitting import FittedMethod
+from ssfcm.methods.summaries import ambiguous_rows, learned_coordinates, weighted_centres
+from ssfcm.report.analysis.findings import ClusterSummary
 
 _MOST_FEATURES = 40
 _MOST_ROWS = 4000
@@ -16,22 +18,37 @@ _FEWEST_PER_CLUSTER = 30
 _NOTABLE = 0.5  # standard deviations
 
 
-def shown_arrays(
-    table: UserTable, names: list[str], X: Matrix, fit: FittedMethod, weights: Vector, options: dict[str, Any]
-) -> dict[str, Any]:
+class Shown(TypedDict):
     """The fields of `Findings` that hold features and rows."""
+
+    feature_names: list[str]
+    feature_weights: Vector
+    standard_centres: Matrix
+    profile_unit: str
+    profile_centres: Matrix
+    profiles: Matrix
+    row_clusters: Indices
+    row_memberships: Vector
+    row_is_labelled: Indices
+    map_before: Matrix
+    map_after: Matrix
+
+
+def shown_arrays(
+    table: UserTable, names: list[str], X: Matrix, fit: FittedMethod, weights: Vector, options: AnalysisSettings
+) -> Shown:
     clusters, labelled = fit.memberships.argmax(axis=1), np.array([label is not None for label in table.labels])
-    rows = _sample(clusters, np.random.default_rng(options["seed"]))
+    rows = _sample(clusters, np.random.default_rng(options.seed))
     columns = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
     shown = X[:, columns]
     standard = _standardised(shown)
-    if options["scale"] in ("columns", "both") or (options["scale"] == "none" and not _share_a_scale(shown)):
+    if options.scales_columns or (options.scale == "none" and not _share_a_scale(shown)):
         shown, unit = standard, "standard deviations from the feature's mean"
-    elif options["scale"] == "rows":
+    elif options.scale == "rows":
         unit = "standard deviations from the row's mean"
     else:
-        unit = "value" if options["log"] is None else f"log{options['log']} value".replace("loge", "ln")
-    learned = fit.learned_coordinates(rows)
+        unit = "value" if options.log is None else f"log{options.log} value".replace("loge", "ln")
+    learned = learned_coordinates(fit, rows)
     return {
         "feature_names": [names[column] for column in columns],
         "feature_weights": weights[columns],
@@ -69,10 +86,11 @@ def _principal_plane(X: Matrix) -> Matrix:
 
 
 def cluster_summaries(
-    table: UserTable, names: list[str], fit: FittedMethod, by_distance: Matrix, centres: Matrix, shown: dict[str, Any]
-) -> list[dict[str, Any]]:
+    table: UserTable, names: list[str], fit: FittedMethod, by_distance: Matrix, centres: Matrix, shown: Shown
+) -> list[ClusterSummary]:
     assigned, clear = fit.memberships.argmax(axis=1), ~ambiguous_rows(fit.memberships)
-    features, summaries = shown["feature_names"], []
+    features = shown["feature_names"]
+    summaries: list[ClusterSummary] = []
     for k, (name, centre) in enumerate(zip(names, shown["standard_centres"], strict=True)):
         rows = np.flatnonzero(assigned == k)
         offsets = np.linalg.norm(fit.seen[rows] - centres[k], axis=1)
@@ -80,7 +98,7 @@ def cluster_summaries(
         summaries.append(
             {
                 "name": name,
-                "is_class": bool(fit.column_classes[k] >= 0),
+                "is_class": fit.grown_from_classes and bool(fit.cluster_classes[k] >= 0),
                 "size": len(rows),
                 "labelled": sum(label is not None for label in table.labels[rows]),
                 "n_clear": int(clear[rows].sum()),

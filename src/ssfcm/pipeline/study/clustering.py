@@ -1,76 +1,65 @@
-"""Step 4: cluster the training rows of each draw, then place the other rows. No true class is in reach here."""
+"""Step 4: cluster the training rows of each draw, then place the other rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ssfcm.arrays import Matrix
-from ssfcm.methods.naming import match_clusters
-from ssfcm.pipeline.study.fits import attempt, finite, fit_draw, fold_features, scaled, solver_facts
-from ssfcm.pipeline.study.learning import apply_metric
+from ssfcm.methods.fitting import fit_method
+from ssfcm.methods.method import Method
+from ssfcm.methods.tuning import candidates
+from ssfcm.pipeline.cache import Cache
+from ssfcm.pipeline.study.datasets import StudyData
+from ssfcm.pipeline.study.folds import attempt, prepared_draws, problem_of, solver_fact
+from ssfcm.pipeline.study.learning import learn_block, metrics_of_repeat
+from ssfcm.pipeline.study.outcomes import StoredClusters, StoredMetric
+from ssfcm.pipeline.tasks import FitTask
 from ssfcm.sampling.draws import UNKNOWN, Draw
-from ssfcm.storage.records import Record
 
 
-def assign_rows(
-    X: Matrix,
-    draws: Sequence[Draw],
-    features: Mapping[str, Any],
-    clusterer: Mapping[str, Any],
-    metrics: Sequence[Record] | None,
-) -> Iterator[Record]:
-    """A record per draw: `clusters` and `memberships` of its predicted rows, and the class of each cluster."""
-    for index, (draw, prepared) in enumerate(fold_features(X, draws, features)):
-        metric = None if metrics is None else metrics[index]
-        if metric is not None and metric["status"] != "ok":
-            yield {"status": metric["status"], "message": metric["message"]}
-            continue
-        record = attempt(draw, _assign, clusterer, prepared, draw, metric)
-        if metric is not None and record["status"] == "ok":
-            record["converged"] &= metric["converged"]
-        yield record
+def cluster_block(task: FitTask, cache: Cache, data: StudyData) -> None:
+    for cached in task.methods:
+        for repeat, fractions in cache.missing(cached.clusters, task.block).items():
+            metrics = metrics_of_repeat(task, cache, data, cached, repeat, fractions) if cached.metrics else None
+            records = defaultdict(list)
+            for draw, X in prepared_draws(task, cache, data.X, repeat, fractions):
+                metric = metrics[draw.fraction][draw.fold] if metrics else None
+                records[draw.fraction].append(cluster_draw(cached.method, draw, X, metric).record())
+            for fraction, folds in records.items():
+                cache.write(cached.clusters, repeat, fraction, folds)
+    learn_block(task, cache, data)  # where this job learns its own metrics, one may have been removed as damaged
 
 
-def _assign(clusterer: Mapping[str, Any], X: Matrix, draw: Draw, metric: Record | None) -> Record:
-    X = scaled(X if metric is None else apply_metric(metric, X), draw, clusterer["scaling"])
-    fitted = fit_draw(clusterer, X, draw, n_clusters=draw.n_clusters)
-    is_told = clusterer["side_information"] != "pairs" and (draw.labels != UNKNOWN).any()
-    is_tied = is_told and hasattr(fitted, "classes_") and getattr(fitted, "uses_labels", True)
-    is_tied = is_tied and clusterer["params"].get("init") != "random"  # such a centre may settle on any class
-
-    labelled = np.zeros_like(draw.train)
-    labelled[draw.train] = draw.labels != UNKNOWN
-    needed = draw.predicted if is_tied else draw.predicted | labelled
-    found = np.asarray(_predict(fitted, X[draw.train], X[needed]))
-    if found.shape != (needed.sum(),) or (found != found).any():
-        raise ValueError("predict did not return one cluster for each row")
-
-    record = solver_facts(fitted)
-    names = np.unique(found)
-    if hasattr(fitted, "predict_proba"):
-        memberships = finite(fitted.predict_proba(X[draw.predicted]), "memberships")
-        names = np.asarray(getattr(fitted, "classes_", np.arange(memberships.shape[1])))
-        record["memberships"] = memberships.astype(np.float32)
-    column_of = {name: column for column, name in enumerate(names.tolist())}
-    clusters = np.array([column_of[name] for name in found.tolist()], dtype=np.min_scalar_type(len(names)))
-
-    given = draw.labels[draw.labels != UNKNOWN]
-    if is_tied:
-        classes = np.where(np.isin(names, given), names, UNKNOWN)
-    else:
-        classes = match_clusters(clusters[labelled[needed]], given, len(names), draw.hidden_class is not None)
-    record |= {"clusters": clusters[draw.predicted[needed]], "cluster_classes": classes.astype(np.int32)}
-    if hasattr(fitted, "feature_weights_"):
-        record["feature_weights"] = np.asarray(fitted.feature_weights_, dtype=np.float64)
-    return record
+def cluster_draw(method: Method, draw: Draw, X: Matrix, metric: StoredMetric | None) -> StoredClusters:
+    """Finish the fit that step 3 began. No true class is in reach here."""
+    if metric is None:
+        return attempt(StoredClusters, draw, partial(_cluster, method, draw, X))
+    if metric.status != "ok":
+        return StoredClusters(status=metric.status, message=metric.message, traceback=metric.traceback)
+    clusterer = candidates(method)[metric.candidate].method.without_learner()
+    found = attempt(StoredClusters, draw, partial(_cluster, clusterer, draw, metric.apply(X)))
+    if found.status != "ok":
+        return found
+    seconds = (found.fit_seconds or 0) + (metric.fit_seconds or 0)
+    return replace(found, converged=found.converged and metric.converged, fit_seconds=seconds, choice=metric.choice)
 
 
-def _predict(fitted: Any, train: Matrix, rows: Matrix) -> Any:
-    if hasattr(fitted, "predict"):
-        return fitted.predict(rows)
-    # Hierarchical and spectral clusterers label only the rows that they fitted: go by the nearest cluster mean.
-    names = np.unique(fitted.labels_)
-    means = np.array([train[fitted.labels_ == name].mean(axis=0) for name in names])
-    return names[cdist(rows, means).argmin(axis=1)]
+def _cluster(method: Method, draw: Draw, X: Matrix) -> StoredClusters:
+    fit = fit_method(method, problem_of(draw, X))
+    estimator, seen = fit.clusters.estimator, fit.see(X[draw.predicted])
+    clusters = fit.clusters.assign_fitted(fit.seen, draw.train) if draw.train.all() else fit.clusters.assign(seen)
+    classes = fit.cluster_classes
+    if (clusters < 0).any():  # a cluster that held no training row
+        clusters, classes = np.where(clusters < 0, len(classes), clusters), np.append(classes, UNKNOWN)
+    weights = getattr(estimator, "feature_weights_", None)
+    return StoredClusters(
+        clusters=clusters.astype(np.min_scalar_type(len(classes))),
+        memberships=fit.clusters.memberships(seen).astype(np.float32) if fit.clusters.is_fuzzy else None,
+        cluster_classes=classes.astype(np.int32),
+        feature_weights=None if weights is None else np.asarray(weights, dtype=np.float64),
+        objective=solver_fact(estimator, "objective_"),
+        n_iter=solver_fact(estimator, "n_iter_"),
+        choice=fit.choice,
+    )

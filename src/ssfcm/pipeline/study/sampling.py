@@ -1,37 +1,43 @@
-"""What step 2 leaves: the draws of a block of repeats."""
+"""Step 2: the folds, labelled rows and pairs of a block of repeats."""
 
 import logging
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.study.datasets import StudyData
+from ssfcm.pipeline.tasks import SampleTask
 from ssfcm.sampling.draws import Draw, Protocol, make_draws
-from ssfcm.storage.records import read_records, write_records
 
 
-def write_draws(path: str | Path, data: StudyData, settings: Mapping[str, Any], repeats: range) -> None:
-    """`settings` are the fields of `Protocol`, with the config's `hide_class` in place of `hidden`."""
-    fields = dict(settings)
-    protocol = Protocol(hidden=_hidden_codes(data, fields.pop("hide_class"), fields["dataset"]), **fields)
+def sample_block(task: SampleTask, cache: Cache, data: StudyData) -> None:
+    sampling = task.sampling
     n_known = np.count_nonzero(data.truth >= 0)
-    if protocol.folds is not None and protocol.folds > n_known:
+    if sampling.folds is not None and sampling.folds > n_known:
         raise InputError(
-            f"Data set '{protocol.dataset}' has {n_known} labelled rows, too few for {protocol.folds} folds. "
+            f"Data set '{sampling.dataset}' has {n_known} labelled rows, too few for {sampling.folds} folds. "
             "Lower `folds`."
         )
-    if 0 in repeats and (warning := small_class_warning(data, protocol.dataset, protocol.folds)):
+    if task.block.first == 0 and (warning := small_class_warning(data, sampling.dataset, sampling.folds)):
         logging.getLogger(__name__).warning("%s", warning)
+    hidden = _hidden_codes(data, sampling.hide_class, sampling.dataset)
+    protocol = Protocol(
+        sampling.seed, sampling.dataset, [], sampling.folds, sampling.side_information, sampling.noise, hidden
+    )
     compact = np.min_scalar_type(-len(data.classes))
-    draws = make_draws(data.truth, protocol, repeats)
-    write_records(path, "draws", (vars(draw) | {"labels": draw.labels.astype(compact)} for draw in draws))
+    for repeat, fractions in cache.missing(task.draws, task.block).items():
+        for fraction in fractions:
+            draws = make_draws(data.truth, replace(protocol, fractions=[fraction]), range(repeat, repeat + 1))
+            records = (vars(draw) | {"labels": draw.labels.astype(compact)} for draw in draws)
+            cache.write(task.draws, repeat, fraction, records)
 
 
-def read_draws(path: str | Path) -> list[Draw]:
-    return [Draw(**record | {"labels": record["labels"].astype(np.intp)}) for record in read_records(path, "draws")]
+def read_draws(cache: Cache, series: str, repeat: int, fraction: float) -> list[Draw]:
+    """A draw for each fold."""
+    records = cache.read(series, repeat, fraction)
+    return [Draw(**record | {"labels": record["labels"].astype(np.intp)}) for record in records]
 
 
 def small_class_warning(data: StudyData, dataset: str, folds: int | None) -> str | None:

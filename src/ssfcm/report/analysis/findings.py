@@ -2,31 +2,43 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.evaluation.outcome import Comparison
 from ssfcm.storage.files import read_archive, write_archive
 
 _FILE, _KIND, _VERSION = "findings.npz", "findings", 1
+
+
+class ClusterSummary(TypedDict):
+    name: str
+    is_class: bool
+    size: int
+    labelled: int
+    n_clear: int
+    high: list[str]  # the features in which it stands out
+    low: list[str]
+    typical: list[str]  # the ids of its most central rows
 
 
 @dataclass(frozen=True)
 class Findings:
     table_name: str
     method_name: str
-    options: dict[str, Any]  # those that differ from the defaults
+    options: dict[str, object]  # those that differ from the defaults
     notes: list[str]
     warnings: list[str]
     n_rows: int
     n_features: int
     n_ambiguous: int
     n_outliers: int
-    clusters: list[dict[str, Any]]  # name, is_class, size, labelled, n_clear, high, low, typical
+    clusters: list[ClusterSummary]
     count_reason: str
     count_indices: dict[str, list[float]]
-    comparisons: list[dict[str, Any]]  # see benefit.cross_validate
+    comparisons: list[Comparison]
     why_not_compared: str
     n_doubtful: int
     doubtful: list[list[Any]]  # the first rows and columns of doubtful_labels.csv

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from ssfcm.config.analysis import FIGURE_NAMES
+from ssfcm.config.figures import FigureStyle
 from ssfcm.report.analysis import figures
+from ssfcm.report.analysis.contents import FIGURE_NAMES
 from ssfcm.report.analysis.findings import read_findings
 from ssfcm.report.analysis.wording import headline, verdict
 from ssfcm.report.common.page import write_page
-from ssfcm.report.common.style import FigureStyle, drawing, save_figure
+from ssfcm.report.common.style import drawing, save_figure
 
 _TEMPLATE = Path(__file__).parent / "analysis.html"
 
 
-def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: FigureStyle) -> None:
-    """Write `figures/NAME.FORMAT` for each of `FIGURE_NAMES`, and `report.html`."""
+def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: FigureStyle) -> list[str]:
+    """Write `figures/NAME.FORMAT` for each of `FIGURE_NAMES`, and `report.html`. Returns the answer in sentences."""
     findings, out_folder = read_findings(Path(results_folder)), Path(out_folder)
     with drawing(style):
         images = {
@@ -22,3 +23,4 @@ def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: Fig
         }
     values = {"found": findings, "images": images, "headline": headline(findings), "verdict": verdict}
     write_page(_TEMPLATE, out_folder / "report.html", **values)
+    return headline(findings)

@@ -1,8 +1,7 @@
 """The findings in sentences, for the page and the terminal."""
 
-from typing import Any
-
 from ssfcm.errors import listing
+from ssfcm.evaluation.outcome import Comparison
 from ssfcm.report.analysis.findings import Findings
 
 _SIGNIFICANT = 0.05
@@ -39,7 +38,7 @@ def _clarity(findings: Findings) -> str:
     )
 
 
-def verdict(comparison: dict[str, Any]) -> str:
+def verdict(comparison: Comparison) -> str:
     if comparison["p"] >= _SIGNIFICANT:
         outcome = "made no clear difference"
     else:

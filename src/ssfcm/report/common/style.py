@@ -1,9 +1,8 @@
 """How figures look, and how they are saved."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from io import BytesIO
 from itertools import cycle, islice
 from pathlib import Path
@@ -12,13 +11,16 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from ssfcm.config.figures import FigureStyle
 from ssfcm.storage.files import written_whole
+
+Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
 # Okabe and Ito's colour-blind-safe set without its pale yellow, then three of Paul Tol's muted colours.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#882255", "#999933")
 # Eight shapes against nine colours: no two of the first 72 series share both.
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-_LOOK: dict[str, Any] = {
+_LOOK: Look = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
@@ -27,17 +29,6 @@ _LOOK: dict[str, Any] = {
     "svg.hashsalt": "ssfcm",
 }
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}  # so that a redrawn figure has the same bytes
-
-
-@dataclass(frozen=True)
-class FigureStyle:
-    """The `figures:` section of the config. `size` multiplies every figure's width and height."""
-
-    formats: Sequence[str] = ("png", "pdf")
-    dpi: int = 130
-    size: float = 1.0
-    font_size: float = 10
-    style: str = "default"
 
 
 @contextmanager

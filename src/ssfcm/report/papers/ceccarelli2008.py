@@ -7,14 +7,13 @@ import pandas as pd
 
 from ssfcm.report.papers.claims import Claim, claims_table, sizes_table
 from ssfcm.report.study.blocks import Section, Table, fixed, numbers
-from ssfcm.report.study.contents import showing
 from ssfcm.report.study.crispness import entropy_curves
 from ssfcm.report.study.findings import Findings
 
 
 def ceccarelli_section(found: Findings) -> Section:
-    datasets = showing(found.study, "ceccarelli2008")
-    with_curves = [dataset for dataset in datasets if len(found.settings(dataset)["fractions"]) > 1]
+    datasets = found.study.showing("ceccarelli2008")
+    with_curves = [dataset for dataset in datasets if len(found.settings(dataset).fractions) > 1]
     lead = (
         "The paper gives its results as figures and prints no scores, so its claims are tested in words. Verdicts use "
         "its equal conditions, the methods that start from the same random centres; the seeded start is in the tables."

@@ -7,7 +7,6 @@ import pandas as pd
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.report.papers.claims import Claim, claims_table, sizes_table
 from ssfcm.report.study.blocks import Number, Row, Section, Table, fixed, in_words, numbers, percent
-from ssfcm.report.study.contents import showing
 from ssfcm.report.study.data_tables import rule_of_thumb, sums_by_method
 from ssfcm.report.study.findings import Findings
 from ssfcm.report.study.score_tables import MARKS, distance_means, significance_marks
@@ -22,7 +21,7 @@ class _Cells:
     def __init__(self, found: Findings, section: str) -> None:
         self.found = found
         table = found.published("lai2014_accuracy")
-        self.table = table[table["dataset"].isin(showing(found.study, section))]
+        self.table = table[table["dataset"].isin(found.study.showing(section))]
         self.distance = dict(zip(self.table["dataset"], self.table["distance"], strict=True))
         self.methods: dict[str, dict[str, str]] = {dataset: {} for dataset in self.distance}
         for dataset, learner in self.table[["dataset", "learner"]].drop_duplicates().itertuples(index=False):

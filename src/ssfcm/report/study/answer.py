@@ -1,120 +1,198 @@
-"""The opening of a study's report: whether a learned metric helped, which, where and by how much."""
+"""The opening of a study's report: what helped, where and by how much. It reads only the tests' verdicts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
-from ssfcm.evaluation.significance import LEVEL
+from ssfcm.evaluation.significance import LEVEL, WEAK_LEVEL
 from ssfcm.report.study.blocks import in_words, percent
-from ssfcm.report.study.findings import SCORE_NAMES, Findings, shown
+from ssfcm.report.study.findings import Findings, shown
+from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
-# The corrected test, then the lenient one. Losses are held to the same standards as gains.
-_GAIN_TESTS = {"p_holm": "helped", "p_mann_whitney": "may have helped"}
-_LOSS_TESTS = {"p_holm_worse": "did harm", "p_mann_whitney_worse": "may have done harm"}
+_GAINS, _LOSSES = ("better", "maybe_better"), ("worse", "maybe_worse")  # the surer verdict first
+
+Tests = dict[str, pd.DataFrame]  # by method
+
+
+class Verbs(NamedTuple):
+    better: str
+    maybe_better: str
+    worse: str
+    maybe_worse: str
+    neither: str
+
+
+# Only a learner that meets its own clusterer on a fair scale can be said to help.
+_CREDITED = Verbs("helped", "may have helped", "did harm", "may have done harm", "did not clearly help")
+_COMPARED = Verbs(
+    "beat its baseline",
+    "may have beaten its baseline",
+    "fell below its baseline",
+    "may have fallen below its baseline",
+    "did not clearly beat its baseline",
+)
+_UNFAIR = (
+    "Rescaling alone may explain a gain. To credit the metric, add the same clusterer with `scaling: standard`, "
+    "such as ssfcm_standard."
+)
+
+
+class Subject(NamedTuple):
+    """What one sentence of the answer is about. Subjects sort in the order in which they are told."""
+
+    order: int
+    name: str
+    is_plural: bool
+    verbs: Verbs
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
 class Answer:
     headline: str
+    further: list[str]
     by_dataset: list[tuple[str, str]]
     basis: str
 
+    def as_text(self) -> str:
+        lines = [self.headline, *self.further, *(f"  {title}: {text}" for title, text in self.by_dataset)]
+        return "".join(f"{line}\n" for line in lines)
+
 
 def answer(found: Findings) -> Answer:
-    tested = {
-        dataset: {
-            method: tests for method in found.methods(dataset) if (tests := found.tests(dataset, method)) is not None
-        }
-        for dataset in found.datasets
-    }
-    learned = {
-        dataset: {method: tests for method, tests in methods.items() if found.facts(dataset, method)["learns_metric"]}
-        for dataset, methods in tested.items()
-    }
-    subject, tested = ("A learned metric", learned) if any(learned.values()) else ("Another method", tested)
-    if not any(tested.values()):
-        return Answer("This study has no method to test against its baseline, so it gives scores alone.", [], "")
+    tested: dict[Subject, dict[str, Tests]] = defaultdict(lambda: defaultdict(dict))
+    for dataset in found.datasets:
+        for method in found.methods(dataset):
+            if (tests := found.tests(dataset, method)) is not None and not _is_reference(found, dataset, method):
+                tested[_subject(found, dataset, method)][dataset][method] = tests
+    if not tested:
+        return Answer("This study has no method to test against its baseline, so it gives scores alone.", [], [], "")
 
-    helped, hinted = _datasets_passing(tested, *_GAIN_TESTS)
-    harmed, suspected = _datasets_passing(tested, *_LOSS_TESTS)
-    total = f"{len(tested)} data sets" if len(tested) > 1 else "1 data set"
-    headline = f"{subject} helped on {len(helped)} of {total}: {_titles(found, helped)}."
-    if not helped:
-        headline = f"{subject} did not clearly help on {'any of the' if len(tested) > 1 else 'the'} {total}."
-    if hinted:
-        headline += f" It may have helped on {_titles(found, hinted)}."
-    if harmed:
-        headline += f" At least one did harm on {_titles(found, harmed)}."
-    if suspected:
-        headline += f" At least one may have done harm on {_titles(found, suspected)}."
+    subjects = sorted(tested, key=lambda subject: subject.order)
+    headline, *further = (_summary(found, subject, tested[subject]) for subject in subjects)
+    by_dataset = []
+    for dataset in found.datasets:
+        here = {subject: tested[subject][dataset] for subject in subjects if dataset in tested[subject]}
+        if here:
+            by_dataset.append((found.title(dataset), _about(found, dataset, here)))
     basis = (
-        f"Scores are the {SCORE_NAMES[found.score]} on rows that no method was told about. “Helped” and “did harm” "
-        f"mean p < {LEVEL} in the corrected resampled t-test after Holm's adjustment. “May have” means that "
-        "only the Mann-Whitney test passes, which overstates significance because the folds share rows."
+        f"Scores are the {SCORES[found.score].title} on rows that no method was told about. A plain statement means "
+        f"p < {LEVEL} at some fraction in the corrected resampled t-test, after Holm's adjustment within the data set. "
+        f"“May have” means p < {WEAK_LEVEL}. The section Tests has each p-value."
     )
-    return Answer(headline, [(found.title(name), _about(found, name, tested[name])) for name in tested], basis)
+    return Answer(headline, further, by_dataset, basis)
+
+
+def _is_reference(found: Findings, dataset: str, method: str) -> bool:
+    """Whether it is there as a learner's clusterer alone."""
+    design = found.settings(dataset)
+    return any(method in design.plain_forms(other) for other in design.methods)
+
+
+def _subject(found: Findings, dataset: str, method: str) -> Subject:
+    facts = found.facts(dataset, method)
+    is_credited = found.has_fair_baseline(dataset, method)
+    verbs = _CREDITED if is_credited else _COMPARED
+    caveat = _UNFAIR if facts.learner_kind and not is_credited else ""
+    if facts.is_own:
+        name = f"A variant of {facts.family_title or facts.family}" if facts.family else found.label(method)
+        return Subject(0, name, facts.family is not None, verbs, caveat)
+    if facts.learner_kind:
+        return Subject(1 if is_credited else 2, "A learned metric", True, verbs, caveat)
+    return Subject(3, "Another method", True, verbs)
+
+
+def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str:
+    gained, hinted = _datasets_with(tested, *_GAINS)
+    lost, suspected = _datasets_with(tested, *_LOSSES)
+    methods = list(dict.fromkeys(method for of_dataset in tested.values() for method in of_dataset))
+    name, other = subject.name, "At least one" if subject.is_plural and len(methods) > 1 else "It"
+    if name == "Another method" and len(methods) == 1:
+        name = found.label(methods[0])
+    total, verbs = f"{len(tested)} data set{'s' * (len(tested) > 1)}", subject.verbs
+    if gained:
+        sentences = [f"{name} {verbs.better} on {len(gained)} of {total}: {_titles(found, gained)}."]
+    else:
+        sentences = [f"{name} {verbs.neither} on {'any of the' if len(tested) > 1 else 'the'} {total}."]
+    if hinted:
+        sentences.append(f"It {verbs.maybe_better} on {_titles(found, hinted)}.")
+    if lost:
+        sentences.append(f"{other} {verbs.worse} on {_titles(found, lost)}.")
+    if suspected:
+        sentences.append(f"{other} {verbs.maybe_worse} on {_titles(found, suspected)}.")
+    if subject.caveat and (gained or hinted):
+        sentences.append(subject.caveat)
+    return " ".join(sentences)
 
 
 def _titles(found: Findings, datasets: list[str]) -> str:
     return in_words([found.title(dataset) for dataset in datasets])
 
 
-def _passing(methods: dict[str, pd.DataFrame], test: str) -> dict[str, pd.DataFrame]:
-    """The methods that pass this test at some fraction, each with its rows that do."""
-    return {method: rows for method, tests in methods.items() if len(rows := tests[tests[test] < LEVEL])}
+def _with_verdict(methods: Tests, verdict: str) -> Tests:
+    """The methods that get this verdict at some fraction, each with its rows that do."""
+    return {method: rows for method, tests in methods.items() if len(rows := tests[tests["verdict"] == verdict])}
 
 
-def _datasets_passing(
-    tested: dict[str, dict[str, pd.DataFrame]], strict: str, lenient: str
-) -> tuple[list[str], list[str]]:
-    """The data sets on which some method passes the strict test, and those with the lenient one alone."""
-    sure = [dataset for dataset, methods in tested.items() if _passing(methods, strict)]
-    return sure, [dataset for dataset, methods in tested.items() if dataset not in sure and _passing(methods, lenient)]
+def _datasets_with(tested: dict[str, Tests], sure: str, weak: str) -> tuple[list[str], list[str]]:
+    """The data sets on which some method gets the sure verdict, and those with the weak one alone."""
+    with_sure = [dataset for dataset, methods in tested.items() if _with_verdict(methods, sure)]
+    with_weak = [dataset for dataset, methods in tested.items() if _with_verdict(methods, weak)]
+    return with_sure, [dataset for dataset in with_weak if dataset not in with_sure]
 
 
-def _change(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], sign: int) -> str:
-    """The gains (+1) or losses (-1) under the strictest test that finds any."""
-    for test, verb in (_GAIN_TESTS if sign > 0 else _LOSS_TESTS).items():
-        if passing := _passing(methods, test):
-            return _extreme(found, dataset, passing, verb, sign)
-    return ""
-
-
-def _about(found: Findings, dataset: str, methods: dict[str, pd.DataFrame]) -> str:
-    if not any(tests["difference"].notna().any() for tests in methods.values()):
+def _about(found: Findings, dataset: str, subjects: dict[Subject, Tests]) -> str:
+    by_verbs: dict[Verbs, Tests] = defaultdict(dict)
+    for subject, methods in subjects.items():
+        by_verbs[subject.verbs] |= methods
+    if not any(tests["difference"].notna().any() for methods in by_verbs.values() for tests in methods.values()):
         return "There is no result to compare."
-    gains, losses = (_change(found, dataset, methods, sign) for sign in (1, -1))
-    sentences = [gains or "Nothing scored significantly above the baseline.", losses]
+    gains, losses = (
+        [text for verbs, methods in by_verbs.items() if (text := _change(found, dataset, methods, verbs, verdicts))]
+        for verdicts in (_GAINS, _LOSSES)
+    )
+    sentences = [*(gains or ["Nothing scored significantly above its baseline."]), *losses]
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     below = [method for method in found.methods(dataset) if found.means(dataset, method).max() < guess]
     if below:
-        who = "Every method" if len(below) == len(found.methods(dataset)) else _some(below)
+        who = "Every method" if len(below) == len(found.methods(dataset)) else _some(found, below)
         sentences.append(f"{who} stayed below guessing the largest class ({_level(found, guess)}).")
-    return " ".join(filter(None, sentences))
+    return " ".join(sentences)
 
 
-def _extreme(found: Findings, dataset: str, methods: dict[str, pd.DataFrame], verb: str, sign: int) -> str:
-    """Name the methods, and give the figures of the cell with the largest change."""
-    ranked = sorted(methods, key=lambda method: -(sign * methods[method]["difference"]).max())
-    fraction = (sign * methods[ranked[0]]["difference"]).idxmax()
-    cell = methods[ranked[0]].loc[fraction]
-    change = shown(cell["difference"], found.score, "+") + (" points" if "accuracy" in found.score else "")
-    amount = "labelled" if found.settings(dataset)["side_information"] == "labels" else "of the rows in pairs"
-    text = f"{_some(ranked)} {verb}" + (f", {ranked[0]} most" if len(ranked) > 1 else "")
-    text += f": {_level(found, cell['mean'])} against {_level(found, cell['baseline_mean'])} for {cell['baseline']}"
-    text += f" ({change}) with {percent(fraction)} {amount}."
+def _change(found: Findings, dataset: str, methods: Tests, verbs: Verbs, verdicts: tuple[str, str]) -> str:
+    """Name the methods with the surer of the verdicts, and give the figures of the cell with the largest change."""
+    verdict = next((verdict for verdict in verdicts if _with_verdict(methods, verdict)), None)
+    if verdict is None:
+        return ""
+    passing = _with_verdict(methods, verdict)
+    ranked = sorted(passing, key=lambda method: -passing[method]["difference"].abs().max())
+    fraction = passing[ranked[0]]["difference"].abs().idxmax()
+    cell = passing[ranked[0]].loc[fraction]
+    verb = getattr(verbs, verdict)
+    if len(ranked) > 1:
+        verb = f"{verb.replace('its baseline', 'their baselines')}, {found.label(ranked[0])} most"
+    change = shown(cell["difference"], found.score, "+") + (" points" if found.in_percent else "")
+    amount = "labelled" if found.settings(dataset).side_information == "labels" else "of the rows in pairs"
+    text = (
+        f"{_some(found, ranked)} {verb}: {_level(found, cell['mean'])} against {_level(found, cell['baseline_mean'])} "
+        f"for {found.label(cell['baseline'])} ({change}) with {percent(fraction)} {amount}."
+    )
     guess = found.about.loc[dataset, f"guess_{found.score}"]
-    if sign > 0 and cell["mean"] < guess + _NEAR_GUESS:
+    if verdict in _GAINS and cell["mean"] < guess + _NEAR_GUESS:
         text += f" Guessing the largest class comes close or does better ({_level(found, guess)})."
     if cell["metric_cancelled"]:
         text += " The Mahalanobis distance undoes any invertible metric, so this comes from dropped dimensions."
     return text
 
 
-def _some(methods: list[str], limit: int = 5) -> str:
-    return in_words(methods if len(methods) <= limit else [*methods[: limit - 1], f"{len(methods) - limit + 1} others"])
+def _some(found: Findings, methods: list[str], limit: int = 5) -> str:
+    names = [found.label(method) for method in methods]
+    return in_words(names if len(names) <= limit else [*names[: limit - 1], f"{len(names) - limit + 1} others"])
 
 
 def _level(found: Findings, value: float) -> str:
-    return shown(value, found.score) + ("%" if "accuracy" in found.score else "")
+    return shown(value, found.score) + ("%" if found.in_percent else "")

@@ -25,6 +25,15 @@ class Table:
     groups: Sequence[Sequence[Row]]
     note: str = ""
     summary: str = ""
+    name: str = ""  # of its LaTeX file, by default after the section
+
+
+@dataclass(frozen=True)
+class Link:
+    """A paragraph that ends in a link to a file beside the page."""
+
+    text: str
+    file: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class Picture:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[str | Table | Picture] = field(default_factory=list)
+    blocks: Sequence[str | Link | Table | Picture] = field(default_factory=list)
 
 
 def numbers(*texts: object) -> list[str | Number]:

@@ -1,7 +1,11 @@
 """The parts of a study's report that `show:` can name. The workflow reads this to know the files in advance."""
 
-from collections.abc import Mapping
-from typing import Any
+import re
+from collections import defaultdict
+
+from ssfcm.evaluation.study import Study
+
+FAILURES_LOG = "failures.log"
 
 # Each section, in page order, and whether it draws a figure for each data set.
 SECTION_FIGURES = {
@@ -19,16 +23,37 @@ SECTION_FIGURES = {
 }
 
 
-def showing(study: Mapping[str, Any], section: str) -> list[str]:
-    """The data sets for which a study shows this section."""
-    return [dataset for dataset, settings in study["datasets"].items() if section in settings["show"]]
+def table_names(study: Study) -> list[str]:
+    """The CSV files. Some sections save their numbers under their own name."""
+    shown = [section for section in ("datasets", "sums_of_squares", "entropy") if study.showing(section)]
+    return ["scores", "comparison", "summary", "details", "ranks", "pairwise", *shown]
 
 
-def table_names(study: Mapping[str, Any]) -> list[str]:
-    """The sections whose numbers are also saved as a CSV file of that name."""
-    return [section for section in ("datasets", "sums_of_squares", "entropy") if showing(study, section)]
-
-
-def figure_names(study: Mapping[str, Any]) -> list[str]:
+def figure_names(study: Study) -> list[str]:
     drawn = [section for section, has_figures in SECTION_FIGURES.items() if has_figures]
-    return ["curves", *(f"{section}-{dataset}" for section in drawn for dataset in showing(study, section))]
+    return [
+        "curves",
+        "time",
+        *(["ranks"] if ranked_fractions(study) else []),
+        *sweeps(study),
+        *(f"{section}-{dataset}" for section in drawn for dataset in study.showing(section)),
+    ]
+
+
+def ranked_fractions(study: Study) -> list[float]:
+    """The fractions at which methods can be compared across data sets."""
+    return [fraction for fraction, (datasets, _) in study.rankings().items() if len(datasets) > 1]
+
+
+def sweeps(study: Study) -> dict[str, tuple[str, str]]:
+    """The name of each sensitivity figure, with its family of methods and the parameter that it varies."""
+    parameters: dict[str, dict[str, object]] = defaultdict(dict)
+    for methods in study.method_facts.values():
+        for facts in methods.values():
+            if facts.family:
+                parameters[facts.family] |= facts.swept
+    return {
+        re.sub(r"[^\w+.-]", "_", f"sensitivity-{family}-{parameter}"): (family, parameter)
+        for family, swept in parameters.items()
+        for parameter in swept
+    }

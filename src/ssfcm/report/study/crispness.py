@@ -6,7 +6,6 @@ import pandas as pd
 
 from ssfcm.report.common.style import new_figure
 from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, percent
-from ssfcm.report.study.contents import showing
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
 
@@ -16,14 +15,16 @@ _NOTHING = "no method has memberships"
 
 def memberships_section(found: Findings) -> Section:
     looks, pictures = method_looks(found), []
-    for dataset in showing(found.study, "memberships"):
+    for dataset in found.study.showing("memberships"):
         views = [view for view in found.views if view["dataset"] == dataset and "sorted_memberships" in view]
         n_columns = max(min(len(views), 3), 1)
         n_rows = max(ceil(len(views) / n_columns), 1)
         figure = new_figure(max(3.4 * n_columns, 5), 2.5 * n_rows + 0.3)
         figure.suptitle(found.title(dataset) + ("" if views else f": {_NOTHING}"))
         for index, view in enumerate(views):
-            axes = figure.add_subplot(n_rows, n_columns, index + 1, title=view["method"], ylim=(-0.03, 1.03))
+            axes = figure.add_subplot(
+                n_rows, n_columns, index + 1, title=found.label(view["method"]), ylim=(-0.03, 1.03)
+            )
             axes.boxplot(
                 view["sorted_memberships"],
                 patch_artist=True,
@@ -32,7 +33,7 @@ def memberships_section(found: Findings) -> Section:
                 flierprops={"marker": ".", "markersize": 2, "alpha": 0.4},
             )
             axes.set(xlabel="Rank within the row", ylabel="Membership")
-        share = percent(found.settings(dataset)["fractions"][-1])
+        share = percent(found.settings(dataset).fractions[-1])
         caption = (
             f"{found.title(dataset)}: each row's memberships from largest to smallest, in the first draw at {share}."
         )
@@ -50,21 +51,23 @@ def entropy_curves(found: Findings, dataset: str) -> dict[str, pd.DataFrame]:
 def entropy_section(found: Findings) -> Section:
     looks, pictures = method_looks(found), []
     groups: list[list[Row]] = []
-    for dataset in showing(found.study, "entropy"):
+    for dataset in found.study.showing("entropy"):
         curves = entropy_curves(found, dataset)
         figure = new_figure(7.5, 3.2)
         title = found.title(dataset) + ("" if curves else f": {_NOTHING}")
         axes = figure.add_subplot(title=title, xlabel="Power p", ylabel="PEm (lower is crisper)")
         groups.append([])
         for method, rows in curves.items():
-            line = "-" if found.facts(dataset, method)["learns_metric"] else "--"
-            axes.plot(rows.index, rows["pem"], line, label=method, markevery=10, markersize=4, **looks[method])
+            line = "-" if found.facts(dataset, method).learns_metric else "--"
+            axes.plot(
+                rows.index, rows["pem"], line, label=found.label(method), markevery=10, markersize=4, **looks[method]
+            )
             low, high = (rows["pem"] - rows["pem_sd"]).clip(lower=0), rows["pem"] + rows["pem_sd"]
             axes.fill_between(rows.index, low, high, color=looks[method]["color"], alpha=0.12, linewidth=0)
             agreement = [found.means(dataset, method, score).iloc[-1] for score in ("f_measure", "ari")]
             values = [*rows.loc[list(_TABLED_POWERS), "pem"], rows["top_membership"].iloc[0], *agreement]
             name = "" if groups[-1] else found.title(dataset)
-            groups[-1].append([name, method, *numbers(*(fixed(value, ".3f") for value in values))])
+            groups[-1].append([name, found.label(method), *numbers(*(fixed(value, ".3f") for value in values))])
         if curves:
             figure.legend(loc="outside right center")
         caption = f"{found.title(dataset)}: mean PEm over the draws, with a band of one standard deviation."

@@ -5,20 +5,21 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from ssfcm.report.common.style import colours, markers, new_figure
+from ssfcm.report.common.style import Look, colours, markers, new_figure
 from ssfcm.report.study.blocks import Picture, Section, percent
 from ssfcm.report.study.findings import Findings, score_label
 
 _GUESS = "guess the largest class"
-_GUESS_LOOK: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.3, "label": _GUESS}
+_GUESS_LOOK: Look = {"color": "0.35", "linestyle": ":", "linewidth": 1.3, "label": _GUESS}
 
 
-def method_looks(found: Findings) -> dict[str, dict[str, Any]]:
+def method_looks(found: Findings) -> dict[str, Look]:
     """A look for each method, the same in every figure. Those with one kind of learner share a colour."""
     families = {
-        method: found.facts(dataset, method)["learner_kind"] or method
+        method: found.facts(dataset, method).family or found.facts(dataset, method).learner_kind or method
         for dataset in found.datasets
         for method in found.methods(dataset)
     }
@@ -38,12 +39,12 @@ def curves_section(found: Findings) -> Section:
     n_columns = min(n_panels, 3 if shared else 2)
     n_rows = ceil(n_panels / n_columns)
     figure = new_figure(max(n_columns * (3.5 if shared else 6), 6.5), 3.2 * n_rows + 0.6 * shared)
-    handles: dict[str, Any] = {}
+    handles: dict[str, Artist] = {}
     # Laid out apart, or one panel's long labels would narrow every panel in its column.
     panels = figure.subfigures(n_rows, n_columns, squeeze=False)
     for panel, dataset in zip(panels.flat, found.datasets, strict=False):
         axes = panel.add_subplot(title=found.title(dataset))
-        if len(found.settings(dataset)["fractions"]) == 1:
+        if len(found.settings(dataset).fractions) == 1:
             _draw_points(axes, found, dataset, looks)
             continue
         _draw_curves(axes, found, dataset, looks)
@@ -61,34 +62,34 @@ def curves_section(found: Findings) -> Section:
 
 def _values(found: Findings, dataset: str, method: str) -> tuple[Any, Any, float]:
     """A method's means and standard deviations by fraction, and the guess, in the unit of the axis."""
-    unit = 100 if "accuracy" in found.score else 1
+    unit = 100 if found.in_percent else 1
     means, spreads = (unit * found.means(dataset, method, found.score + part).to_numpy(float) for part in ("", "_sd"))
     return means, np.nan_to_num(spreads), unit * found.about.loc[dataset, f"guess_{found.score}"]
 
 
-def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, dict[str, Any]]) -> None:
+def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Look]) -> None:
     settings, methods = found.settings(dataset), found.methods(dataset)
-    shares = 100 * np.array(settings["fractions"])
+    shares = 100 * np.array(settings.fractions)
     for method in methods:
         means, spreads, guess = _values(found, dataset, method)
         line = "--" if found.baseline(dataset, method) is None else "-"
-        axes.plot(shares, means, line, label=method, markersize=4.5, linewidth=1.4, **looks[method])
-        top = np.minimum(means + spreads, 100 if "accuracy" in found.score else 1)
+        axes.plot(shares, means, line, label=found.label(method), markersize=4.5, linewidth=1.4, **looks[method])
+        top = np.minimum(means + spreads, 100 if found.in_percent else 1)
         shade = min(0.15, 0.6 / len(methods))
         axes.fill_between(shares, means - spreads, top, color=looks[method]["color"], alpha=shade, linewidth=0)
     axes.axhline(guess, **_GUESS_LOOK)
-    told = "Rows labelled" if settings["side_information"] == "labels" else "Rows in pairs"
+    told = "Rows labelled" if settings.side_information == "labels" else "Rows in pairs"
     axes.set(xlabel=f"{told} (%)", ylabel=score_label(found.score))
     if len(shares) <= 8:
         axes.set_xticks(shares, [f"{share:g}" for share in shares])
 
 
-def _draw_points(axes: Axes, found: Findings, dataset: str, looks: dict[str, dict[str, Any]]) -> None:
+def _draw_points(axes: Axes, found: Findings, dataset: str, looks: dict[str, Look]) -> None:
     methods = found.methods(dataset)
     for place, method in enumerate(methods):
         means, spreads, guess = _values(found, dataset, method)
         axes.errorbar(means, [place], xerr=spreads, **looks[method])
     axes.axvline(guess, **_GUESS_LOOK)
-    axes.set_yticks(range(len(methods)), methods)
-    share = percent(found.settings(dataset)["fractions"][0])
+    axes.set_yticks(range(len(methods)), map(found.label, methods))
+    share = percent(found.settings(dataset).fractions[0])
     axes.set(xlabel=f"{score_label(found.score)} at {share}", ylim=(len(methods) - 0.5, -0.5))

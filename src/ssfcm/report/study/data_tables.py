@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from ssfcm.report.study.blocks import Row, Section, Table, fixed, numbers, percent
-from ssfcm.report.study.contents import showing
+from ssfcm.report.study.blocks import Link, Row, Section, Table, fixed, numbers, percent
+from ssfcm.report.study.contents import FAILURES_LOG
 from ssfcm.report.study.findings import Findings, shown
 
 
 def datasets_section(found: Findings) -> Section:
     """Table I of Lai et al., from the data as loaded."""
-    about = found.about.loc[showing(found.study, "datasets")]
+    about = found.about.loc[found.study.showing("datasets")]
     rows = [
         [row.title, *numbers(row.rows, row.features, row.classes, row.folds, f"{row.guess_accuracy:.1%}"), row.credit]
         for row in about.itertuples()
@@ -53,7 +53,9 @@ def sums_section(found: Findings) -> Section:
             ]
             name = "" if groups[-1] else f"{found.title(str(dataset))}, {percent(row['fraction'])}"
             verdict = "gain" if row["predicts_gain"] else "no gain"
-            groups[-1].append([name, method, *numbers(*cells), verdict, *numbers(shown(row["gain"], found.score, "+"))])
+            groups[-1].append(
+                [name, found.label(method), *numbers(*cells), verdict, *numbers(shown(row["gain"], found.score, "+"))]
+            )
     header = ["Data set", "Method", *numbers("S before", "S after", "S factor", "D before", "D after", "D factor")]
     (right, cases), (right_draws, draws) = rule_of_thumb(medians), rule_of_thumb(sums_by_draw(found))
     lead = (
@@ -69,10 +71,10 @@ def sums_section(found: Findings) -> Section:
 
 def faults_table(found: Findings) -> Table:
     rows = [
-        [found.title(dataset), method, status, *numbers(count), message]
+        [found.title(dataset), found.label(method), status, *numbers(count), message]
         for dataset, method, status, count, message in found.tables["faults"].itertuples(index=False, name=None)
     ]
-    return Table(["Data set", "Method", "Status", *numbers("Fits"), "First cause"], [rows])
+    return Table(["Data set", "Method", "Status", *numbers("Fits"), "First cause"], [rows], name="faults")
 
 
 def cautions(found: Findings) -> list[str]:
@@ -81,7 +83,7 @@ def cautions(found: Findings) -> list[str]:
     total = counts[["n", "n_failed", "n_skipped"]].sum()
     notes = [
         f"The data set {name} is absent. It joins this study when the config lists its table under “datasets”."
-        for name in found.study["absent_datasets"]
+        for name in found.study.absent_datasets
     ]
     if counts["n_failed"]:
         notes.append(
@@ -100,10 +102,14 @@ def method_section(found: Findings) -> Section:
     for dataset in found.datasets:
         settings = found.settings(dataset)
         keys = ("repeats", "folds", "side_information", "scaling", "hide_class", "noise")
-        rows.append([found.title(dataset), *(str(settings[key] or "none") for key in keys)])
+        rows.append([found.title(dataset), *(str(getattr(settings, key) or "none") for key in keys)])
     header = ["Data set", "Repeats", "Folds", "Side information", "Scaling", "Hidden class", "Share wrong"]
     versions = ", ".join(f"{name} {version}" for name, version in found.versions.items())
-    note = f"Seed {found.study['seed']}; {versions}. provenance.yaml has the resolved settings and the checksums."
+    note = f"Seed {found.study.seed}; {versions}. provenance.yaml has the resolved settings and the checksums."
     read = [f"{row.title}: {' '.join(row.notes)}" for row in found.about.itertuples() if row.notes]
-    faults: list[str | Table] = [] if found.tables["faults"].empty else ["Fits without a score:", faults_table(found)]
-    return Section("How this was run", [Table(header, [rows], note), *read, *faults])
+    faults: list[str | Link | Table] = []
+    if not found.tables["faults"].empty:
+        faults = ["Fits without a score:", faults_table(found)]
+    if found.summary["n_failed"].any():
+        faults.append(Link("The traceback of each failure is in the log,", FAILURES_LOG))
+    return Section("How this was run", [Table(header, [rows], note, name="settings"), *read, *faults])

@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 
 from ssfcm.report.common.style import colours, markers, new_figure
 from ssfcm.report.study.blocks import Picture, Section, percent
-from ssfcm.report.study.contents import showing
 from ssfcm.report.study.findings import Findings
+from ssfcm.storage.records import Record
 
 _COLUMNS = 5
 
@@ -18,8 +18,8 @@ _COLUMNS = 5
 def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
     name = "projections" if n_dimensions == 2 else "projections_3d"
     pictures = []
-    for dataset in showing(found.study, name):
-        share = percent(found.settings(dataset)["fractions"][-1])
+    for dataset in found.study.showing(name):
+        share = percent(found.settings(dataset).fractions[-1])
         caption = (
             f"{found.title(dataset)}: all rows in the first draw at {share}, after each method's learner. "
             "Axes are principal components, with their share of the variance."
@@ -31,7 +31,7 @@ def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
 def _draw(found: Findings, dataset: str, n_dimensions: int) -> Figure:
     views = [view for view in found.views if view["dataset"] == dataset]
     # Where there are learners, show them and what they are set against, not every other variant.
-    with_learner = [method for method in found.methods(dataset) if found.facts(dataset, method)["learner_kind"]]
+    with_learner = [method for method in found.methods(dataset) if found.facts(dataset, method).learner_kind]
     wanted = {*with_learner, *(found.baseline(dataset, method) for method in with_learner)}
     views = [view for view in views if view["method"] in wanted] or views
     n_columns = max(min(len(views), _COLUMNS), 1)
@@ -49,14 +49,14 @@ def _draw(found: Findings, dataset: str, n_dimensions: int) -> Figure:
         for level, (what, groups) in enumerate((("true classes", view["truth"]), ("clusters", as_found))):
             place = (2 * (index // n_columns) + level) * n_columns + index % n_columns + 1
             axes = figure.add_subplot(n_rows, n_columns, place, projection="3d" if n_dimensions == 3 else None)
-            axes.set_title(f"{view['method']}\n{what}", fontsize="small")
+            axes.set_title(f"{found.label(view['method'])}\n{what}", fontsize="small")
             _scatter(axes, view, groups, looks, n_dimensions)
     handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks[: len(names)]]
     figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), n_columns + 1))
     return figure
 
 
-def _scatter(axes: Any, view: dict[str, Any], groups: Any, looks: list[tuple[str, str]], n_dimensions: int) -> None:
+def _scatter(axes: Any, view: Record, groups: Any, looks: list[tuple[str, str]], n_dimensions: int) -> None:
     codes, sizes = np.unique(groups, return_counts=True)
     for code in codes[np.argsort(-sizes, kind="stable")]:  # small groups on top
         colour, marker = looks[code] if code >= 0 else ("0.75", ".")

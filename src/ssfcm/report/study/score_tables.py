@@ -6,8 +6,8 @@ import pandas as pd
 
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.report.study.blocks import Number, Row, Section, Table, fixed, numbers, p_value, percent
-from ssfcm.report.study.contents import showing
-from ssfcm.report.study.findings import SCORE_NAMES, Findings, score_label, shown
+from ssfcm.report.study.findings import Findings, score_label, shown
+from ssfcm.scores import SCORES
 
 MARKS = (
     "Bold: the best in its column. Italic: above its baseline. Underlined: significantly so in the one-tailed "
@@ -19,36 +19,34 @@ def by_fractions(found: Findings, datasets: list[str]) -> dict[tuple[float, ...]
     """The data sets that can share a table."""
     groups = defaultdict(list)
     for dataset in datasets:
-        groups[tuple(found.settings(dataset)["fractions"])].append(dataset)
+        groups[tuple(found.settings(dataset).fractions)].append(dataset)
     return groups
 
 
 def scores_section(found: Findings) -> Section:
     """The form of Table II of Lai et al., with the other scores folded away beneath."""
-    defined = [score for score in SCORE_NAMES if score != found.score and found.summary[score].notna().any()]
+    recorded = [score for score in SCORES if score in found.summary and found.summary[score].notna().any()]
     tables = []
-    for score in [found.score, *defined]:
+    for score in dict.fromkeys([found.score, *recorded]):
         for fractions, datasets in by_fractions(found, found.datasets).items():
             header = ["Data set", "Method", *numbers(*map(percent, fractions))]
             groups = [_score_rows(found, dataset, score) for dataset in datasets]
-            note = _note(found, datasets) if score == found.score else ""
-            summary = "" if score == found.score else score_label(score)
-            tables.append(
-                Table(
-                    header,
-                    groups,
-                    note,
-                    summary + (f", {percent(fractions[0])}" * (len(fractions) == 1) if summary else ""),
-                )
-            )
+            if score == found.score:
+                tables.append(Table(header, groups, _note(found, datasets)))
+            else:
+                share = f", {percent(fractions[0])}" if len(fractions) == 1 else ""
+                tables.append(Table(header, groups, summary=score_label(score) + share, name=f"scores-{score}"))
     lead = f"{score_label(found.score)} as mean ± standard deviation, by the share of rows with side information."
     return Section("Scores", [lead, *tables])
 
 
 def _note(found: Findings, datasets: list[str]) -> str:
     note = MARKS
-    if any(len(found.settings(dataset)["compare_to"]) > 1 for dataset in datasets):
-        note += " A method's baseline is its clusterer alone or, failing that, the first with the same kind of start."
+    if found.tables["comparison"].query("dataset in @datasets")["baseline"].nunique() > 1:
+        note += (
+            " A learner's baseline is its clusterer alone, on the scale that scores best. Any other method's is the"
+            " first baseline with the same kind of start."
+        )
     if any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset)):
         note += (
             " ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank."
@@ -76,7 +74,7 @@ def _score_rows(found: Findings, dataset: str, score: str) -> list[Row]:
             if cell["n_failed"]:
                 text += f" ({cell['n_failed']:.0f} failed)"
             cells.append(Number(text, " ".join(marks)))
-        name = method + " ‡" * _is_cancelled(found, dataset, method)
+        name = found.label(method) + " ‡" * _is_cancelled(found, dataset, method)
         name += " (baseline)" * (found.baseline(dataset, method) is None)
         rows.append(["" if rows else found.title(dataset), name, *cells])
     guess = Number(shown(found.about.loc[dataset, f"guess_{score}"], score), "faint")
@@ -93,65 +91,75 @@ def significance_marks(test: pd.Series) -> list[str]:
 
 
 def tests_section(found: Findings) -> Section:
-    header = ["Method", "Baseline"]
-    measures = numbers("Share", "Difference", "Cliff's delta", "p, Mann-Whitney", "p, corrected", "p, Holm")
+    header = ["Method", "Baseline", *numbers("Share", "Difference", "Cliff's delta"), "Verdict"]
+    header += numbers("p above", "p below", "Mann-Whitney above", "Mann-Whitney below")
     tables = []
     for dataset, rows in found.tables["comparison"].groupby("dataset", sort=False):
-        groups = [
-            [
-                [row.method, row.baseline]
-                + numbers(
-                    percent(row.fraction), shown(row.difference, found.score, "+"), fixed(row.cliffs_delta, "+.2f")
-                )
-                + numbers(*map(p_value, (row.p_mann_whitney, row.p_corrected, row.p_holm)))
-                for row in of_pair.itertuples()
-            ]
-            for _, of_pair in rows.groupby(["method", "baseline"], sort=False)
-        ]
-        tables.append(Table([*header, *measures], groups, summary=found.title(str(dataset))))
+        pairs = rows.groupby(["method", "baseline"], sort=False)
+        groups = [[_test_row(found, test) for _, test in of_pair.iterrows()] for _, of_pair in pairs]
+        tables.append(Table(header, groups, summary=found.title(str(dataset)), name=f"tests-{dataset}"))
     lead = (
-        "Each test is one-tailed: is the method above the baseline? The corrected test (Nadeau and Bengio 2003) allows "
-        "for the rows that folds share, and Holm's adjustment for all the tests of one data set and baseline. Cliff's "
-        "delta is the effect size, from -1 (always below) to +1 (always above). comparison.csv has every row."
+        "Each test is one-tailed, and asks whether the method is above or below the baseline. The verdict and the "
+        "headline rest on the first two p-values: the corrected resampled t-test (Nadeau and Bengio 2003), which "
+        "allows for the rows that folds share, after Holm's adjustment for all the tests of one data set and baseline. "
+        "Mann-Whitney is the test of Lai et al., which does neither. Cliff's delta is the effect size, from -1 (always "
+        "below) to +1 (always above). comparison.csv has every row."
     )
     return Section("Tests", [lead, *tables] if tables else ["With one method there is nothing to test."])
 
 
+def _test_row(found: Findings, test: pd.Series) -> Row:
+    effects = (
+        percent(test["fraction"]),
+        shown(test["difference"], found.score, "+"),
+        fixed(test["cliffs_delta"], "+.2f"),
+    )
+    p_values = test[["p_holm", "p_holm_worse", "p_mann_whitney", "p_mann_whitney_worse"]].astype(float)
+    verdict = test["verdict"].replace("maybe", "may be").replace("_", " ")
+    names = found.label(test["method"]), found.label(test["baseline"])
+    return [*names, *numbers(*effects), verdict, *numbers(*map(p_value, p_values))]
+
+
 def overall_section(found: Findings) -> Section:
     """Means over the data sets, for the methods that ran on all of them."""
-    blocks: list[str | Table] = ["Each data set counts once. Bold is the best in its column."]
-    for fractions, datasets in by_fractions(found, showing(found.study, "overall")).items():
-        methods = [m for m in found.methods(datasets[0]) if all(m in found.methods(other) for other in datasets)]
-        labels = {found.score: score_label(found.score), "hidden_f1": "F1 of the hidden class", "log_loss": "Log-loss"}
-        groups = []
-        for column, label in labels.items():
-            by_method = {
-                m: sum(found.means(dataset, m, column) for dataset in datasets) / len(datasets) for m in methods
-            }
-            means = pd.DataFrame(by_method).dropna(axis=1, how="all")
-            best = means.min(axis=1) if column == "log_loss" else means.max(axis=1)
-            groups.append(
-                [
-                    [label * (index == 0), method]
-                    + [
-                        Number(shown(mean, column), "best" * bool(mean == best[at]))
-                        for at, mean in means[method].items()
-                    ]
-                    for index, method in enumerate(means)
-                ]
-            )
+    lead = (
+        "Each data set counts once. Bold is the best in its column. A mean that lacks some data sets says how many it "
+        "has, and cannot be the best."
+    )
+    blocks: list[str | Table] = [lead]
+    labels = {found.score: score_label(found.score), "hidden_f1": "F1 of the hidden class", "log_loss": "Log-loss"}
+    for fractions, datasets in by_fractions(found, found.study.showing("overall")).items():
+        groups = [_overall_rows(found, datasets, column, label) for column, label in labels.items()]
         blocks.append(Table(["", "Method", *numbers(*map(percent, fractions))], [rows for rows in groups if rows]))
     return Section("Mean over the data sets", blocks)
+
+
+def _overall_rows(found: Findings, datasets: list[str], column: str, label: str) -> list[Row]:
+    methods = [name for name in found.methods(datasets[0]) if all(name in found.methods(other) for other in datasets)]
+    by_dataset = {name: pd.DataFrame([found.means(dataset, name, column) for dataset in datasets]) for name in methods}
+    means = pd.DataFrame({name: scores.mean() for name, scores in by_dataset.items()})
+    counts = pd.DataFrame({name: scores.count() for name, scores in by_dataset.items()})
+    complete = means[counts == len(datasets)]
+    best = complete.min(axis=1) if column == "log_loss" else complete.max(axis=1)
+    rows: list[Row] = []
+    for method in means.dropna(axis=1, how="all"):
+        cells = []
+        for fraction, mean in means[method].items():
+            count = counts.loc[fraction, method]
+            text = shown(mean, column) + (f" ({count} of {len(datasets)})" if 0 < count < len(datasets) else "")
+            cells.append(Number(text, "best" if complete.loc[fraction, method] == best[fraction] else ""))
+        rows.append(["" if rows else label, found.label(method), *cells])
+    return rows
 
 
 def distance_means(found: Findings, dataset: str) -> dict[str, float]:
     """The score of ssFCM alone under each distance, averaged over the fractions."""
     alone = found.methods(dataset, clusterer_kind="ssfcm", learner_kind="")
-    return {found.facts(dataset, method)["distance"]: found.means(dataset, method).mean() for method in reversed(alone)}
+    return {found.facts(dataset, method).distance: found.means(dataset, method).mean() for method in reversed(alone)}
 
 
 def distances_section(found: Findings) -> Section:
-    means = {dataset: distance_means(found, dataset) for dataset in showing(found.study, "distances")}
+    means = {dataset: distance_means(found, dataset) for dataset in found.study.showing("distances")}
     distances = sorted({distance for scores in means.values() for distance in scores})
     rows = [
         [found.title(dataset)]

@@ -6,7 +6,10 @@ for study in PLAN.studies.values():
         name:
             f"_evaluate_{study.name}"
         input:
-            **study.results.inputs,
+            data=study.data,
+            draws=study_receipts(study, "draws"),
+            metrics=study_receipts(study, "metrics"),
+            clusters=study_receipts(study, "clusters"),
         output:
             scores=report(f"{study.folder}/scores.csv", caption="../report/scores.rst", category=study.name),
             comparison=report(f"{study.folder}/comparison.csv", caption="../report/comparison.rst", category=study.name),
@@ -17,11 +20,11 @@ for study in PLAN.studies.values():
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory_mb(copies=1, ceiling_mb=2000, held=0),
-            runtime=minutes(seconds_per_mb=0.5),
+            mem_mb=memory_mb(copies=20, n_fits=constant(study.n_fits)),
+            runtime=minutes(seconds_per_mb=0.01, n_fits=constant(study.n_fits // 100)),
         params:
-            job=study.results.params,
-            planned_inputs=study.results.inputs["cached"],
+            task=constant(study.task.plain()),
+            cache=CACHE_FOLDER,
         message:
             f"Step 5, evaluating {study.name}"
         script:
@@ -36,6 +39,8 @@ for study in PLAN.studies.values():
         output:
             page=report(study.report, caption="../report/page.rst", category=study.name),
             figures=[report(path, caption="../report/figure.rst", category=study.name) for path in study.figures],
+            answer=f"{study.folder}/answer.txt",
+            latex=f"{study.folder}/tables/scores.tex",
             stamp=study.report_stamp,
         log:
             f"{LOGS}/{study.name}/report.log",
@@ -45,8 +50,27 @@ for study in PLAN.studies.values():
             mem_mb=memory_mb(copies=20),
             runtime=minutes(seconds_per_mb=10),
         params:
-            style=PLAN.style,
+            style=PLAN.config.figures.plain(),
         message:
             f"Step 5, drawing {study.name}"
         script:
             "../../scripts/report_study.py"
+
+    rule:
+        name:
+            f"_verify_{study.name}"
+        input:
+            summary=f"{study.folder}/summary.csv",
+            page=ancient(study.report),
+        output:
+            stamp=study.check_stamp,
+        log:
+            f"{LOGS}/{study.name}/verify.log",
+        retries: 0
+        localrule: True
+        conda:
+            ENVIRONMENT
+        message:
+            f"Step 5, verifying {study.name}"
+        script:
+            "../../scripts/verify.py"

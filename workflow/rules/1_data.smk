@@ -17,9 +17,9 @@ rule _download:
 
 rule _load_dataset:
     input:
-        unpack(job_inputs("datasets")),
+        download=download_of,
     output:
-        f"{CACHE}/datasets/{{job}}.npz",
+        data=f"{CACHE}/datasets/{{job}}.npz",
     log:
         f"{LOGS}/datasets/{{job}}.log",
     localrule: True
@@ -29,7 +29,7 @@ rule _load_dataset:
         mem_mb=memory_mb(copies=10),
         runtime=minutes(seconds_per_mb=2),
     params:
-        job=job_params("datasets"),
+        task=task_of("datasets"),
     message:
         "Step 1, loading {wildcards.job}"
     script:
@@ -40,7 +40,7 @@ rule _read_table:
     input:
         files=users_files("tables"),
     output:
-        f"{CACHE}/tables/{{job}}.npz",
+        data=f"{CACHE}/tables/{{job}}.npz",
     log:
         f"{LOGS}/tables/{{job}}.log",
     benchmark:
@@ -51,7 +51,7 @@ rule _read_table:
         mem_mb=memory_mb(copies=40),
         runtime=minutes(seconds_per_mb=2),
     params:
-        job=job_params("tables"),
+        task=task_of("tables"),
     message:
         "Step 1, reading {wildcards.job}"
     script:

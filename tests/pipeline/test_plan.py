@@ -3,13 +3,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ssfcm.config.checking import check_config
+from ssfcm.config.root import Config, read_yaml
 from ssfcm.errors import InputError
 from ssfcm.pipeline.plan import Plan
-from ssfcm.pipeline.study.resolving import built_in_config
 
 ROOT = Path(__file__).parents[2]
 TRIAL = {"datasets": ["iris"], "methods": ["ssfcm"]}
+SWEPT = {"a": {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [3, 5], "tol": ["1e-3"]}}}
 
 
 def trial(**keys):
@@ -17,7 +17,7 @@ def trial(**keys):
 
 
 def resolved(config, name):
-    return Plan(config, ROOT).studies[name].results.params["study"]
+    return Plan(config, ROOT).studies[name].task.study.plain()
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,15 @@ def resolved(config, name):
         ({"learners": {"a": {"class": "ssfcm.LMN"}}}, "Did you mean 'LMNN'"),
         ({"learners": {"a": {"class": "ssfcm.LMNN", "params": {"n_neighbours": 5}}}}, "Did you mean 'n_neighbors'"),
         ({"learners": {"a": {"class": "ssfcm.FuzzyCMeans"}}}, "cannot be a learner"),
+        ({"learners": {"a": {"class": "ssfcm.LMNN", "params": {"n_neighbors": [3, 5]}}}}, "One value belongs.*grid"),
+        ({"learners": {"a": {"class": "sklearn.decomposition.PCA", "params": {"n_components": [2, 3]}}}}, "not a list"),
+        ({"learners": {"a": {"class": "ssfcm.LMNN", "grid": {"k": [3]}}}}, "a.grid: Unknown parameter 'k'"),
+        ({"learners": {"a": {"class": "ssfcm.LMNN", "tune": {"tol": 3}}}}, "Give a list"),
+        ({"learners": {"a": {"class": "ssfcm.LMNN", "tune": {"tol": [1]}, "grid": {"tol": [2]}}}}, "both"),
+        ({"learners": SWEPT, "analyses": {"own": {"table": __file__, "method": "a+fcm"}}}, "name one: a.n_neighbors=3"),
+        (trial(repeats=1_000_000), "from 1 to 100,000"),
+        (trial(repeats=True), "True is not allowed"),
+        (trial(score="acuracy"), "Did you mean 'accuracy'"),
         ({"figures": {"style": "gplot"}}, "Did you mean 'ggplot'"),
     ],
 )
@@ -67,27 +76,61 @@ def test_a_fault_is_named_with_its_fix(config, message):
         Plan(config, ROOT)
 
 
-def test_the_shipped_configs_fit_the_schema():
-    schema = ROOT / "workflow/schemas/config.schema.yaml"
-    assert set(check_config(built_in_config(), schema)["studies"]) >= {
-        "quickstart",
-        "lai2014",
-        "ceccarelli2008",
-        "shootout",
-    }
-    assert check_config(yaml.safe_load((ROOT / "config.yaml").read_text()), schema)["seed"] == 0
+def test_the_schema_file_follows_the_models():
+    """Renew it with `python -m ssfcm.config.root > workflow/schemas/config.schema.yaml`."""
+
+    def keys_and_defaults(schema):
+        models = {"Config": schema} | schema["$defs"]
+        return {(name, key): rule.get("default") for name in models for key, rule in models[name]["properties"].items()}
+
+    stored = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
+    assert keys_and_defaults(stored) == keys_and_defaults(Config.model_json_schema())
+    assert Config.parse(read_yaml(ROOT / "config.yaml")).seed == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("studies: {}\nseed: 1\nstudies: {}\n", "line 3: the key 'studies' is already given in line 1"),
+        ("a:\n\tb: 1", "line 2: a tab"),
+    ],
+)
+def test_a_fault_in_the_yaml_is_named_with_its_line(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_yaml(tmp_path / "config.yaml")
 
 
 def test_lai2014_is_the_papers_37440_metric_fits():
-    plan = Plan({}, ROOT)
-    metrics = [path for path in plan.studies["lai2014"].results.inputs["cached"] if "/metrics/" in path]
-    names = [path.partition("/metrics/")[2].removesuffix(".npz") for path in metrics]
-    assert sum(plan.cache.jobs["metrics", name].n_fits for name in names) == 37_440
+    study = Plan({"studies": {"lai2014": {"keep_metrics": True}}}, ROOT).studies["lai2014"]
+    assert sum(job.n_fits for job in study.jobs if job.step == "metrics") == 37_440
+
+
+def test_a_grid_makes_a_variant_for_each_value():
+    design = resolved({"learners": SWEPT, **trial(methods=["ssfcm", "a+ssfcm"])}, "trial")["datasets"]["iris"]
+    assert list(design["methods"]) == ["ssfcm", "a[n_neighbors=3,tol=0.001]+ssfcm", "a[n_neighbors=5,tol=0.001]+ssfcm"]
+    assert design["methods"]["a[n_neighbors=5,tol=0.001]+ssfcm"]["learner"]["params"] == {
+        "n_neighbors": 5,
+        "tol": 0.001,
+    }
+
+
+def test_a_list_passes_where_the_class_takes_one():
+    network = {"class": "sklearn.neural_network.MLPClassifier", "params": {"hidden_layer_sizes": [5, 5]}}
+    bayes = {"class": "sklearn.naive_bayes.GaussianNB", "params": {"priors": [0.5, 0.5]}}
+    assert len(Plan({"clusterers": {"network": network, "bayes": bayes}}, ROOT).config.clusterers) == 2
+
+
+@pytest.mark.parametrize(("keys", "n_metrics"), [({}, 1), ({"tune": {"n_neighbors": [3, 5]}}, 2)])
+def test_a_metric_is_shared_unless_it_is_judged_by_its_clusterer(keys, n_metrics):
+    config = {"learners": {"a": {"class": "ssfcm.LMNN", **keys}}, **trial(methods=["a+ssfcm", "a+fcm"])}
+    cached = Plan(config, ROOT).studies["trial"].task.layouts["iris"].methods.values()
+    assert len({method.metrics for method in cached}) == n_metrics
 
 
 def test_values_from_the_command_line_may_be_text():
     as_text, as_numbers = trial(fractions=["0.2"], repeats="2", folds="4"), trial(fractions=[0.2], repeats=2, folds=4)
-    assert Plan(as_text, ROOT).studies["trial"] == Plan(as_numbers, ROOT).studies["trial"]
+    assert Plan(as_text, ROOT).studies["trial"].files == Plan(as_numbers, ROOT).studies["trial"].files
 
 
 def test_a_users_name_shadows_a_built_in_one_or_adjusts_it():

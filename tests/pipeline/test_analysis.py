@@ -1,28 +1,23 @@
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from ssfcm.config.analysis import RESULT_FILES
 from ssfcm.errors import InputError
-from ssfcm.evaluation import verdict as benefit
-from ssfcm.methods.fitting import resolve_method
-from ssfcm.methods.model import read_model
-from ssfcm.pipeline.analysis.fitting import fit_analysis
+from ssfcm.methods.model_file import read_model
 from ssfcm.registry import CLUSTERERS
+from ssfcm.report.analysis.contents import RESULT_FILES
 from ssfcm.report.analysis.findings import read_findings
 from ssfcm.report.analysis.wording import headline
-from ssfcm.side_information import check_side_information
-from tests.analysis.cohort import cohort, read_csv
+from tests.pipeline.cohort import analyse, cohort, read_csv
 
 LABELLED = {"label_column": "subtype", "clusters": 3}
 
 
-def fit(folder, table, method_spec=None, **options):
+def fit(folder, table, config=None, **options):
     table.to_csv(folder / "table.csv", index=False)
-    fit_analysis({"table": folder / "table.csv", "folds": 0, **options}, folder / "out", method_spec)
+    analyse(folder / "out", config, table=folder / "table.csv", **{"folds": 0, **options})
     return folder / "out"
 
 
@@ -80,39 +75,11 @@ def test_contradictory_pairs_are_named_by_id(tmp_path, capsys):
 
 
 def test_an_outside_estimator_fits_but_is_not_restored(tmp_path):
-    spec = {"learner": None, "clusterer": {"class": "sklearn.mixture.GaussianMixture", "params": {}}}
-    out = fit(tmp_path, cohort()[0], spec, columns="0h,2h", clusters=3)
+    config = {"clusterers": {"mixture": {"class": "sklearn.mixture.GaussianMixture"}}}
+    out = fit(tmp_path, cohort()[0], config, method="mixture", columns="0h,2h", clusters=3)
     assert read_csv(out / "memberships.csv").cluster.value_counts().tolist() == [20, 20, 20]
     with pytest.raises(InputError, match="GaussianMixture"):
         read_model(out / "model.npz")
-
-
-def test_soft_memberships_do_not_make_the_baseline_look_bad(monkeypatch):
-    codes = np.repeat([0, 1], [40, 10])
-    barely_right = SimpleNamespace(memberships=0.45 + 0.1 * np.eye(2)[codes])
-    monkeypatch.setattr(benefit, "fit_method", lambda *_: barely_right)
-    side = check_side_information(50, codes)
-    (comparison,) = benefit.cross_validate(resolve_method("guided"), np.zeros((50, 1)), side, 2, 5, 0, lambda: None)
-    assert comparison["without"] == 1
-
-
-def test_no_fold_sees_what_it_is_scored_on(monkeypatch):
-    """A method that only repeats what it was told must score no better than chance."""
-    rng = np.random.default_rng(0)
-    codes, pairs = np.arange(200) % 2, rng.choice(200, (300, 2))
-    same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
-    side = check_side_information(200, codes, pairs[same], pairs[~same])
-
-    class Parrot:
-        def __init__(self, method, X, side, n_clusters, seed):
-            known = side.labelled
-            known[side.must_link] = known[side.cannot_link] = True
-            self.memberships = np.eye(2)[np.where(known, codes, rng.integers(2, size=200))]
-
-    monkeypatch.setattr(benefit, "fit_method", Parrot)
-    comparisons = benefit.cross_validate(resolve_method("guided"), np.zeros((200, 1)), side, 2, 5, 0, lambda: None)
-    assert [(comparison["kind"], comparison["n"]) for comparison in comparisons] == [("labels", 200), ("pairs", 300)]
-    assert all(abs(comparison["with"] - 0.5) < 0.12 for comparison in comparisons)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ N_SUGGESTED = 20
 
 def weighted_centres(X: Matrix, fit: FittedMethod) -> Matrix:
     """Each cluster's mean of the known values, weighted by membership to the power of the fuzzifier."""
-    weights = fit.memberships ** getattr(fit.clusterer, "m_", 2)
+    weights = fit.memberships ** getattr(fit.clusters.estimator, "m_", 2)
     known = ~np.isnan(X)
     masses = weights.T @ known
     return weights.T @ np.where(known, X, 0) / np.where(masses > 0, masses, np.nan)
@@ -22,8 +22,8 @@ def weighted_centres(X: Matrix, fit: FittedMethod) -> Matrix:
 
 def feature_weights(X: Matrix, fit: FittedMethod) -> Vector:
     """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
-    if fit.learner is None and np.ndim(getattr(fit.clusterer, "feature_weights_", 0)) == 1:
-        return np.asarray(fit.clusterer.feature_weights_)
+    if fit.metric is None and np.ndim(getattr(fit.clusters.estimator, "feature_weights_", 0)) == 1:
+        return np.asarray(fit.clusters.estimator.feature_weights_)
     offsets = np.nan_to_num(weighted_centres(X, fit) - X.mean(axis=0))
     between = fit.memberships.mean(axis=0) @ offsets**2
     shares = np.divide(between, X.var(axis=0), out=np.zeros(X.shape[1]), where=np.ptp(X, axis=0) > 0)
@@ -42,8 +42,8 @@ def ambiguous_rows(memberships: Matrix) -> NDArray[np.bool_]:
 
 def doubtful_rows(fit: FittedMethod, by_distance: Matrix, side: SideInformation) -> Indices:
     """The labelled rows that lie with another class, worst first."""
-    if hasattr(fit.clusterer, "doubtful_labels_"):
-        return np.asarray(fit.clusterer.doubtful_labels_, dtype=np.intp)
+    if hasattr(fit.clusters.estimator, "doubtful_labels_"):
+        return np.asarray(fit.clusters.estimator.doubtful_labels_, dtype=np.intp)
     if not side.labelled.any():
         return np.empty(0, dtype=np.intp)
     votes = fit.memberships.T @ (side.codes[:, None] == np.arange(len(side.classes)))
@@ -54,9 +54,17 @@ def doubtful_rows(fit: FittedMethod, by_distance: Matrix, side: SideInformation)
 
 def rows_to_label(fit: FittedMethod, centres: Matrix, side: SideInformation) -> Indices:
     """The method's own suggestions, or else the unlabelled rows that are most nearly between two centres."""
-    if hasattr(fit.clusterer, "suggest_labels"):
-        return np.asarray(fit.clusterer.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
+    if hasattr(fit.clusters.estimator, "suggest_labels"):
+        return np.asarray(fit.clusters.estimator.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
     rows = np.flatnonzero(~side.labelled)
     nearest = np.sort(cdist(fit.seen[rows], centres), axis=1)[:, :2]
     closeness = nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300)
     return rows[np.argsort(-closeness, kind="stable")[:N_SUGGESTED]]
+
+
+def learned_coordinates(fit: FittedMethod, rows: Indices) -> Matrix | None:
+    """These fitted rows in the learned metric, if the method has one for all clusters."""
+    clusterer = fit.clusters.estimator
+    if hasattr(clusterer, "feature_weights_") and hasattr(clusterer, "transform"):
+        return clusterer.transform(fit.seen[rows])
+    return None if fit.metric is None else fit.seen[rows]

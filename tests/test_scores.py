@@ -18,7 +18,7 @@ def test_scores_equal_scikit_learns(both):
     truth, found = both
     assert scores.accuracy(truth, found) == pytest.approx(metrics.accuracy_score(truth, found))
     assert scores.balanced_accuracy(truth, found) == pytest.approx(metrics.balanced_accuracy_score(truth, found))
-    assert scores.pair_agreement(truth, found)[1] == pytest.approx(metrics.adjusted_rand_score(truth, found))
+    assert scores.adjusted_rand_index(truth, found) == pytest.approx(metrics.adjusted_rand_score(truth, found))
     assert scores.class_f1(truth, found, truth[0]) == pytest.approx(
         metrics.f1_score(truth == truth[0], found == truth[0])
     )
@@ -27,7 +27,7 @@ def test_scores_equal_scikit_learns(both):
 @given(labellings)
 def test_f_measure_counts_pairs(both):
     same_class, same_cluster = ([a == b for a, b in combinations(labels, 2)] for labels in both)
-    assert scores.pair_agreement(*both)[0] == pytest.approx(metrics.f1_score(same_class, same_cluster, zero_division=1))
+    assert scores.f_measure(*both) == pytest.approx(metrics.f1_score(same_class, same_cluster, zero_division=1))
 
 
 def test_log_loss_equals_scikit_learns():

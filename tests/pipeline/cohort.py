@@ -5,6 +5,10 @@ import pandas as pd
 from click.testing import CliRunner
 
 from ssfcm.cli.main import main
+from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.config.root import Config
+from ssfcm.methods.resolving import MethodNames
+from ssfcm.pipeline.analysis.fitting import fit_analysis
 
 CLASSES = np.array(["basal", "luminal", "normal"])
 
@@ -25,6 +29,12 @@ def ssfcm(*arguments, succeeds=True):
     result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
     assert (result.exit_code == 0) == succeeds, result.output
     return result.output
+
+
+def analyse(folder, config=None, **options):
+    """Write an analysis's results, without its figures. `config` may define the method."""
+    options = AnalysisSettings.parse(options)
+    fit_analysis(options, MethodNames(Config.parse(config or {})).one(options.method), folder)
 
 
 def read_csv(path):

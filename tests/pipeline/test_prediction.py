@@ -1,19 +1,14 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from ssfcm.pipeline.analysis.fitting import fit_analysis
-from ssfcm.registry import CLUSTERERS
+from ssfcm.methods.model_file import FORMAT_VERSION
 from ssfcm.storage.files import read_archive, write_archive
-from tests.analysis.cohort import cohort, read_csv, ssfcm
-
-STORED = Path(__file__).parent / "models"
+from tests.pipeline.cohort import analyse, cohort, read_csv, ssfcm
 
 
 def fitted(folder, **options):
     cohort()[0].to_csv(folder / "old.csv", index=False)
-    fit_analysis({"table": folder / "old.csv", "clusters": 3, "folds": 0, **options}, folder)
+    analyse(folder, table=folder / "old.csv", clusters=3, folds=0, **options)
     return folder / "model.npz"
 
 
@@ -52,23 +47,16 @@ def test_missing_columns_are_named(model, tmp_path):
     assert not (tmp_path / "new-out.csv").exists()
 
 
-@pytest.mark.parametrize("fault", ["cut", "flipped", "newer", "part missing", "other class"])
+@pytest.mark.parametrize("fault", ["cut", "flipped", "newer", "part missing", "other class", "nan"])
 def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
     bad, data = tmp_path / "bad.npz", bytearray(model.read_bytes())
-    facts, arrays = read_archive(model, "model", 1)
+    facts, arrays = read_archive(model, "model", FORMAT_VERSION)
     if fault in ("cut", "flipped"):
         data[300] ^= 1
         bad.write_bytes(data[: len(data) // 2] if fault == "cut" else data)
     else:
         facts |= {"clusterer": "collections.Counter"} if fault == "other class" else {}
         arrays = {name: value for name, value in arrays.items() if fault != "part missing" or "prototypes" not in name}
-        write_archive(bad, "model", 2 if fault == "newer" else 1, facts, arrays)
+        arrays |= {"preparation.spread_": np.full(4, np.nan)} if fault == "nan" else {}
+        write_archive(bad, "model", FORMAT_VERSION + (fault == "newer"), facts, arrays)
     assert ("Upgrade" if fault == "newer" else "damaged") in predict(bad, cohort()[0], tmp_path, succeeds=False)
-
-
-@pytest.mark.parametrize("name", [*CLUSTERERS, "gdml+ssfcm"])
-def test_models_of_format_1_give_the_memberships_that_they_first_gave(tmp_path, name):
-    """Never make these files again: they stand for those that users hold."""
-    ssfcm("predict", STORED / f"{name}.npz", STORED / "rows.csv", "--out", tmp_path / "out.csv")
-    expected = read_csv(STORED / "memberships.csv").query("model == @name")
-    np.testing.assert_allclose(read_csv(tmp_path / "out.csv").iloc[:, 3:6], expected.iloc[:, 2:], atol=1e-7)

@@ -3,9 +3,9 @@
 
 rule _sample:
     input:
-        unpack(job_inputs("draws")),
+        data=table_of("draws"),
     output:
-        f"{CACHE}/draws/{{job}}.npz",
+        receipt=f"{RECEIPTS}/draws/{{job}}.done",
     log:
         f"{LOGS}/draws/{{job}}.log",
     localrule: True
@@ -15,7 +15,8 @@ rule _sample:
         mem_mb=memory_mb(copies=10),
         runtime=minutes(seconds_per_mb=1),
     params:
-        job=job_params("draws"),
+        task=task_of("draws"),
+        cache=CACHE_FOLDER,
     message:
         "Step 2, sampling {wildcards.job}"
     script:

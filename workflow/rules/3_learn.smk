@@ -3,9 +3,10 @@
 
 rule _learn:
     input:
-        unpack(job_inputs("metrics")),
+        data=table_of("metrics"),
+        draws=receipts_before("metrics", of="draws"),
     output:
-        f"{CACHE}/metrics/{{job}}.npz",
+        receipt=f"{RECEIPTS}/metrics/{{job}}.done",
     log:
         f"{LOGS}/metrics/{{job}}.log",
     benchmark:
@@ -14,9 +15,10 @@ rule _learn:
         ENVIRONMENT
     resources:
         mem_mb=memory_mb(copies=1000, ceiling_mb=2000),
-        runtime=minutes(seconds_per_mb=5, n_fits=job_fits("metrics")),
+        runtime=minutes(seconds_per_mb=5, n_fits=n_fits("metrics")),
     params:
-        job=job_params("metrics"),
+        task=task_of("metrics"),
+        cache=CACHE_FOLDER,
     message:
         "Step 3, learning {wildcards.job}"
     script:

@@ -3,9 +3,11 @@
 
 rule _cluster:
     input:
-        unpack(job_inputs("clusters")),
+        data=table_of("clusters"),
+        draws=receipts_before("clusters", of="draws"),
+        metrics=receipts_before("clusters", of="metrics"),
     output:
-        f"{CACHE}/clusters/{{job}}.npz",
+        receipt=f"{RECEIPTS}/clusters/{{job}}.done",
     log:
         f"{LOGS}/clusters/{{job}}.log",
     benchmark:
@@ -14,9 +16,10 @@ rule _cluster:
         ENVIRONMENT
     resources:
         mem_mb=memory_mb(copies=200, ceiling_mb=1000),
-        runtime=minutes(seconds_per_mb=2, n_fits=job_fits("clusters")),
+        runtime=minutes(seconds_per_mb=2, n_fits=n_fits("clusters")),
     params:
-        job=job_params("clusters"),
+        task=task_of("clusters"),
+        cache=CACHE_FOLDER,
     message:
         "Step 4, clustering {wildcards.job}"
     script:

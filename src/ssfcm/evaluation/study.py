@@ -1,0 +1,72 @@
+"""A study with every setting spelt out, as step 5 and the report read it. `findings.npz` stores it."""
+
+from ssfcm.config.base import Settings
+from ssfcm.config.study import Experiment
+from ssfcm.config.table import DatasetEntry
+from ssfcm.methods.method import Method
+
+
+class Design(Experiment):
+    """The part of a study that concerns one data set."""
+
+    methods: dict[str, Method]
+    compare_to: list[str]
+
+    def plain_forms(self, name: str) -> list[str]:
+        """For a method with a learner, the methods that are its clusterer alone, on whatever scale."""
+        if self.methods[name].learner is None:
+            return []
+        clusterer = self.methods[name].clusterer
+        return [
+            other
+            for other, method in self.methods.items()
+            if method.learner is None
+            and method.clusterer.model_copy(update={"scaling": clusterer.scaling}) == clusterer
+        ]
+
+    def baselines(self, name: str) -> list[str]:
+        """What a method is tested against. A learned metric must always answer to its own clusterer."""
+        return [other for other in dict.fromkeys([*self.compare_to, *self.plain_forms(name)]) if other != name]
+
+
+class MethodFacts(Settings):
+    """What a report needs to know of a method. A kind is a built-in name, or else the name of the user's entry."""
+
+    clusterer: str
+    learner_kind: str
+    clusterer_kind: str
+    distance: str
+    random_start: bool
+    learns_metric: bool
+    title: str | None = None
+    is_own: bool = False  # whether the user's config defines a part of it
+    family: str | None = None  # for a variant from a grid: the name that stands for all the variants
+    family_title: str | None = None
+    swept: dict[str, object] = {}  # and its values, by part and parameter, as in {"mine.k": 3}
+
+
+class Study(Settings):
+    name: str
+    title: str
+    score: str
+    absent_datasets: list[str]
+    datasets: dict[str, Design]
+    seed: int
+    tables: dict[str, DatasetEntry]  # the user's own among the data sets
+    method_facts: dict[str, dict[str, MethodFacts]]
+    checksums: dict[str, str] = {}  # of the user's files
+
+    def showing(self, section: str) -> list[str]:
+        """The data sets for which the report shows this section."""
+        return [dataset for dataset, design in self.datasets.items() if section in design.show]
+
+    def rankings(self) -> dict[float, tuple[list[str], list[str]]]:
+        """For each fraction: the data sets that have it, and the methods that run on them all, if two or more do."""
+        found = {}
+        for fraction in sorted({fraction for design in self.datasets.values() for fraction in design.fractions}):
+            designs = {name: design for name, design in self.datasets.items() if fraction in design.fractions}
+            first, *others = designs.values()
+            methods = [method for method in first.methods if all(method in other.methods for other in others)]
+            if len(methods) > 1:
+                found[fraction] = list(designs), methods
+        return found

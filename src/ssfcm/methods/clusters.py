@@ -1,0 +1,94 @@
+"""Any fitted clusterer behind one interface: a column of memberships for each cluster."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.config.base import Scaling
+
+
+class ColumnScale(NamedTuple):
+    centre: Vector
+    spread: Vector
+
+    def apply(self, X: Matrix) -> Matrix:
+        return (X - self.centre) / self.spread
+
+
+def fit_scale(X: Matrix, scaling: Scaling) -> ColumnScale | None:
+    if scaling == "standard":
+        standard = StandardScaler().fit(X)
+        return ColumnScale(standard.mean_, standard.scale_)
+    if scaling == "minmax":
+        minmax = MinMaxScaler().fit(X)
+        return ColumnScale(minmax.data_min_, 1 / minmax.scale_)
+    return None
+
+
+@dataclass(frozen=True)
+class Clusters:
+    estimator: Any
+    ids: NDArray[Any]  # what the estimator calls each cluster
+    means: Matrix | None = None  # of each cluster, for an estimator that cannot place new rows
+
+    @classmethod
+    def of(cls, estimator: Any, X: Matrix) -> "Clusters":
+        """The clusters of an estimator that was fitted to X."""
+        if not hasattr(estimator, "predict"):  # hierarchical and spectral clusterers label only their own rows
+            ids = np.unique(estimator.labels_)
+            return cls(estimator, ids, np.array([X[estimator.labels_ == name].mean(axis=0) for name in ids]))
+        if hasattr(estimator, "classes_"):
+            return cls(estimator, np.asarray(estimator.classes_))
+        if hasattr(estimator, "predict_proba"):
+            return cls(estimator, np.arange(np.shape(estimator.predict_proba(X[:1]))[1]))
+        if hasattr(estimator, "cluster_centers_"):
+            return cls(estimator, np.arange(len(estimator.cluster_centers_)))
+        return cls(estimator, np.unique(estimator.predict(X)))
+
+    @property
+    def is_fuzzy(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def assign(self, X: Matrix) -> Indices:
+        """The cluster number of each row, by distance alone. It is -1 for a cluster that held no fitted row."""
+        if self.means is not None:
+            return cdist(X, self.means).argmin(axis=1)
+        found = np.asarray(self.estimator.predict(X))
+        if found.shape != (len(X),) or (found != found).any():
+            raise ValueError("predict did not return one cluster for each row")
+        return self._numbers(found)
+
+    def assign_fitted(self, X: Matrix, rows: NDArray[np.bool_]) -> Indices:
+        """The same for some rows of the fitted X. An estimator that cannot place new rows has placed these itself."""
+        return self.assign(X[rows]) if self.means is None else self._numbers(self.estimator.labels_[rows])
+
+    def memberships(self, X: Matrix) -> Matrix:
+        """(n, c), by distance alone. A crisp clusterer gives each row wholly to one cluster."""
+        if self.is_fuzzy:
+            return finite(self.estimator.predict_proba(X), "memberships")
+        return self._crisp(self.assign(X))
+
+    def fitted_memberships(self, X: Matrix) -> Matrix:
+        """(n, c) for the fitted X, with each row's own label and pairs where the estimator counts those."""
+        if hasattr(self.estimator, "memberships_"):
+            return np.asarray(self.estimator.memberships_, dtype=float)
+        return self.memberships(X) if self.means is None else self._crisp(self._numbers(self.estimator.labels_))
+
+    def _numbers(self, found: NDArray[Any]) -> Indices:
+        matches = found[:, None] == self.ids
+        return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+
+    def _crisp(self, numbers: Indices) -> Matrix:
+        return (numbers[:, None] == np.arange(len(self.ids))).astype(float)
+
+
+def finite(values: Any, what: str) -> Matrix:
+    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"the {what} hold NaN or infinity")
+    return array

@@ -1,0 +1,68 @@
+"""The planned jobs. Each is named by a digest of all that decides its output, so studies share them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+from ssfcm.pipeline.cache import CACHE, Block, Cache
+from ssfcm.pipeline.digests import NUMERIC_PACKAGES, code_digest, code_files, digest, file_checksum
+from ssfcm.pipeline.tasks import Sources, Task
+
+
+@dataclass(frozen=True)
+class Job:
+    """`task` follows from the name, so it never triggers a rerun."""
+
+    step: str  # datasets, tables, draws, metrics, clusters or analyses: the folder of its output and of its log
+    name: str
+    task: Task
+    files: Sequence[str] = ()  # the downloads or users' files that it reads
+    data: str = ""  # the table that step 1 left
+    after: Sequence["Job"] = field(default=(), repr=False)  # the jobs whose series it reads
+    series: Sequence[str] = ()  # those that it fills, for the repeats and fractions of `block`
+    block: Block | None = None
+    n_fits: int = 1  # sizes its resources
+
+    @property
+    def output(self) -> str:
+        """The one file that Snakemake tracks: a table, an analysis's checksums, or the receipt for some series."""
+        if self.step == "analyses":
+            return f"{CACHE}/analyses/{self.name}/checksums.npz"
+        return (
+            f"{CACHE}/receipts/{self.step}/{self.name}.done" if self.series else f"{CACHE}/{self.step}/{self.name}.npz"
+        )
+
+    def has_work(self, cache: Cache) -> bool:
+        return self.block is not None and any(cache.missing(series, self.block) for series in self.series)
+
+    def series_files(self, cache: Cache) -> list[Path]:
+        return [path for series in self.series for path in cache.files(series, self.block)] if self.block else []
+
+
+class Jobs:
+    """Names jobs, and finds them again by the step and the name that a rule's wildcard gives."""
+
+    def __init__(self, scripts: Path) -> None:
+        self.by_name: dict[tuple[str, str], Job] = {}
+        self._scripts = scripts
+        self._versions = {name: version(name) for name in NUMERIC_PACKAGES.values()}
+        self._checksums: dict[str, str] = {}
+        self._code: dict[tuple[str, ...], str] = {}
+
+    def sources(self, script: str, classes: Iterable[str] = (), files: Sequence[str] = ()) -> Sources:
+        classes = sorted(set(classes))
+        key = (script, *classes)
+        if key not in self._code:
+            self._code[key] = code_digest(code_files(self._scripts / f"{script}.py", classes))
+        return Sources(code=self._code[key], classes=classes, files=self.checksums(files))
+
+    def checksums(self, files: Sequence[str]) -> dict[str, str]:
+        self._checksums |= {path: file_checksum(path) for path in files if path not in self._checksums}
+        return {path: self._checksums[path] for path in files}
+
+    def named(self, stem: str, *deciding: object) -> str:
+        return f"{stem}-{digest(deciding, self._versions)}"
+
+    def add(self, job: Job) -> Job:
+        return self.by_name.setdefault((job.step, job.name), job)
