@@ -13,9 +13,21 @@ if TYPE_CHECKING:
     from ssfcm.learners.lmnn import LMNN
     from ssfcm.learners.mcml import MCML
     from ssfcm.learners.nca import NCA
+    from ssfcm.methods.shrinkage import ShrunkMetric
 
 __version__ = "0.1.0"
-__all__ = ["GDML", "LMNN", "MCML", "NCA", "ClusterMetricFCM", "DeBie", "FuzzyCMeans", "GuidedFCM", "SemiSupervisedFCM"]
+__all__ = [
+    "GDML",
+    "LMNN",
+    "MCML",
+    "NCA",
+    "ClusterMetricFCM",
+    "DeBie",
+    "FuzzyCMeans",
+    "GuidedFCM",
+    "SemiSupervisedFCM",
+    "ShrunkMetric",
+]
 
 
 def __getattr__(name: str) -> Any:

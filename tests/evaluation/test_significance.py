@@ -16,9 +16,8 @@ def test_the_corrected_test_widens_the_paired_t_test():
     differences = np.random.default_rng(0).normal(0.5, 1, 30)
     plain = stats.ttest_1samp(differences, 0, alternative="greater")
     assert corrected_t_test(differences, 0, 50) == pytest.approx(plain.pvalue)
-    assert corrected_t_test(differences, 1 / 2, 50) == pytest.approx(
-        stats.t.sf(plain.statistic / 4, 29)
-    )  # 1 + 30/2 = 4²
+    # The variance grows by 1 + 30/2 = 4².
+    assert corrected_t_test(differences, 1 / 2, 50) == pytest.approx(stats.t.sf(plain.statistic / 4, 29))
     assert corrected_t_test(np.zeros(5), 0.5, 50) == 1
 
 
