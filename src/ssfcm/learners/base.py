@@ -29,6 +29,8 @@ NUMERIC_PARAMETERS: dict[str, tuple[Any, int, bool]] = {
     "ridge": (Real, 0, False),
     "tol": (Real, 0, False),
 }
+SWITCHES = ("diagonal", "toolbox")
+LEAST_PER_CLASS = 4  # rows that a sample keeps of every class: one, and its target neighbours in LMNN
 
 
 class SubsampleWarning(UserWarning):
@@ -67,7 +69,8 @@ def known_rows(X: Matrix, side: SideInformation, max_rows: int | None = None, ra
         )
         labelled = labelled[_stratified_sample(side.codes[labelled], max_rows, random_state)]
     labelled = labelled[np.argsort(side.codes[labelled], kind="stable")]
-    rows = np.concatenate([labelled, np.setdiff1d(np.concatenate([side.must_link, side.cannot_link]), labelled)])
+    paired = np.concatenate([side.must_link, side.cannot_link])
+    rows = np.concatenate([labelled, np.setdiff1d(paired, labelled)])
     position = np.zeros(len(X), dtype=np.intp)
     position[rows] = np.arange(len(rows))
     standardised = standardise(X[rows].astype(float, copy=False))
@@ -82,8 +85,10 @@ def _stratified_sample(codes: Indices, size: int, random_state: Any) -> Indices:
     shuffled = generator.permutation(len(codes))
     order = shuffled[np.argsort(codes[shuffled], kind="stable")]
     counts = np.bincount(codes)
-    ranks = np.arange(len(codes)) - np.repeat(np.cumsum(counts) - counts, counts)
-    priority = np.where(ranks < 4, ranks - 4, ranks / np.repeat(counts, counts))
+    class_starts = np.cumsum(counts) - counts
+    rank_in_class = np.arange(len(codes)) - np.repeat(class_starts, counts)
+    share_of_class = rank_in_class / np.repeat(counts, counts)
+    priority = np.where(rank_in_class < LEAST_PER_CLASS, rank_in_class - LEAST_PER_CLASS, share_of_class)
     return np.sort(order[np.argsort(priority, kind="stable")[:size]])
 
 
@@ -94,7 +99,16 @@ class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     components_: Matrix
 
     def transform(self, X: ArrayLike) -> Matrix:
-        """`X @ components_.T`: Euclidean distances between the results are the learned distances."""
+        """Map rows so that Euclidean distances between them are the learned distances.
+
+        Parameters
+        ----------
+        X : (n, d) rows in the units of the fitted table.
+
+        Returns
+        -------
+        (n, k), which is `X @ components_.T`.
+        """
         check_is_fitted(self, "components_")
         return self._check_table(X, reset=False) @ self.components_.T
 
@@ -110,6 +124,9 @@ class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return table
 
     def _check_parameters(self) -> None:
+        for name in SWITCHES:
+            if not isinstance(switch := getattr(self, name, True), bool | np.bool_):
+                raise InputError(f"{name} must be True or False, but is {switch!r}.")
         for name, (kind, least, optional) in NUMERIC_PARAMETERS.items():
             value: Any = getattr(self, name, least)
             if (value is None and optional) or (name == "random_state" and isinstance(value, np.random.RandomState)):
@@ -123,7 +140,8 @@ class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         height = min(self.n_components or len(standardised.rows), standardised.n_features)
         largest = np.take_along_axis(factor, np.abs(factor).argmax(axis=1)[:, None], axis=1)
         factor = factor * np.sign(largest)  # eigenvectors come with either sign
-        self.components_ = standardised.to_caller(np.pad(factor, ((0, height - len(factor)), (0, 0))))
+        padded = np.pad(factor, ((0, height - len(factor)), (0, 0)))
+        self.components_ = standardised.to_caller(padded)
 
     def _record(self, minimum: Minimum, objective: float) -> None:
         self.objective_, self.n_iter_ = float(objective), minimum.n_iter

@@ -1,5 +1,6 @@
 """Global Distance Metric Learning."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
-from ssfcm.learners.coordinates import RANK_CUTOFF, principal_axes
+from ssfcm.learners.coordinates import RANK_CUTOFF, Standardised, principal_axes
 from ssfcm.learners.descent import Loss, Minimum
 from ssfcm.learners.pairs import (
     between_class_blocks,
@@ -21,7 +22,7 @@ from ssfcm.learners.pairs import (
     with_ones,
 )
 from ssfcm.learners.xing import NO_SEPARATION, check_bounded, solve_whitened
-from ssfcm.side_information import check_side_information
+from ssfcm.side_information import SideInformation, check_side_information
 
 MAX_DENSE_FEATURES = 1000
 COINCIDENT = 1e-14  # a squared distance under this share of the points' mean square is rounding error
@@ -79,16 +80,22 @@ class GDML(LinearMetric):
         must_link: ArrayLike | None = None,
         cannot_link: ArrayLike | None = None,
     ) -> Self:
-        """Learn from labels (-1, None or NaN for none), from (p, 2) arrays of row numbers, or from both."""
+        """Learn from labels, from pairs, or from both.
+
+        Parameters
+        ----------
+        X : (n, d) rows.
+        y : (n,) classes, with -1, None or NaN for an unlabelled row.
+        must_link, cannot_link : (p, 2) row numbers.
+
+        Returns
+        -------
+        The fitted learner, with the map (k, d) in `components_`.
+        """
         self._check_parameters()
-        if not isinstance(self.diagonal, bool | np.bool_):
-            raise InputError(f"diagonal must be True or False, but is {self.diagonal!r}.")
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link, cannot_link)
-        if len(side.classes) < 2 and len(side.cannot_link) == 0:
-            raise InputError(
-                f"GDML needs cannot_link pairs or labels of 2 classes, but y names {len(side.classes)} class(es)."
-            )
+        check_side_separates(side)
         known = known_rows(X, side, self.max_rows, self.random_state)
         best = self._fit_diagonal(known) if self.diagonal else self._fit_full(known)
         self._record(best, best.value)
@@ -97,43 +104,42 @@ class GDML(LinearMetric):
     def _fit_diagonal(self, known: KnownRows) -> Minimum:
         standardised = known.standardised
         scatter = self._with_ridge(_must_link_squares(standardised.rows, known), known)
-        spread = _cannot_link_squares(standardised.rows, known)
+        spread = cannot_link_squares(standardised.rows, known)
 
         def solve(features: Indices) -> Minimum:
             rows = standardised.rows.take(features, axis=1) / np.sqrt(scatter[features])
             start = np.sqrt(spread[features] / scatter[features])
             return solve_whitened(separation(rows, known), start, max_iter=self.max_iter, tol=self.tol)
 
-        by_column = np.zeros((2, standardised.n_features))
-        by_column[:, standardised.columns] = scatter, spread
-        check_bounded(by_column[0], by_column[1] > 0)
+        _check_columns_bounded(scatter, spread, standardised)
         features = np.flatnonzero(spread)
         best = solve(features)
-        if self.n_components is None:
-            height, places = standardised.n_features, standardised.columns[features]
-        else:
-            height = min(self.n_components, standardised.n_features)
-            if np.count_nonzero(best.point) > height:
-                features = features[np.argsort(-np.abs(best.point), kind="stable")[:height]]
-                again = solve(features)
-                best = again._replace(converged=again.converged and best.converged)
-            places = np.argsort(np.argsort(-np.abs(best.point), kind="stable"))
+        height = min(self.n_components or standardised.n_features, standardised.n_features)
+        if np.count_nonzero(best.point) > height:
+            features = features[_strongest_first(best.point)[:height]]
+            again = solve(features)
+            best = again._replace(converged=again.converged and best.converged)
+
+        # By default each feature keeps its own output column. With n_components they are ranked.
+        columns = standardised.columns[features]
+        outputs = columns if self.n_components is None else np.argsort(_strongest_first(best.point))
         scales = np.abs(best.point) / np.sqrt(scatter[features]) / standardised.deviations[features]
         used = scales > 0
-        entries = scales[used], (places[used], standardised.columns[features][used])
+        entries = scales[used], (outputs[used], columns[used])
         components = csr_array(entries, shape=(height, standardised.n_features))
         self.components_ = components if standardised.n_features > MAX_DENSE_FEATURES else components.toarray()
         return best
 
     def _fit_full(self, known: KnownRows) -> Minimum:
-        if not _cannot_link_squares(known.standardised.rows, known).any():
+        if not cannot_link_squares(known.standardised.rows, known).any():
             raise InputError(NO_SEPARATION)
         axes, _ = principal_axes(known.standardised.rows)
         scores = known.standardised.rows @ axes
-        scatter, vectors = np.linalg.eigh(scores.T @ must_link_pulls(scores, known.bounds, known.must_link))
+        must_link_scatter = scores.T @ must_link_pulls(scores, known.bounds, known.must_link)
+        scatter, vectors = np.linalg.eigh(must_link_scatter)
         scatter = self._with_ridge(scatter, known)
         bounded = scatter > 0
-        if _cannot_link_squares(scores @ vectors[:, ~bounded], known).any():
+        if cannot_link_squares(scores @ vectors[:, ~bounded], known).any():
             raise InputError("In some direction no must-link pair differs, so the metric has no bound. Raise ridge.")
         whitening = vectors[:, bounded] / np.sqrt(scatter[bounded])
         rows = scores @ whitening
@@ -149,39 +155,73 @@ class GDML(LinearMetric):
         return np.where(scatter > RANK_CUTOFF * n_pairs, scatter, 0) + self.ridge * n_pairs
 
 
+def check_side_separates(side: SideInformation) -> None:
+    if len(side.classes) < 2 and len(side.cannot_link) == 0:
+        raise InputError(
+            f"GDML needs cannot_link pairs or labels of 2 classes, but y names {len(side.classes)} class(es)."
+        )
+
+
 def separation(X: Matrix, known: KnownRows) -> Loss:
     """The sum of the cannot-link distances as a function of a factor: a matrix, or the vector of a diagonal one."""
-    extended, blocks = with_ones(X), between_class_blocks(known.bounds)
-    listed = incidence_blocks(known.cannot_link, X.shape)
+    total_and_pulls = separation_pulls(X, known)
 
     def total_and_gradient(factor: Matrix) -> tuple[float, Matrix]:
-        points = X * factor if factor.ndim == 1 else X @ factor.T
-        floor = max(COINCIDENT * float(np.vdot(points, points)) / len(points), np.finfo(float).tiny)
+        if factor.ndim == 1:
+            total, pulls = total_and_pulls(X * factor)
+            return total, 2 * factor * np.einsum("ij,ij->j", X, pulls)
+        total, pulls = total_and_pulls(X @ factor.T)
+        return total, factor_gradient(factor, X, pulls)
 
-        def inverse_distances(squares: Matrix, *_: slice) -> float:
-            distances = np.sqrt(np.maximum(squares, floor, out=squares), out=squares)
+    return total_and_gradient
+
+
+def separation_pulls(X: Matrix, known: KnownRows) -> Callable[[Matrix], tuple[float, Matrix]]:
+    """From the mapped rows to the sum of the cannot-link distances, and the pulls (n, d) of its slopes in each d²."""
+    extended = with_ones(X)
+    implied = between_class_blocks(known.bounds)
+    listed = incidence_blocks(known.cannot_link, X.shape)
+
+    def total_and_pulls(points: Matrix) -> tuple[float, Matrix]:
+        mean_square = float(np.vdot(points, points)) / len(points)
+        floor = max(COINCIDENT * mean_square, np.finfo(float).tiny)
+
+        def sum_distances(squares: Matrix, *_: slice) -> float:
+            """Also overwrites each d² with the slope of d in it, 1 / 2d."""
+            np.maximum(squares, floor, out=squares)
+            distances = np.sqrt(squares, out=squares)
             total = float(distances.sum())
             np.divide(0.5, distances, out=distances)
             return total
 
-        total, pulls = weigh_pairs(points, extended, blocks, inverse_distances)
+        total, pulls = weigh_pairs(points, extended, implied, sum_distances)
         for pairs in listed:
             differences = pairs @ points
             slopes = np.einsum("ij,ij->i", differences, differences)
-            total += inverse_distances(slopes)
+            total += sum_distances(slopes)
             pulls += pairs.T @ (slopes[:, None] * (pairs @ X))
-        if factor.ndim == 1:
-            return total, 2 * factor * np.einsum("ij,ij->j", X, pulls)
-        return total, factor_gradient(factor, X, pulls)
+        return total, pulls
 
-    return total_and_gradient
+    return total_and_pulls
+
+
+def _strongest_first(factor: Vector) -> Indices:
+    return np.argsort(-np.abs(factor), kind="stable")
+
+
+def _check_columns_bounded(scatter: Vector, spread: Vector, standardised: Standardised) -> None:
+    """`check_bounded`, with the columns numbered as the caller knows them."""
+    all_scatter, all_spread = np.zeros((2, standardised.n_features))
+    all_scatter[standardised.columns] = scatter
+    all_spread[standardised.columns] = spread
+    check_bounded(all_scatter, all_spread > 0)
 
 
 def _must_link_squares(X: Matrix, known: KnownRows) -> Vector:
     return np.einsum("ij,ij->j", X, must_link_pulls(X, known.bounds, known.must_link))
 
 
-def _cannot_link_squares(X: Matrix, known: KnownRows) -> Vector:
+def cannot_link_squares(X: Matrix, known: KnownRows) -> Vector:
     """The sum of squared differences in each standardised column: exactly 0 where no cannot-link pair differs."""
     squares = np.einsum("ij,ij->j", X, cannot_link_pulls(X, known.bounds, known.cannot_link))
     return np.where(squares > RANK_CUTOFF * known.n_cannot, squares, 0)

@@ -13,7 +13,7 @@ from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import principal_axes
 from ssfcm.learners.descent import Loss, Minimum, minimise
 from ssfcm.learners.pairs import class_residuals
-from ssfcm.side_information import check_side_information
+from ssfcm.side_information import SideInformation, check_side_information
 
 SINGLE_PRECISION_WORK = 10**6  # rows² × rank, from which single precision saves time
 SINGLE_PRECISION_TOL = 1e-6  # the finest tolerance that it can resolve
@@ -49,22 +49,28 @@ class LabelledMetric(LinearMetric):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from the labelled rows of X. In `y`, -1, None and NaN mark a row to ignore."""
+        """Learn from the labelled rows.
+
+        Parameters
+        ----------
+        X : (n, d) rows.
+        y : (n,) classes, with -1, None or NaN for an unlabelled row.
+
+        Returns
+        -------
+        The fitted learner, with the map (k, d) in `components_`.
+        """
         self._check_parameters()
         X = self._check_table(X, reset=True)
-        name = type(self).__name__
-        if y is None:
-            raise InputError(f"{name} requires y to be passed, but the target y is None. Give a class or -1 per row.")
-        side = check_side_information(len(X), y)
-        if len(side.classes) < 2:
-            raise InputError(f"{name} needs labels of 2 classes or more, but y names {len(side.classes)} class(es).")
+        side = check_labels(type(self).__name__, len(X), y)
         known = known_rows(X, side, self.max_rows, self.random_state)
         rows, axes, damping, start = _whitened_problem(known, self.n_components)
         stages = self._stages(known)
         best = self._descend(stages, rows, damping, start)
         factor = _in_principal_axes(best.point)
         self._set_components(factor @ axes.T, known.standardised)
-        self._record(best, self._objective(max(stages[-1].loss_on(rows)(factor)[0], 0), len(rows)))
+        mean_loss, _ = stages[-1].loss_on(rows)(factor)  # again, in double precision
+        self._record(best, self._objective(max(mean_loss, 0), len(rows)))
         return self
 
     def _stages(self, known: KnownRows) -> list[Stage]:
@@ -84,14 +90,30 @@ class LabelledMetric(LinearMetric):
                 max_iter, tol = min(max_iter, WARM_UP_ITER), max(tol, WARM_UP_TOL)
             scales = damping if stage.damped else 1
             loss = stage.loss_on((rows * scales).astype(precision))
-            best = minimise(loss, (factor / scales).astype(precision), max_iter=max_iter, tol=tol, bound=0)
-            factor, n_iter = best.point * scales, n_iter + best.n_iter
+            start = (factor / scales).astype(precision)
+            best = minimise(loss, start, max_iter=max_iter, tol=tol, bound=0)
+            factor = best.point * scales
+            n_iter += best.n_iter
         return best._replace(point=factor.astype(float), n_iter=max(n_iter, 1))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def check_labels(learner_name: str, n_rows: int, y: ArrayLike | None) -> SideInformation:
+    """The labels, for a learner that needs two classes."""
+    if y is None:
+        raise InputError(
+            f"{learner_name} requires y to be passed, but the target y is None. Give a class or -1 per row."
+        )
+    side = check_side_information(n_rows, y)
+    if len(side.classes) < 2:
+        raise InputError(
+            f"{learner_name} needs labels of 2 classes or more, but y names {len(side.classes)} class(es)."
+        )
+    return side
 
 
 def _whitened_problem(known: KnownRows, n_components: int | None) -> tuple[Matrix, Matrix, Vector, Matrix]:

@@ -147,8 +147,10 @@ def _hinge(block: Matrix, first_row: int, first_column: int, margins: Matrix, co
             their_margins, their_counts = margins[place, first_column:], counts[place, first_column:]
             violation, count = zero, zero
             for column in range(width):
-                ours, theirs = margin - squares[column], their_margins[column] - squares[column]
-                in_ours, in_theirs = min(max(ours * steepness, zero), one), min(max(theirs * steepness, zero), one)
+                ours = margin - squares[column]  # how far the column's row is inside this row's margin
+                theirs = their_margins[column] - squares[column]
+                in_ours = min(max(ours * steepness, zero), one)  # the slope of the hinge there
+                in_theirs = min(max(theirs * steepness, zero), one)
                 violation += (ours - half * in_ours) * in_ours + (theirs - half * in_theirs) * in_theirs
                 count += in_ours
                 their_counts[column] += in_theirs

@@ -8,7 +8,7 @@ from ssfcm.arrays import Indices, Matrix
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
-from ssfcm.learners.pairs import class_residuals, factor_gradient, row_blocks, with_ones
+from ssfcm.learners.pairs import class_residuals, pair_scatter, row_blocks, with_ones
 from ssfcm.learners.softmax import neighbour_odds
 
 
@@ -42,25 +42,43 @@ class MCML(LabelledMetric):
 
 
 def mcml_loss(X: Matrix, bounds: Indices) -> Loss:
-    """The mean divergence, for rows sorted by class. A row's is its mean d² to its class + log(total odds / mates)."""
-    n_rows = len(X)
-    sizes = np.repeat(np.diff(bounds), np.diff(bounds))
-    has_mates, mates = (sizes > 1).astype(X.dtype), np.maximum(sizes - 1, 1).astype(X.dtype)
-    residuals = class_residuals(X, bounds)
-    attraction = residuals.T @ (residuals * (2 * (mates + 1) / mates)[:, None])
-    extended, blocks = with_ones(X), list(row_blocks(0, n_rows, n_rows))
+    """The mean divergence and its gradient in a factor L (k, d), for rows sorted by class."""
+    divergence = mcml_divergence(X, bounds)
 
     def loss(factor: Matrix) -> tuple[float, Matrix]:
-        attracted = factor @ attraction
-        value = float(np.vdot(attracted, factor))
-        pulls, degrees = np.empty_like(X), has_mates.copy()
-        for rows, odds, nearest in neighbour_odds(X @ factor.T, blocks):
-            sums = odds @ extended
-            value += float(has_mates[rows] @ (np.log(sums[:, -1] / mates[rows]) - nearest))
-            row_factors = has_mates[rows] / sums[:, -1]
-            degrees += row_factors @ odds
-            pulls[rows] = sums[:, :-1] * (-2 * row_factors[:, None])
-        pulls += degrees[:, None] * X
-        return value / n_rows, (2 * attracted - factor_gradient(factor, X, pulls)) / n_rows
+        value, gradient = divergence(factor)
+        return value, 2 * factor @ gradient
 
     return loss
+
+
+def mcml_divergence(X: Matrix, bounds: Indices) -> Loss:
+    """From a factor L to the mean divergence, and its gradient (d, d) in the metric A = LᵀL.
+
+    A row's divergence is its mean d² to its class mates + log(its total odds / the number of those mates).
+    """
+    n_rows = len(X)
+    class_sizes = np.repeat(np.diff(bounds), np.diff(bounds))
+    has_mates = (class_sizes > 1).astype(X.dtype)
+    n_mates = np.maximum(class_sizes - 1, 1).astype(X.dtype)
+    # The mean d² to the class mates, summed over the rows, is the inner product of A with this matrix.
+    residuals = class_residuals(X, bounds)
+    attraction = residuals.T @ (residuals * (2 * (n_mates + 1) / n_mates)[:, None])
+    extended = with_ones(X)
+    blocks = list(row_blocks(0, n_rows, n_rows))
+
+    def divergence(factor: Matrix) -> tuple[float, Matrix]:
+        value = float(np.vdot(factor @ attraction, factor))
+        pulls = np.empty_like(X)
+        degrees = has_mates.copy()  # the row sum plus the column sum of p_ij
+        for rows, odds, nearest in neighbour_odds(X @ factor.T, blocks):
+            sums = odds @ extended
+            weighted_rows, total_odds = sums[:, :-1], sums[:, -1]
+            value += float(has_mates[rows] @ (np.log(total_odds / n_mates[rows]) - nearest))
+            to_probabilities = has_mates[rows] / total_odds
+            degrees += to_probabilities @ odds
+            pulls[rows] = weighted_rows * (-2 * to_probabilities[:, None])
+        pulls += degrees[:, None] * X
+        return value / n_rows, (attraction - pair_scatter(X, pulls)) / n_rows
+
+    return divergence

@@ -57,7 +57,9 @@ def nca_loss(X: Matrix, bounds: Indices, softness: float = 0.0) -> Loss:
     own_columns = np.repeat(np.column_stack([bounds[:-1], bounds[1:]]), np.diff(bounds), axis=0)
 
     def loss(factor: Matrix) -> tuple[float, Matrix]:
-        pulls, column_sums, value = np.empty_like(X), np.zeros(n_rows, dtype=X.dtype), 0.0
+        value = 0.0
+        pulls = np.empty_like(X)
+        column_sums = np.zeros(n_rows, dtype=X.dtype)
         for rows, odds, _ in neighbour_odds(X @ factor.T, blocks):
             block_value, row_factors = _to_slopes(odds, own_columns[rows], softness, column_sums)
             value += block_value
@@ -77,13 +79,16 @@ def _to_slopes(odds: Matrix, own_columns: Indices, softness: float, column_sums:
     real = odds.dtype.type
     value, row_factors = 0.0, np.empty(len(odds), dtype=odds.dtype)
     for i in range(len(odds)):
-        row, (start, stop) = odds[i], own_columns[i]
+        row = odds[i]
+        start, stop = own_columns[i]
         own = row[start:stop]
         own_total = _total(own)
         total = own_total + _total(row[:start]) + _total(row[stop:])
-        right = own_total / total
-        value += np.log((1 + softness) / (right + softness)) if softness else 1 - right
-        own_factor, row_factor = real(1 - 1 / right), real(-right / total / (right + softness if softness else 1))
+        p_own = own_total / total
+        value += np.log((1 + softness) / (p_own + softness)) if softness else 1 - p_own
+        steepness = 1 / (p_own + softness) if softness else 1.0  # of the row's loss in 1 - p_i
+        row_factor = real(-p_own / total * steepness)
+        own_factor = real(1 - 1 / p_own)
         for j in range(len(own)):
             own[j] *= own_factor
         for j in range(len(row)):

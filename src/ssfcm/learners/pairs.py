@@ -1,5 +1,6 @@
 """Sums over pairs of rows as matrix products, a block at a time, so that no array grows with the number of pairs.
 
+The "pulls" Y of a weighted set of pairs are its graph Laplacian times X, so that XᵀY is the pairs' scatter matrix.
 Wherever `bounds` appears the rows are sorted by class, and class c holds rows `bounds[c]` to `bounds[c + 1]`.
 """
 
@@ -114,7 +115,12 @@ def weigh_pairs(
     return total, sums[:, -1:] * extended[:, :-1] - 2 * sums[:, :-1]
 
 
+def pair_scatter(rows: Matrix, pulls: Matrix) -> Matrix:
+    """sum w (x_i - x_j)(x_i - x_j)ᵀ, (d, d), from the Y of `weigh_pairs`. It is the gradient of sum w d² in A."""
+    product = rows.T @ pulls
+    return (product + product.T) / 2
+
+
 def factor_gradient(factor: Matrix, rows: Matrix, pulls: Matrix) -> Matrix:
     """The gradient in L of sum w |L(x_i - x_j)|², from the Y of `weigh_pairs`."""
-    scatter = rows.T @ pulls
-    return factor @ (scatter + scatter.T)
+    return 2 * factor @ pair_scatter(rows, pulls)

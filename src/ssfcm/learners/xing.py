@@ -66,7 +66,8 @@ def solve_whitened(separation: Loss, start: Matrix, *, max_iter: int, tol: float
         return float(np.vdot(factor, factor) - np.log(total / unit)), 2 * factor - gradient / total
 
     best = minimise(loss, start, max_iter=max_iter, tol=tol)
-    factor, value = _without_remnants(loss, _at_best_scale(best.point), tol if best.converged else 0)
+    slack = tol if best.converged else 0
+    factor, value = _pruned(loss, _at_best_scale(best.point), slack)
     return best._replace(point=factor, value=value - float(np.log(unit)))
 
 
@@ -75,13 +76,14 @@ def _at_best_scale(factor: Matrix) -> Matrix:
     return factor / np.sqrt(2 * np.vdot(factor, factor))
 
 
-def _without_remnants(loss: Loss, factor: Matrix, slack: float) -> tuple[Matrix, float]:
+def _pruned(loss: Loss, factor: Matrix, slack: float) -> tuple[Matrix, float]:
     """Optima are sparse or of low rank, which descent only approaches: zero the most that costs under `slack`."""
     if factor.ndim == 1:
         shares = factor**2
     else:
         shares, axes = np.linalg.eigh(factor @ factor.T)
-        shares, factor = shares[::-1, None], axes.T[::-1] @ factor
+        shares = shares[::-1, None]
+        factor = axes.T[::-1] @ factor  # a row for each principal axis, the strongest first
     value = loss(factor)[0]
     for limit in NEGLIGIBLE_SHARES:
         pruned = _at_best_scale(factor * (shares > limit * shares.max()))
