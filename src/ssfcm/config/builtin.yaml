@@ -4,10 +4,18 @@ learners:
   mcml4: {class: ssfcm.MCML, params: {n_components: 4}}
   mcml10: {class: ssfcm.MCML, params: {n_components: 10}}
   mcml20: {class: ssfcm.MCML, params: {n_components: 20}}
+  # The solvers that Lai et al. used, which stop far from the optimum. Their Table III singles out these two.
+  gdml_paper: {class: ssfcm.learners.paper.PaperGDML}
+  mcml_paper: {class: ssfcm.learners.paper.PaperMCML}
+  mcml4_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 4}}
+  mcml10_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 10}}
+  mcml20_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 20}}
   xj: {class: ssfcm.GDML, side_information: pairs}
   bc: {class: ssfcm.DeBie, side_information: pairs}
 
 clusterers:
+  ssfcm_standard: {class: ssfcm.SemiSupervisedFCM, scaling: standard}
+  kmeans_standard: {class: ssfcm.clustering.kmeans.KMeans, scaling: standard}
   ssfcm_kernel: {class: ssfcm.SemiSupervisedFCM, params: {distance: kernel}}
   ssfcm_mahalanobis: {class: ssfcm.SemiSupervisedFCM, params: {distance: mahalanobis}}
   # Ceccarelli and Maratea's equal conditions: in each draw, one start from the same random rows.
@@ -35,7 +43,7 @@ studies:
   quickstart:
     title: "Quickstart: does a learned metric help?"
     datasets: [iris, wine, wdbc]
-    methods: [ssfcm, gdml+ssfcm, nca+ssfcm, mcml+ssfcm, lmnn+ssfcm, guided]
+    methods: [ssfcm, ssfcm_standard, gdml+ssfcm, nca+ssfcm, mcml+ssfcm, lmnn+ssfcm, auto+ssfcm, guided]
     fractions: [0.1, 0.3, 0.6]
     repeats: 5
     folds: 3
@@ -69,6 +77,59 @@ studies:
       dermatology:
         folds: 5
         methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml20+ssfcm, nca+ssfcm, ssfcm_mahalanobis, ssfcm_kernel]
+
+  lai2014_solvers:
+    title: Lai, Garibaldi and Reps 2014, with their solvers beside ours
+    datasets: *lai_datasets
+    optional_datasets: [ntbc]
+    methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml+ssfcm, nca+ssfcm, gdml_paper+ssfcm, mcml_paper+ssfcm]
+    fractions: *lai_fractions
+    repeats: 3
+    block_size: 3
+    folds: 10
+    show: [lai2014, sums_of_squares]
+    overrides:
+      wobc:
+        methods: [ssfcm_kernel, gdml+ssfcm_kernel, lmnn+ssfcm_kernel, mcml4+ssfcm_kernel, nca+ssfcm_kernel,
+                  gdml_paper+ssfcm_kernel, mcml4_paper+ssfcm_kernel]
+      pima:
+        folds: 5
+        methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml+ssfcm_mahalanobis,
+                  nca+ssfcm_mahalanobis, gdml_paper+ssfcm_mahalanobis, mcml_paper+ssfcm_mahalanobis]
+      cardiotocography:
+        methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml10+ssfcm, nca+ssfcm, gdml_paper+ssfcm, mcml10_paper+ssfcm]
+      yeast: {folds: 2}
+      wdbc:
+        methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml20+ssfcm_mahalanobis,
+                  nca+ssfcm_mahalanobis, gdml_paper+ssfcm_mahalanobis, mcml20_paper+ssfcm_mahalanobis]
+      dermatology:
+        folds: 5
+        methods: [ssfcm, gdml+ssfcm, lmnn+ssfcm, mcml20+ssfcm, nca+ssfcm, gdml_paper+ssfcm, mcml20_paper+ssfcm]
+
+  safe_metrics:
+    title: Learned metrics, plain and shrunk
+    datasets: *lai_datasets
+    methods: [ssfcm, ssfcm_standard, gdml+ssfcm, nca+ssfcm, mcml+ssfcm, lmnn+ssfcm,
+              gdml_shrunk+ssfcm, nca_shrunk+ssfcm, mcml_shrunk+ssfcm, lmnn_shrunk+ssfcm, auto+ssfcm]
+    compare_to: [ssfcm, ssfcm_standard]
+    fractions: [0.1, 0.6]
+    repeats: 10
+    block_size: 10
+    folds: 5
+    show: [overall]
+
+  safe_metrics_pairs:
+    title: A shrunk metric from pairs alone
+    datasets: [ionosphere, iris, wdbc, wine]
+    methods: [kmeans, kmeans_standard, gdml+kmeans, auto+kmeans]
+    compare_to: [kmeans, kmeans_standard]
+    side_information: pairs
+    score: f_measure
+    fractions: [0.1, 0.3]
+    repeats: 10
+    block_size: 10
+    folds: 3
+    show: [overall]
 
   ceccarelli2008:
     title: Ceccarelli and Maratea 2008, reproduced

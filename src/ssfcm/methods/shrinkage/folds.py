@@ -1,0 +1,70 @@
+"""Folds of the side information. Every row is clustered in each, and only what is known of some is hidden."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ssfcm.arrays import Indices
+from ssfcm.sampling.held_out import deal_folds, hiding, informed_rows
+from ssfcm.side_information import SideInformation
+
+LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
+
+
+class Fold(NamedTuple):
+    """What a fit is told, and the labelled rows and the pairs on which it is then scored."""
+
+    told: SideInformation
+    rows: Indices
+    labels: Indices
+    must_link: Indices
+    cannot_link: Indices
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.must_link) + len(self.cannot_link)
+
+
+def sample_rows(side: SideInformation, rng: np.random.Generator) -> tuple[Indices, SideInformation]:
+    """Every labelled or paired row and enough of the others to place the clusters, and `side` for those rows."""
+    kept = informed_rows(side)
+    n_informed = int(kept.sum())
+    n_others = max(LEAST_ROWS, ROWS_PER_INFORMED * n_informed) - n_informed
+    kept[rng.permutation(np.flatnonzero(~kept))[:n_others]] = True
+    number = np.cumsum(kept) - 1
+    renumbered = SideInformation(side.classes, side.codes[kept], number[side.must_link], number[side.cannot_link])
+    return np.flatnonzero(kept), renumbered
+
+
+def split(side: SideInformation, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """The folds that hold something out. Each label and each pair is scored at most once."""
+    fold_of = deal_folds(side, n_folds, rng)
+    # Split over two folds, a must-link that stands alone would be hidden from both.
+    couples = rng.permutation(_lone_must_links(side))
+    fold_of[couples] = (np.arange(len(couples)) % n_folds)[:, None]
+    # The only label of a class is never hidden, since no metric could then get it right.
+    sole_labels = np.isin(side.codes, np.flatnonzero(np.bincount(side.codes[side.labelled]) == 1))
+    fold_of[sole_labels] = -1
+
+    folds = []
+    for number in range(n_folds):
+        hidden = fold_of == number
+        rows = np.flatnonzero(hidden & side.labelled)
+        must, cannot = (_scored_in(number, pairs, fold_of, side) for pairs in (side.must_link, side.cannot_link))
+        if len(rows) or len(must) or len(cannot):
+            folds.append(Fold(hiding(side, hidden), rows, side.codes[rows], must, cannot))
+    return folds
+
+
+def _lone_must_links(side: SideInformation) -> Indices:
+    """The must-links between two unlabelled rows that are in no other."""
+    n_links = np.bincount(side.must_link.ravel(), minlength=len(side.codes))
+    is_free = (n_links == 1) & ~side.labelled
+    return side.must_link[is_free[side.must_link].all(axis=1)]
+
+
+def _scored_in(number: int, pairs: Indices, fold_of: Indices, side: SideInformation) -> Indices:
+    """A pair is scored where its first hidden end is. Between two labelled rows it adds nothing to their labels."""
+    first, second = fold_of[pairs].T
+    adds_something = ~side.labelled[pairs].all(axis=1)
+    return pairs[adds_something & (np.where(first >= 0, first, second) == number)]
