@@ -22,3 +22,12 @@ class FailsOnManyLabels(WithinClassScaler):
         if len(X) > 40:
             raise FloatingPointError("<too many> labels")
         return super().fit(X, y)
+
+
+class Counted(WithinClassScaler):
+    """Leaves a mark for each fit."""
+
+    def fit(self, X, y):
+        with open("fits.txt", "a") as file:
+            file.write(".")
+        return super().fit(X, y)

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Serve a one-node Slurm on loopback until standard input closes. Run as root, in new network and mount namespaces.
+# The argument is MinJobAge.
 set -euo pipefail
 dir=$(mktemp -d)
 daemons=()
@@ -28,7 +29,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
 ReturnToService=2
-MinJobAge=3600
+MinJobAge=${1:-3600}
 MailProg=/bin/true
 NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=debug Nodes=ALL Default=YES MaxTime=INFINITE State=UP

@@ -25,11 +25,6 @@ def leave_free(disk, kilobytes):
     (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 1024 * kilobytes))
 
 
-def final_files(project):
-    folder = project.result("tiny")
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
 def test_a_run_resumes_after_a_full_disk_and_gives_the_same_bytes(disk, tmp_path):
     project, outputs = Project(disk / "study", CONFIG), []
@@ -43,8 +38,8 @@ def test_a_run_resumes_after_a_full_disk_and_gives_the_same_bytes(disk, tmp_path
         assert "No space left on device" in outputs[-1]
     assert run.returncode == 0
     assert len(outputs) > 3
-    assert jobs_in(outputs[-1]) <= {"evaluating tiny", "drawing tiny"}
+    assert jobs_in(outputs[-1]) <= {"evaluating tiny", "drawing tiny", "verifying tiny"}
 
     roomy = Project(tmp_path / "roomy", CONFIG)
     roomy.run("tiny")
-    assert final_files(project) == final_files(roomy)
+    assert project.final_files("tiny") == roomy.final_files("tiny")

@@ -14,11 +14,11 @@ from tests.workflow.project import ROOT, Project
 
 
 @pytest.fixture
-def inside(tmp_path):
+def inside(tmp_path, request):
     """Start Slurm, and give the words that run a command beside it."""
     required("slurmctld")
     log = tmp_path / "daemons.log"
-    command = ["unshare", "--net", "--mount", Path(__file__).with_name("slurm.sh")]
+    command = ["unshare", "--net", "--mount", Path(__file__).with_name("slurm.sh"), getattr(request, "param", "3600")]
     with (
         log.open("w") as errors,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors) as server,
@@ -61,4 +61,13 @@ def test_a_cancelled_job_is_retried_with_more_resources_and_the_scores_match(ins
     ]
     assert jobs[1]["mb"] == 2 * jobs[0]["mb"]
     assert (jobs[0]["time"], jobs[1]["time"]) == ("10:00", "20:00")
+    assert project.result("tiny/scores.csv").read_bytes() == local_scores
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Slurm's daemons need root")
+@pytest.mark.parametrize("inside", ["2"], indirect=True)
+def test_a_site_that_forgets_jobs_at_once_causes_no_endless_wait(inside, tmp_path, local_scores):
+    project = Project(tmp_path, DOWNLOADING)
+    command = [*SSFCM, "run", "--profile", "slurm", "tiny", "--seconds-between-status-checks", "1"]
+    call(*inside, *command, "--until", "_evaluate_tiny", cwd=project.folder, PYTHONPATH=str(ROOT / "src"))
     assert project.result("tiny/scores.csv").read_bytes() == local_scores

@@ -21,17 +21,18 @@ class Project:
     def configure(self, config):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, progress=False, command="run", **options):
         """Start `ssfcm run`, with all that it prints on one pipe."""
+        own_output = ["--no-progress"] if command == "run" and not progress else []
         return subprocess.Popen(
-            [sys.executable, "-m", "ssfcm", "run", *arguments],
+            [sys.executable, "-m", "ssfcm", command, *own_output, *arguments],
             **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **options},
             cwd=self.folder,
             env=os.environ | {"PYTHONPATH": str(self.code / "src")},
         )
 
-    def run(self, *arguments, succeeds=True):
-        process = self.start(*arguments)
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
         output = process.communicate()[0]
         assert (process.returncode == 0) == succeeds, output
         return output
@@ -42,6 +43,12 @@ class Project:
 
     def result(self, path):
         return self.folder / "results" / path
+
+    def final_files(self, study):
+        """The bytes of a study's results. Of those that hold the times of the fits, only the names count."""
+        timed = ("details.csv", "summary.csv", "findings.npz", "report.html", "time.png", "time.pdf")
+        files = [path for path in self.result(study).rglob("*") if path.is_file()]
+        return {path.relative_to(self.folder): path.name in timed or path.read_bytes() for path in files}
 
 
 def jobs_in(output):

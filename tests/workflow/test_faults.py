@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from socket import gethostname
 
 import psutil
 import pytest
 
+from tests.pipeline.cohort import ssfcm
 from tests.workflow.project import ROOT, Project, jobs_in
 
 STUDY = {"datasets": ["iris"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}
@@ -62,11 +64,6 @@ def cached_files(project):
     return {path: path.stat().st_mtime_ns for path in project.result("_cache").rglob("[!.]*.npz")}
 
 
-def final_files(project):
-    folder = project.result("tiny")
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -84,7 +81,7 @@ def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
         assert any((project.folder / ".snakemake/locks").iterdir())
         assert finished.items() <= cached_files(project).items()
         finished = {path: mtime for path, mtime in cached_files(project).items() if logs not in path.parts}
-        assert len(finished) == step
+        assert len(finished) == max(2 * step - 1, 0)  # the table, then a file for each step and repeat
 
     # Now the main process alone, which leaves its job behind.
     with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
@@ -94,14 +91,15 @@ def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
         run.wait()
         assert not has_ended(orphan)
         project.result("tiny/.partial-1-report.html").write_text("<html")
-        assert jobs_in(project.run(*COMMAND)) == {"drawing tiny"}
+        assert jobs_in(project.run(*COMMAND)) == {"drawing tiny", "verifying tiny"}
         assert has_ended(orphan)
 
     assert cached_files(project) == finished
     undisturbed = Project(tmp_path / "undisturbed", CONFIG)
     undisturbed.run(*COMMAND)
-    assert final_files(project) == final_files(undisturbed)
-    assert len(final_files(project)) > 5
+    assert project.final_files("tiny") == undisturbed.final_files("tiny")
+    assert not (project.folder / ".snakemake/ssfcm-owner").exists()
+    assert len(project.final_files("tiny")) > 5
 
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
@@ -121,26 +119,42 @@ def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
         assert rival.returncode != 0
 
 
-@pytest.mark.parametrize("snakefile", [ROOT / "Snakefile", "Otherfile"], ids=["ours", "another"])
-def test_the_lock_of_a_bare_snakemake_is_cleared_only_after_its_death(tmp_path, snakefile):
+def test_the_lock_of_a_bare_snakemake_is_cleared_only_after_its_death(tmp_path):
     project, locks = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks"
-    (tmp_path / "Otherfile").write_text('rule tiny:\n    output: "never"\n    shell: "sleep 300"\n')
-    with ended_afterwards(start_bare_snakemake(project, *COMMAND, "--snakefile", snakefile)) as run:
-        freeze_at(run, locks, "*.output.lock")
+    with ended_afterwards(start_bare_snakemake(project, *COMMAND, "--snakefile", ROOT / "Snakefile")) as run:
+        freeze_at(run, project.result("_logs"), "**/*.log")
         assert REFUSAL in project.run(*COMMAND, succeeds=False)
+        assert REFUSAL in project.run(command="clean", succeeds=False)
         assert any(locks.iterdir())
     project.run("--version")  # the cheapest command that claims the folder
     assert not locks.exists()
 
 
-def test_a_lock_from_another_machine_is_cleared_only_on_request(tmp_path):
+@pytest.mark.parametrize(
+    ("host", "age", "named"),
+    [
+        ("another-login-node", 0, "'another-login-node'"),
+        (None, 0, "Another workflow"),
+        (gethostname(), 3600, "Another workflow"),
+    ],
+    ids=["another machine", "no note", "a note of an earlier run"],
+)
+def test_a_lock_that_may_be_live_is_cleared_only_on_request(tmp_path, host, age, named):
     project, lock = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks/0.output.lock"
     lock.parent.mkdir(parents=True)
     lock.write_text("results/tiny/scores.csv\n")
-    (tmp_path / ".snakemake/ssfcm-host").write_text("another-login-node")
+    if host:
+        (tmp_path / ".snakemake/ssfcm-owner").write_text(f"{host}\n1")
+        os.utime(tmp_path / ".snakemake/ssfcm-owner", (time.time() - age,) * 2)
     output = project.run(*COMMAND, succeeds=False)
-    assert "'another-login-node'" in output
+    assert named in output
     assert "--unlock" in output
     assert lock.exists()
     project.run("--unlock")
     assert not lock.exists()
+
+
+def test_without_fcntl_the_workflow_names_wsl(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fcntl", None)
+    monkeypatch.chdir(tmp_path)
+    assert "Use WSL" in ssfcm("run", succeeds=False)

@@ -13,6 +13,7 @@ import yaml
 from scipy.stats import mannwhitneyu
 
 from ssfcm.pipeline.study.datasets import read_dataset, write_dataset
+from ssfcm.storage.records import read_records
 from tests.workflow.project import ROOT, Project, jobs_in
 
 CONFIG = {
@@ -40,17 +41,19 @@ CONFIG = {
     "figures": {"dpi": 40},
 }
 DRAW = {"drawing cluster"}
-FINISH = {"evaluating cluster", *DRAW}
+FINISH = {"evaluating cluster", *DRAW, "verifying cluster"}
 COHORT = {"reading cohort", "sampling cohort/repeats0-1", "clustering cohort/ssfcm/repeats0-1"}
 ANALYSIS = {"Clustering groups", "Copying the results of groups", "Drawing groups"}
 
 
 def fits(learner, span="repeats0-1"):
-    return {f"learning iris/{learner}/{span}", f"clustering iris/{learner}+ssfcm/{span}"}
+    """The built-in methods share a job, and the user's has its own."""
+    methods = "mine+ssfcm" if learner == "mine" else "ssfcm,nca+ssfcm"
+    return {f"learning iris/{learner}/{span}", f"clustering iris/{methods}/{span}"}
 
 
 def iris(span):
-    return {f"sampling iris/{span}", f"clustering iris/ssfcm/{span}", *fits("nca", span), *fits("mine", span)}
+    return {f"sampling iris/{span}", *fits("nca", span), *fits("mine", span)}
 
 
 def changed(**study_keys):
@@ -65,7 +68,7 @@ def finished(tmp_path_factory):
     classes = np.repeat([0, 1, 2], [20, 20, 2])
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(42, 3)) + 4 * np.eye(3)[classes], columns=list("abc"))
     table.assign(subtype=np.array(["$x^", "y", "<b>rare"])[classes]).to_csv(project.folder / "cohort.csv", index=False)
-    shutil.copyfile(ROOT / "tests/study/lab.py", project.folder / "mylab.py")
+    shutil.copyfile(ROOT / "tests/pipeline/lab.py", project.folder / "mylab.py")
     project.output = project.run("all", "--cores", "2")
     return project
 
@@ -105,7 +108,9 @@ def test_the_tables_have_their_columns_and_agree(finished):
 def test_the_run_says_where_the_self_contained_report_is(finished):
     assert "The report is in results/cluster/report.html" in finished.output
     page = finished.result("cluster/report.html").read_text()
-    assert all(link.startswith(("data:image/png", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert all(
+        link.startswith(("data:image/png", "#", "failures.log")) for link in re.findall(r'(?:src|href)="([^"]*)', page)
+    )
     assert finished.result("cluster/figures/curves.pdf").read_bytes().startswith(b"%PDF")
     assert len(pd.read_csv(finished.result("groups/memberships.csv"))) == 42
 
@@ -123,7 +128,8 @@ def test_failed_fits_are_counted_and_never_averaged(finished):
     assert "6 of 48 fits failed" in finished.output
     page = finished.result("cluster/report.html").read_text()
     assert "6 of 48 fits failed" in page and "FloatingPointError: &lt;too many&gt; labels" in page
-    assert "Traceback" in next(finished.result("_logs/metrics/iris/mine").glob("*.log")).read_text()
+    assert 'href="failures.log"' in page
+    assert 'mylab.py", line' in finished.result("cluster/failures.log").read_text()
 
 
 def test_provenance_has_settings_versions_and_checksums(finished):
@@ -131,6 +137,10 @@ def test_provenance_has_settings_versions_and_checksums(finished):
     assert saved["sha256"] == {"cohort.csv": hashlib.sha256((finished.folder / "cohort.csv").read_bytes()).hexdigest()}
     assert saved["versions"]["numpy"] == np.__version__
     assert saved["config"]["datasets"]["iris"]["methods"]["mine+ssfcm"]["learner"]["params"] == {"power": 1}
+    assert saved["defaults"]["ssfcm.learners.nca.NCA"]["max_iter"] == 1000
+    source = (finished.folder / "mylab.py").read_bytes()
+    assert saved["plugins"] == {"mylab.FailsOnManyLabels": {"plugins/mylab.py": hashlib.sha256(source).hexdigest()}}
+    assert finished.result("cluster/plugins/mylab.py").read_bytes() == source
 
 
 def test_a_bad_config_gets_one_message_before_any_job(tmp_path):
@@ -192,7 +202,7 @@ def test_a_larger_study_runs_only_its_new_blocks(project):
     config["studies"]["cluster"]["overrides"]["wine"] = {"methods": ["fcm"]}
     project.configure(config)
     wine = {"loading wine", "sampling wine/repeats0-1", "clustering wine/fcm/repeats0-1"}
-    assert project.planned("all") == {"clustering iris/nca+fcm/repeats0-1"} | wine | FINISH
+    assert project.planned("all") == {"clustering iris/ssfcm,nca+ssfcm,nca+fcm/repeats0-1"} | wine | FINISH
 
 
 def test_a_table_or_the_seed_reruns_all_that_depends_on_it(project):
@@ -209,19 +219,24 @@ def test_a_table_or_the_seed_reruns_all_that_depends_on_it(project):
 def test_an_overlapping_study_runs_only_what_it_does_not_share(project):
     second = {"extends": "cluster", "datasets": ["iris"], "methods": ["nca+ssfcm", "fcm"]}
     project.configure(CONFIG | {"studies": CONFIG["studies"] | {"second": second}})
-    assert project.planned("second") == {"clustering iris/fcm/repeats0-1", "evaluating second", "drawing second"}
+    assert project.planned("second") == {"clustering iris/nca+ssfcm,fcm/repeats0-1"} | {
+        job.replace("cluster", "second") for job in FINISH
+    }
 
 
 def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_nothing(project):
     def contents(*names):
         return [project.result(f"cluster/{name}").read_bytes() for name in names]
 
-    final = ("scores.csv", "comparison.csv", "entropy.csv", "provenance.yaml", "report.html")
+    final = ("scores.csv", "comparison.csv", "entropy.csv", "provenance.yaml")
     before = contents(*final)
-    config = changed(block_size=1)
+    config = changed(block_size=1, keep_metrics=False)
     config["studies"]["cluster"]["overrides"]["cohort"] = {"methods": ["ssfcm"], "block_size": 2}
     project.configure(config)
-    assert jobs_in(project.run("cluster", "--cores", "1")) == iris("repeats0-0") | iris("repeats1-1") | FINISH
+    for step in ("draws", "metrics", "clusters"):
+        shutil.rmtree(project.result(f"_cache/{step}/iris"))
+    jobs = {job for job in iris("repeats0-0") | iris("repeats1-1") if not job.startswith("learning")}
+    assert jobs_in(project.run("cluster", "--cores", "1")) == jobs | FINISH
     assert contents(*final[:2]) == before[:2]
     assert not [*project.result("cluster").rglob("entropy*")]
 
@@ -232,17 +247,22 @@ def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_not
 
 
 def test_changing_the_hidden_labels_changes_nothing_fitted(project):
+    def fitted():
+        records = [record for path in files for record in read_records(path, path.parts[-4])]
+        return [
+            {key: value for key, value in record.items() if key not in ("sums", "fit_seconds")} for record in records
+        ]
+
     stored = next(project.result("_cache/datasets").glob("iris-*"))
     data = read_dataset(stored)
     write_dataset(stored, "iris", data.X, np.random.default_rng(0).permutation(data.truth))
-    fitted = [
-        next(project.result(f"_cache/{path}").glob("*")) for path in ("metrics/iris/nca", "clusters/iris/nca+ssfcm")
-    ]
-    before = [path.read_bytes() for path in fitted]
-    for path in fitted:
+    files = [*project.result("_cache").glob("metrics/iris/NCA*/*"), *project.result("_cache").glob("clusters/iris/*/*")]
+    before = fitted()
+    for path in files:
         path.unlink()
-    assert jobs_in(project.run(str(fitted[1].relative_to(project.folder)))) == fits("nca")
-    assert [path.read_bytes() for path in fitted] == before
+    project.run("cluster", "--forcerun", "_evaluate_cluster", "--until", "_cluster")
+    assert len(before) == 4 * 2 * 2 * 3
+    np.testing.assert_equal(fitted(), before)
 
 
 def test_a_damaged_intermediate_file_is_named_then_rebuilt(project):

@@ -3,7 +3,8 @@ __use_yte__: true
 __definitions__:
   - import shlex, shutil, sys
   - from ssfcm.cli.workflow import workflow_root
-  - scheduler = shlex.join([sys.executable, str(workflow_root() / "workflow/profiles/cluster/scheduler.py")])
+  - folder = workflow_root() / "workflow/profiles/cluster"
+  - scheduler = shlex.join([sys.executable, str(folder / "scheduler.py")])
 
 executor: cluster-generic
 jobs: 100
@@ -13,6 +14,7 @@ keep-going: true
 latency-wait: 60
 max-status-checks-per-second: 2
 
+jobscript: ?str(folder / "jobscript.sh")
 cluster-generic-submit-cmd: ?f"{scheduler} submit"
 # Without a status command, Snakemake waits for ever for a job that the scheduler has killed.
 ?if shutil.which("bjobs") or shutil.which("qstat"):
