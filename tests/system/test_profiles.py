@@ -37,7 +37,8 @@ SITES = {
     "sge": (
         {"qsub": "41", "qconf": ""},
         "qstat",
-        "job-ID prior name user state\n---\n41 0.5 job me r 01/02/2026\n42 0.5 job me EhRqw 01/02/2026\n43 0.5 job me hqw",
+        "job-ID prior name user state\n---\n41 0.5 job me r 01/02/2026\n"
+        "42 0.5 job me EhRqw 01/02/2026\n43 0.5 job me hqw",
         "h_rt=1:30:00,mem_free=900M",
     ),
     "pbs": (

@@ -1,10 +1,10 @@
 """The simulated annealing of Ceccarelli and Maratea 2008, equations (11) to (13)."""
 
 import numpy as np
-from numba import njit
 from numpy.random import RandomState
 
 from ssfcm.arrays import Matrix, Vector
+from ssfcm.compiling import compiled
 
 START_TEMPERATURE, COOLING_OFFSET = 1000.0, 5.0  # the paper's T0 and alpha
 N_STEPS, STEP = 1000, 0.1  # the paper gives neither. STEP is the deviation of a change in a weight's logarithm
@@ -28,7 +28,7 @@ def anneal(scatter: Vector, cannot_sq: Matrix, rng: RandomState) -> tuple[Vector
     return states[1], float(energies[1])
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 def _energy(weights: Vector, by_feature: Matrix) -> float:
     squares = np.zeros(by_feature.shape[1])
     for k in range(len(weights)):
@@ -38,7 +38,7 @@ def _energy(weights: Vector, by_feature: Matrix) -> float:
     return 0.5 - np.log(np.sqrt(squares).sum())
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _walk(
     scatter: Vector, by_feature: Matrix, factors: Matrix, allowances: Vector, states: Matrix, energies: Vector
 ) -> None:

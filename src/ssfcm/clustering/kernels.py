@@ -14,6 +14,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from ssfcm.arrays import Matrix, Vector
+from ssfcm.compiling import compiled
 
 _TILE = 256  # rows worked on at a time, which keeps their distances in the first-level cache
 _FARTHEST = 1e300
@@ -22,8 +23,8 @@ _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _LOG_SERIES = tuple(2 / k for k in range(21, 0, -2))
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
 
-_elementwise = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-_summing = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+_elementwise = compiled(nogil=True, error_model="numpy", fastmath={"contract"})
+_summing = compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 _inlined = njit(inline="always", error_model="numpy", fastmath={"contract"})
 
 

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering import kernels
 from ssfcm.clustering.blocks import Blocks
 from ssfcm.clustering.cmeans import CMeans, weighted_means
+from ssfcm.compiling import compiled
 
 COVARIANCE_SHRINKAGE = 1e-3  # of each fuzzy covariance, towards that of all the rows
 
@@ -28,7 +28,7 @@ class Supervision(NamedTuple):
         return (share * by_distance + self.alpha * targets) / (1 + self.alpha)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 def _weigh(
     by_distance: Matrix, sq: Matrix, codes: Indices, targets: Matrix, alpha: float, exact: bool, weights: Matrix
 ) -> float:

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.compiling import compiled
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
@@ -89,7 +89,7 @@ def lmnn_loss(X: Matrix, bounds: Indices, targets: Indices, corner: float = SHAR
     return loss
 
 
-@njit(cache=True)
+@compiled()
 def _nearest(columns: Matrix, k: int) -> Indices:
     n_rows = columns.shape[1]
     nearest = np.empty((k, n_rows), dtype=np.intp)
@@ -112,7 +112,7 @@ def _nearest(columns: Matrix, k: int) -> Indices:
     return nearest
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _set_margins(points: Matrix, targets: Indices, margins: Matrix) -> float:
     """Set the squared distance within which an impostor counts, and return the sum of the target distances."""
     total = 0.0
@@ -126,7 +126,7 @@ def _set_margins(points: Matrix, targets: Indices, margins: Matrix) -> float:
     return total
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _hinge(block: Matrix, first_row: int, first_column: int, margins: Matrix, counts: Matrix, corner: float) -> float:
     """Sum the hinges of a block's pairs, each end as the other's impostor, and leave their slopes in the block.
 
@@ -160,7 +160,7 @@ def _hinge(block: Matrix, first_row: int, first_column: int, margins: Matrix, co
     return total
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_target_pulls(X: Matrix, targets: Indices, counts: Matrix, pulls: Matrix) -> None:
     for place in range(len(targets)):
         for i, j in enumerate(targets[place]):

@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.compiling import compiled
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
@@ -70,7 +70,7 @@ def nca_loss(X: Matrix, bounds: Indices, softness: float = 0.0) -> Loss:
     return loss
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 def _to_slopes(odds: Matrix, own_columns: Indices, softness: float, column_sums: Vector) -> tuple[float, Vector]:
     """The block's loss, and a factor for each row that turns what is left in `odds` into slopes in d_ij².
 
@@ -97,7 +97,7 @@ def _to_slopes(odds: Matrix, own_columns: Indices, softness: float, column_sums:
     return value, row_factors
 
 
-@njit(cache=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _total(values: Vector) -> float:
     """Numba's own sum does not compile to vector instructions."""
     total = values.dtype.type(0)

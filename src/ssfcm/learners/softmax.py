@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ssfcm.arrays import Matrix, Vector
+from ssfcm.compiling import compiled
 from ssfcm.learners.pairs import distance_factors
 
 # Odds of exp(-36) are lost beside the nearest neighbour's 1, and far smaller ones are denormal, which is slow.
@@ -31,7 +31,7 @@ def neighbour_odds(points: Matrix, blocks: list[slice]) -> Iterator[tuple[slice,
         yield rows, block, nearest
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _to_odds(block: Matrix, nearest: Vector, series: tuple[Any, ...]) -> None:
     """Overwrite squared distances with exp(nearest - d²), in one pass. NumPy's three took half of a fit."""
     real = block.dtype.type
