@@ -15,6 +15,12 @@ from ssfcm.arrays import Indices
 from ssfcm.errors import InputError, listing
 
 UNLABELLED = -1
+# What -1, None and NaN turn into in an array of text. An array of single characters cuts "-1" to "-".
+_BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "None")
+
+
+class LabelWarning(UserWarning):
+    """The labels are valid, but probably do not say what was meant."""
 
 
 class ContradictionWarning(UserWarning):
@@ -60,11 +66,13 @@ def check_side_information(
 
 
 def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:
-    """The sorted classes and a code per row. The number -1, None and NaN mark an unlabelled row."""
+    """The sorted classes and a code per row. The number -1, None, NaN and a mask mark an unlabelled row."""
     codes = np.full(n_rows, UNLABELLED, dtype=np.intp)
     if y is None:
         return np.empty(0, dtype=np.intp), codes
     values = np.asarray(y)
+    if np.ma.is_masked(y):
+        values = np.where(np.ma.getmaskarray(np.ma.asarray(y)), np.array(None), values.astype(object))
     if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
         values = np.asarray(y, dtype=object)  # NumPy would spell a NaN or -1 in a list of strings as text
     if values.ndim != 1:
@@ -80,12 +88,76 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indic
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
         raise InputError("Unknown label type: y holds continuous values. Give classes as integers or strings.")
     classes, codes[known] = np.unique(labels, return_inverse=True)
+    _warn_of_miscoded_labels(classes, values)
     return classes, codes
 
 
+def _warn_of_miscoded_labels(classes: NDArray[Any], values: NDArray[Any]) -> None:
+    suspects = []
+    if classes.dtype.kind in "OUS":
+        suspects = [repr(name) for name in classes.astype(str).tolist() if name.strip() in _BLANK_LOOKALIKES]
+    elif classes.dtype.kind == "u" and np.iinfo(classes.dtype).max in classes:
+        suspects = [f"{classes.max()}, which is what -1 becomes in {classes.dtype}"]
+    if suspects:
+        warnings.warn(
+            f"y has a class named {listing(suspects)}. If those rows are meant to be unlabelled, convert y with "
+            "y.astype(object) and set them to None, or use signed integers and -1.",
+            LabelWarning,
+            stacklevel=4,
+        )
+    elif classes.tolist() == [1] and values.dtype.kind in "if" and (values == UNLABELLED).any():
+        warnings.warn(
+            "y holds only -1 and 1, and -1 marks an unlabelled row, so one class is left. If -1 is a class, recode the "
+            "two as 0 and 1, as in (y + 1) // 2.",
+            LabelWarning,
+            stacklevel=4,
+        )
+
+
+def warn_if_misaligned(X: object, values: object, name: str = "y") -> None:
+    """Rows are matched by position. Warn if pandas indexes say that they were meant to be matched otherwise."""
+    if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
+        return
+    rows, given = getattr(X, "index"), getattr(values, "index")  # noqa: B009
+    if len(rows) == len(given) and not rows.equals(given) and not set(rows).isdisjoint(given):
+        first = next((k for k, (row, other) in enumerate(zip(rows, given, strict=True)) if row != other), 0)
+        warnings.warn(
+            f"The index of {name} differs from the index of X: from position {first}, X has "
+            f"{listing(rows[first:], 3)}, and {name} has {listing(given[first:], 3)}. They are matched by position. "
+            f"To match them by index, pass {name}.reindex(X.index).",
+            LabelWarning,
+            stacklevel=3,
+        )
+
+
+def masked_as_gaps(X: Any) -> Any:
+    """A masked array with NaN under its mask, which NumPy would otherwise drop. Any other table is left alone."""
+    return np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
+
+
+def names_per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[np.str_]:
+    """The batch or group of each row, as text. A row that has none gets the empty name."""
+    given = np.asarray(values, dtype=object)
+    if given.shape != (n_rows,):
+        raise InputError(f"{name} must hold a value for each of the {n_rows} rows of X, but has shape {given.shape}.")
+    return np.array(["" if _is_gap(value) else str(value) for value in given])
+
+
+def encode_groups(groups: ArrayLike | None, n_rows: int) -> Indices:
+    """A number for each row's group. A row that has no group is a group of its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    names = names_per_row(groups, n_rows, "groups")
+    return np.where(names == "", n_rows + np.arange(n_rows), np.unique(names, return_inverse=True)[1])
+
+
 def _marks_unlabelled(value: Any) -> bool:
+    return _is_gap(value) or (isinstance(value, Real) and bool(value == UNLABELLED))
+
+
+def _is_gap(value: Any) -> bool:
     if isinstance(value, Real):
-        return bool(value == UNLABELLED or value != value)
+        return bool(value != value)
     return value is None or type(value).__name__ == "NAType"  # pandas.NA, without importing pandas
 
 

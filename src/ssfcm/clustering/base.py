@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ssfcm.arrays import Matrix
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.side_information import LabelWarning, encode_labels, masked_as_gaps, warn_if_misaligned
 
 DEFAULT_CLUSTERS = 2  # with neither n_clusters, labels nor given centres
 _FLAT = 0.05  # the mean top membership is within this share of 1/c
@@ -40,27 +42,85 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict_proba(self, X: ArrayLike) -> Matrix:
-        """Memberships from distances alone, with a column for each of `classes_`."""
+        """Memberships from distances alone.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        memberships : ndarray of shape (n_rows, n_clusters)
+            A column for each of `classes_`. Each row sums to 1.
+        """
         check_is_fitted(self, "classes_")
         return self._memberships(self._check_rows(X, reset=False))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The cluster in which each row has its highest membership."""
+        """The cluster in which each row has its highest membership.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows,)
+            Values from `classes_`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None, **pairs: Any) -> NDArray[Any]:
-        """Fit, with the labels and any pairs, and return `labels_`."""
+        """Fit, and return the cluster of each fitted row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), optional
+            Classes, with -1, None or NaN for an unlabelled row.
+        **pairs
+            Any further arguments of `fit`, such as `must_link`.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows,)
+            The same as `labels_`.
+        """
         return self.fit(X, y, **pairs).labels_
 
-    def _check_rows(self, X: ArrayLike, *, reset: bool) -> Matrix:
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """How well the predicted clusters agree with known classes. Rows without a label in `y` do not count.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,)
+
+        Returns
+        -------
+        score : float
+            The accuracy, for a clusterer whose clusters are named by labels. For the others, the adjusted Rand index.
+        """
+        predicted = self.predict(X)
+        warn_if_misaligned(X, y)
+        classes, codes = encode_labels(y, len(predicted))
+        if len(classes) == 0:
+            raise InputError("score needs labelled rows, but y has none. Give the known classes of these rows.")
+        truth, predicted = classes[codes[codes >= 0]], predicted[codes >= 0]
+        if self.uses_labels:
+            return float(np.mean(predicted == truth))
+        return float(adjusted_rand_score(truth, predicted))
+
+    def _check_rows(self, X: ArrayLike, *, reset: bool, **options: Any) -> Matrix:
         try:
-            return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+            return validate_data(self, masked_as_gaps(X), reset=reset, dtype=[np.float64, np.float32], **options)
         except ValueError as error:
             # After its first line on NaN, scikit-learn goes on to recommend supervised estimators.
             message = str(error)
             if message.startswith(("Input X contains NaN", "Input X contains infinity")):
-                message = f"{message.splitlines()[0]} Fill those cells or drop their rows."
+                masked = " Masked values count as NaN." if np.ma.is_masked(X) else ""
+                message = f"{message.splitlines()[0]}{masked} Fill those cells or drop their rows."
             raise InputError(message) from error
 
     def _set_partition(self, classes: NDArray[Any], memberships: Matrix) -> None:
@@ -99,6 +159,13 @@ def check_n_clusters(n_clusters: Any, X: Matrix, n_classes: int = 0, init: Any =
     if n_clusters is None:
         n_given = len(init) if hasattr(init, "__len__") and not isinstance(init, str) else 0
         n_clusters = n_given or n_classes or DEFAULT_CLUSTERS
+        if n_classes == 1 and not n_given:
+            warnings.warn(
+                "Only one class has labels, so all the rows go into one cluster. Label a second class, or set "
+                'n_clusters: to a number or, in GuidedFCM, to "auto".',
+                LabelWarning,
+                stacklevel=3,
+            )
     check_count("n_clusters", n_clusters)
     n_distinct = len(distinct_rows(X, range(len(X)), n_clusters))
     if n_distinct < n_clusters:

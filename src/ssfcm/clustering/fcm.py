@@ -52,7 +52,18 @@ class FuzzyCMeans(base.FuzzyClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), optional
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         base.check_count("n_init", self.n_init)
         base.check_count("max_iter", self.max_iter)
         base.check_number("tol", self.tol)

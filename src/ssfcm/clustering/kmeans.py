@@ -12,7 +12,7 @@ from ssfcm.clustering import base
 from ssfcm.clustering.blocks import power_of_two
 from ssfcm.clustering.cmeans import memberships_to_centres
 from ssfcm.clustering.starts import first_lowest, random_generator, sample_rows, starting_centres, starts_differ
-from ssfcm.side_information import cluster_names, encode_labels
+from ssfcm.side_information import cluster_names, encode_labels, warn_if_misaligned
 
 
 class KMeans(base.FuzzyClusterer):
@@ -40,12 +40,25 @@ class KMeans(base.FuzzyClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. `y` is read only by `SeededKMeans`."""
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), optional
+            Classes, with -1, None or NaN for an unlabelled row. Only `SeededKMeans` reads them.
+
+        Returns
+        -------
+        self
+        """
         base.check_count("n_init", self.n_init)
         base.check_count("max_iter", self.max_iter)
         base.check_number("tol", self.tol)
         rows = self._check_rows(X, reset=True)
-        labelled_classes, codes = encode_labels(y if self.uses_labels else None, len(rows))
+        labels = y if self.uses_labels else None
+        warn_if_misaligned(X, labels)
+        labelled_classes, codes = encode_labels(labels, len(rows))
         c = base.check_n_clusters(self.n_clusters, rows, len(labelled_classes), self.init)
         classes, rng = cluster_names(labelled_classes, c), random_generator(self.random_state)
         n_starts = self.n_init if starts_differ(self.init, c, len(labelled_classes)) else 1

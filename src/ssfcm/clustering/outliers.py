@@ -8,8 +8,8 @@ FENCE = 3.0  # interquartile ranges above the upper quartile
 LEAST_MULTIPLE = 1.5  # of the median: distances bunch in many dimensions, which would draw the fence too tight
 
 
-def outlier_limits(distances: Matrix | Vector) -> Vector:
-    """Tukey's far-out fence on the distances in each column. It is infinite where the middle half are all equal."""
+def outlier_limits(distances: Matrix | Vector, fence: float | Vector = FENCE) -> Vector:
+    """Tukey's fence on the distances in each column. It is infinite where the middle half are all equal."""
     lower, median, upper = np.quantile(distances, [0.25, 0.5, 0.75], axis=0)
-    fence = np.maximum(upper + FENCE * (upper - lower), LEAST_MULTIPLE * median)
-    return np.where(upper > lower, fence, np.inf)
+    limits = np.maximum(upper + fence * (upper - lower), LEAST_MULTIPLE * median)
+    return np.where(upper > lower, limits, np.inf)

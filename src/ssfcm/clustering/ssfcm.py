@@ -13,7 +13,7 @@ from ssfcm.clustering.cmeans import memberships_by_block, memberships_to_centres
 from ssfcm.clustering.starts import random_generator, sample_size, spread_centres
 from ssfcm.clustering.whitening import column_moments, whiten
 from ssfcm.errors import InputError
-from ssfcm.side_information import UNLABELLED, cluster_names, encode_labels
+from ssfcm.side_information import UNLABELLED, cluster_names, encode_labels, warn_if_misaligned
 
 DISTANCES = ("euclidean", "mahalanobis", "fuzzy_mahalanobis", "kernel")
 _ADVICE = "This method fixes m at 2. GuidedFCM and FuzzyCMeans can use a lower m."
@@ -72,9 +72,21 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. In `y`, -1, None or NaN marks an unlabelled row."""
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), optional
+            Classes, with -1, None or NaN for an unlabelled row.
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         rows = self._check_rows(X, reset=True)
+        warn_if_misaligned(X, y)
         labelled_classes, codes = encode_labels(y, len(rows))
         c = base.check_n_clusters(self.n_clusters, rows, len(labelled_classes))
         classes = cluster_names(labelled_classes, c)
@@ -169,7 +181,17 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
             return memberships_by_block(X, cuts, len(centres), 2, distances)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The cluster of the nearest centre."""
+        """The cluster of the nearest centre.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows,)
+            Values from `classes_`.
+        """
         if self.distance != "kernel":
             return super().predict(X)
         # Far from every centre the kernel distances all round to 2, but they rank as the Euclidean ones do.

@@ -1,39 +1,51 @@
 """GuidedFCM as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin, clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
-from ssfcm.clustering.blocks import RowBlocks, serial_blas
-from ssfcm.clustering.guided import advice
+from ssfcm.clustering.blocks import serial_blas
+from ssfcm.clustering.doubtful_labels import doubtful_rows, label_support
+from ssfcm.clustering.guided import advice, cautions
+from ssfcm.clustering.guided.columns import Categories, Table, encode, find_categories
 from ssfcm.clustering.guided.fitting import Fit, fit_model
-from ssfcm.clustering.guided.links import Links
-from ssfcm.clustering.guided.model import Metric, Model, one_hot, sq_distances
-from ssfcm.clustering.guided.sample import choose_rows, make_guide, restrict
-from ssfcm.clustering.guided.scaling import Scaling, fit_scaling
-from ssfcm.clustering.starts import distinct_rows, random_generator
+from ssfcm.clustering.guided.geometry import one_hot
+from ssfcm.clustering.guided.model import Model, from_attributes, to_attributes
+from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.clustering.guided.released import PrototypeModel
+from ssfcm.clustering.guided.rows import Rows
+from ssfcm.clustering.guided.sample import draw_sample
+from ssfcm.clustering.starts import random_generator
 from ssfcm.errors import InputError
-from ssfcm.side_information import SideInformation, check_side_information, cluster_names
+from ssfcm.side_information import (
+    SideInformation,
+    check_side_information,
+    cluster_names,
+    encode_groups,
+    names_per_row,
+    warn_if_misaligned,
+)
 
-DOUBTFUL = 0.2  # a label is doubtful if the distances give it less than this share of the leading membership
+
+def _is_current(estimator: "GuidedFCM") -> bool:
+    """False for a model restored from a file of version 0.1, which holds prototypes alone."""
+    return hasattr(estimator, "model_axes_") or not hasattr(estimator, "prototypes_")
 
 
 class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     """Fuzzy c-means in a metric learned from labels, pairs, both or neither. It needs no scaling and no tuning.
 
-    With squared distances d2 in the learned metric, a row's membership of prototype p is proportional to
-    weight_p * (1 + d2_p / radius_p**2) ** (-1 / (m - 1)), and a cluster's is the sum over its prototypes. The fit
-    minimises the entropy-regularised c-means objective, with labelled rows held in their class, and then lowers the
-    labelled rows' log-loss. The metric's shrinkage, the number of prototypes and m are chosen by leave-one-out.
+    The clusters are a mixture of Student t distributions that share one metric, fitted by EM with the labelled rows
+    held in their classes. What falls to the labelled classes is shared among them by a weighted sum of four
+    distances, with the weights that best predict held-out labels. docs/guided.md states the model in full.
 
     Parameters
     ----------
@@ -41,23 +53,33 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         Clusters beyond the labelled classes are new ones, which "auto" counts for itself.
         None means one per labelled class or, without labels, "auto".
     max_iter : int
-        The most steps of the final iteration, and of the refinement.
+        The most steps of the final iteration.
     tol : float
         The iteration stops when the mean share of a row's membership that moves in a step is at most this.
     random_state : int, RandomState or None
-        Draws the starts, the axes of a wide table and the sample of a long one.
+        Draws the starts, and the sample of a long table.
 
     Attributes
     ----------
-    classes_ : the labelled classes, sorted, then the new clusters.
-    memberships_, labels_ : of the fitted rows, side information included.
-    cluster_centers_ : the membership-weighted mean of each cluster.
-    prototypes_, prototype_clusters_ : the points that distances are measured to, and their columns of `classes_`.
-    feature_weights_ : each feature's share of the distances between prototypes. They sum to 1.
-    outliers_ : whether each fitted row is far from every cluster.
-    doubtful_labels_ : the rows whose given label the data contradict, worst first.
-    selection_ : for each number of clusters tried, the "criterion" that decides (lowest wins) and validity indices.
-    m_, n_iter_, objective_ : the fuzzifier, and the steps and objective of the final iteration.
+    classes_ : ndarray of shape (n_clusters,)
+        The labelled classes, sorted, then the new clusters.
+    memberships_ : ndarray of shape (n_rows, n_clusters)
+        Of the fitted rows, labels and pairs included. `labels_` names the highest in each row.
+    typicality_, outliers_ : ndarray of shape (n_rows,)
+        How central each fitted row is in its cluster, from 0 to 1, and whether it is far from every cluster.
+    doubtful_labels_ : ndarray
+        The rows whose given label the data contradict, worst first.
+    feature_weights_ : ndarray of shape (n_features,)
+        Each feature's share of the distances between the prototypes. They sum to 1.
+    cluster_centers_, prototypes_ : ndarray of shape (n_clusters, n_columns)
+        The membership-weighted means, and the robust centres that distances are measured to. A text column counts as
+        a column per category, as `get_feature_names_out` lists them.
+    distance_weights_ : ndarray of shape (5,) or (0,)
+        Of the four distances and the classes' shares. It is empty if the memberships could not be calibrated.
+    selection_ : dict of ndarray
+        For each number of clusters tried, the "criterion" that decides (lowest wins) and validity indices.
+    m_, n_iter_, objective_ : float, int, float
+        The fuzzifier, and the steps and objective of the final iteration.
 
     Examples
     --------
@@ -78,65 +100,256 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self.tol = tol
         self.random_state = random_state
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.classifier_tags = ClassifierTags()  # scikit-learn reads these of whatever has predict_proba
+        return tags
+
     def fit(
         self,
         X: ArrayLike,
         y: ArrayLike | None = None,
         must_link: ArrayLike | None = None,
         cannot_link: ArrayLike | None = None,
-    ) -> "GuidedFCM":
-        """Cluster the rows of X. In `y`, -1, None or NaN marks an unlabelled row; pairs are (p, 2) row numbers."""
+        batch: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
+            NaN or a mask marks a gap. A DataFrame may have text and categorical columns.
+        y : array-like of shape (n_rows,), optional
+            Classes, with -1, None or NaN for an unlabelled row.
+        must_link, cannot_link : array-like of shape (n_pairs, 2), optional
+            Numbers of rows that belong together, or apart.
+        batch : array-like of shape (n_rows,), optional
+            Each row's site, plate or platform. A batch's own shift is taken off first.
+        groups : array-like of shape (n_rows,), optional
+            Each row's patient or animal. Rows of one group are held out together.
+
+        Returns
+        -------
+        self
+        """
         base.check_count("max_iter", self.max_iter)
         base.check_number("tol", self.tol)
-        table = self._check_rows(X, reset=True)
-        side = check_side_information(len(table), y, must_link, cannot_link)
-        n_clusters = self._count_clusters(table, len(side.classes))
+        table = self._check_table(X, reset=True)
+        n_rows = table.shape[0]
+        warn_if_misaligned(X, y)
+        warn_if_misaligned(X, groups, "groups")
+        side = check_side_information(n_rows, y, must_link, cannot_link)
+        batch_names = _check_batch(X, batch, n_rows)
         rng = random_generator(self.random_state)
-        rows = choose_rows(table, side, n_clusters or 1, rng)
-        sample, sample_side = table[rows], restrict(side, rows)
-        fit = self._fit_sample(sample, sample_side, n_clusters, rng)
-        self._describe(table, side, rows[sample_side.labelled], fit.own_shares)
-        if sample.shape[1] >= len(sample):
-            # The metric of so wide a table bends to the fitted rows, and says little of how far a new one is.
-            self.outlier_limits_ *= [np.inf, self._optimism(sample, sample_side, rng)]
-        base.warn_if_cut_short(self, fit.partition.change)
-        if not fit.refined:
-            message = f"GuidedFCM stopped refining on the labels at max_iter={self.max_iter}. Raise max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+        n_asked = self._check_n_clusters()
+        sample = draw_sample(table, side, encode_groups(groups, n_rows), batch_names, n_asked or 1, rng)
+        with serial_blas():
+            fit = fit_model(sample, self._count_clusters(sample.X, len(side.classes)), self.max_iter, self.tol, rng)
+        self._describe_rows(Rows(table, fit.model, batch_names), side, fit)
+        self._describe_model(fit)
+        base.warn_if_cut_short(self, fit.mixture.change)
+        cautions.warn_of_unused_columns(fit, self.get_feature_names_out())
+        cautions.warn_of_skewed_labels(fit, side.classes)
         return self
 
-    def transform(self, X: ArrayLike) -> Matrix:
-        """Coordinates in which the learned distance is the Euclidean one. Column j stays closest to feature j."""
-        check_is_fitted(self, "classes_")
-        return self._coordinates(self._check_rows(X, reset=False))
+    def predict_proba(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
+        """How sure each row's cluster is, from distances alone. Among labelled classes these are calibrated chances.
 
-    def predict_outliers(self, X: ArrayLike) -> NDArray[np.bool_]:
-        """Which new rows are far from every cluster. For the fitted rows, see `outliers_`."""
-        check_is_fitted(self, "classes_")
-        return self._outliers(self._check_rows(X, reset=False))
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
+        batch : array-like of shape (n_rows,), optional
+            A batch that the fit did not see gets its shift from these rows. Without it, no row is shifted.
+
+        Returns
+        -------
+        memberships : ndarray of shape (n_rows, n_clusters)
+            A column for each of `classes_`. Each row sums to 1.
+        """
+        rows = self._rows(X, batch)
+        return rows.map(rows.model.memberships)
+
+    def predict(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[Any]:
+        """The cluster in which each row has its highest membership.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows,)
+            Values from `classes_`.
+        """
+        best = self.predict_proba(X, batch).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_mixture(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
+        """How much of each cluster a row is made of, taking the labelled rows of a class to be pure.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        shares : ndarray of shape (n_rows, n_clusters)
+            A column for each of `classes_`. Each row sums to 1.
+        """
+        rows = self._rows(X, batch)
+        return rows.map(rows.model.blend_shares)
+
+    @available_if(_is_current)
+    def predict_typicality(self, X: ArrayLike, batch: ArrayLike | None = None) -> Vector:
+        """How central each row is in its cluster. A model restored from version 0.1 lacks this method.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        typicality : ndarray of shape (n_rows,)
+            From 0 to 1: about the share of rows like the fitted ones that lie farther out.
+        """
+        rows = self._rows(X, batch)
+        return from_attributes(self).typicality.levels(rows.map(rows.model.distances))
+
+    def predict_outliers(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[np.bool_]:
+        """Which rows are far from every cluster.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        is_outlier : ndarray of shape (n_rows,)
+        """
+        rows = self._rows(X, batch)
+        return np.logical_or(*(rows.map(rows.model.distances) > self.outlier_limits_).T)
+
+    def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
+        """Coordinates in which the clusters' learned distance is the Euclidean one.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_rows, n_columns)
+            Column j stays closest to feature j. It is dense, even for a sparse X.
+        """
+        rows = self._rows(X, batch)
+        return rows.map(lambda Z: _widened(rows.model.coordinates(Z), rows.model.columns, rows.X.shape[1]))
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **fit_params: Any) -> Matrix:
+        """Fit, and transform the fitted rows.
+
+        Parameters
+        ----------
+        X, y, **fit_params : as in `fit`
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_rows, n_columns)
+        """
+        return self.fit(X, y, **fit_params).transform(X, batch=fit_params.get("batch"))
 
     def suggest_labels(self, X: ArrayLike, n: int = 10) -> Indices:
-        """Up to `n` unlabelled rows of the fitted X whose labels would help most, best first."""
+        """The unlabelled rows whose labels would help most.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
+            The table that was fitted.
+        n : int
+            The most rows to suggest.
+
+        Returns
+        -------
+        rows : ndarray of shape (at most n,)
+            Row numbers, best first.
+        """
         check_is_fitted(self, "classes_")
         base.check_count("n", n, least=0)
-        table = self._check_rows(X, reset=False)
-        if len(table) != len(self.labels_):
-            raise InputError(f"X has {len(table)} rows, but {len(self.labels_)} were fitted. Give the X of the fit.")
-        rows = np.flatnonzero(~self._labelled)
-        if n == 0 or len(rows) == 0:
-            return rows[:0]
-        needs = advice.need_for_label(self.memberships_[rows], self._n_classes)
-        order = np.argsort(-needs, kind="stable")
+        table, model = self._check_table(X, reset=False), from_attributes(self)
+        if table.shape[0] != len(self.labels_):
+            raise InputError(
+                f"X has {table.shape[0]} rows, but {len(self.labels_)} were fitted. Give the X of the fit."
+            )
+        unlabelled = np.flatnonzero(~self._labelled)
+        if n == 0 or len(unlabelled) == 0:
+            return unlabelled[:0]
+        uncertainty = advice.class_uncertainty(self.memberships_[unlabelled, : self._n_classes])
+        order = np.argsort(-uncertainty, kind="stable")
         pool = order[: advice.POOL]
-        chosen = pool[advice.cover(self._coordinates(table[rows[pool]]), needs[pool], min(n, len(pool)))]
-        return rows[np.concatenate([chosen, order[len(pool) : n]])]
+        points = Rows(table, model, self._batch).prepared(unlabelled[pool]) @ model.clusters.metric
+        chosen = pool[advice.representatives(points, uncertainty[pool], min(n, len(pool)))]
+        return unlabelled[np.concatenate([chosen, order[len(pool) : n]])]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The names of the columns of `transform` and `cluster_centers_`.
+
+        Parameters
+        ----------
+        input_features : array-like of shape (n_features,), optional
+            Names for the features, if X had none.
+
+        Returns
+        -------
+        names : ndarray of shape (n_columns,)
+            The features' own names. A text column gives `name=category` for each of its categories.
+        """
+        names, categories = super().get_feature_names_out(input_features), self._categories()
+        if categories is None:
+            return names
+        suffixes = np.where(categories.is_category, np.char.add("=", categories.names), "")
+        return names[categories.sources] + suffixes.astype(object)
+
+    def _check_table(self, X: ArrayLike, *, reset: bool) -> Table:
+        if reset:
+            for name in [name for name in vars(self) if name.startswith(("model_", "categories_"))]:
+                delattr(self, name)  # an earlier fit may have had parts that this one lacks
+            self.__dict__.update(to_attributes(find_categories(X), "categories_"))
+        categories = self._categories()
+        if categories is None:
+            return self._check_rows(X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan")
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return check_array(encode(X, categories), ensure_all_finite="allow-nan", input_name="X")
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+    def _categories(self) -> Categories | None:
+        return from_attributes(self, Categories | None, "categories_")
+
+    def _rows(self, X: ArrayLike, batch: ArrayLike | None) -> Rows:
+        check_is_fitted(self, "classes_")
+        table = self._check_table(X, reset=False)
+        model = from_attributes(self) if _is_current(self) else PrototypeModel(self)
+        if batch is not None and not hasattr(self, "model_batches_names_"):
+            raise InputError(
+                "The model was fitted without batch, so it has nothing to align to. Give batch to fit too."
+            )
+        return Rows(table, model, _check_batch(X, batch, table.shape[0]))
+
+    def _check_n_clusters(self) -> int | None:
+        """`n_clusters`, if it is a number."""
+        if isinstance(self.n_clusters, str):
+            base.check_choice("n_clusters", self.n_clusters, ["auto"])
+        elif self.n_clusters is not None:
+            base.check_count("n_clusters", self.n_clusters)
+            return self.n_clusters
+        return None
 
     def _count_clusters(self, X: Matrix, n_classes: int) -> int | None:
         """The number of clusters, or None if the fit is to choose it."""
-        if isinstance(self.n_clusters, str):
-            base.check_choice("n_clusters", self.n_clusters, ["auto"])
-            return None
-        if self.n_clusters is None and n_classes == 0:
+        if self.n_clusters == "auto" or (self.n_clusters is None and n_classes == 0):
             return None
         n_clusters = base.check_n_clusters(self.n_clusters, X, n_classes)
         if n_clusters < n_classes:
@@ -144,122 +357,73 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             warnings.warn(message, stacklevel=3)
         return max(n_clusters, n_classes)
 
-    def _fit_sample(self, sample: Matrix, side: SideInformation, n_clusters: int | None, rng: RandomState) -> Fit:
-        guide = make_guide(side)
-        scaling, varying = fit_scaling(sample)
-        varying[0] |= not varying.any()  # identical rows still get their one cluster
-        standard = scaling.inward(sample)[:, varying]
-        means, deviations = standard.mean(axis=0), standard.std(axis=0)
-        deviations[deviations == 0] = 1
-        with serial_blas():
-            fit = fit_model((standard - means) / deviations, guide, n_clusters, self.max_iter, self.tol, rng)
-        self._store(fit, scaling, varying, means, deviations)
-        self.feature_weights_ = self._feature_weights(fit.partition.memberships.sum(axis=0) + 1e-300)
-        plain = scaling.linear(sample).std(axis=0)
-        self.plain_scales_ = np.divide(1, plain, out=np.zeros_like(plain), where=varying & (plain > 0))
-        self.outlier_limits_: Vector = advice.outlier_limits(self._by_block(sample, self._distances_from_clusters, 2))
-        return fit
-
-    def _optimism(self, sample: Matrix, side: SideInformation, rng: RandomState) -> float:
-        """How much farther new rows lie than fitted ones, in plain units, by a fit that holds a quarter out."""
-        by_label = [np.flatnonzero(side.codes == code) for code in np.unique(side.codes)]
-        held = np.concatenate([rng.permutation(rows)[3::4] for rows in by_label])
-        if len(held) == 0:
-            return 1.0
-        kept = np.setdiff1d(np.arange(len(sample)), held)
-        n_clusters = max(len(distinct_rows(sample, kept, len(self.classes_))), len(side.classes))
-        again = clone(self)
-        again._fit_sample(sample[kept], restrict(side, kept), n_clusters, rng)
-        new, fitted = (np.median(again._distances_from_clusters(sample[rows])[:, 1]) for rows in (held, kept))
-        return float(max(new / fitted, 1)) if fitted > 1e-3 else 1.0
-
-    def _store(self, fit: Fit, scaling: Scaling, varying: Vector, means: Vector, deviations: Vector) -> None:
-        """Keep the model as public arrays over all the features, with the standardisation folded into the metric."""
-
-        def widened(values: Matrix) -> Matrix:
-            full = np.zeros((*values.shape[:-1], len(varying)))
-            full[..., varying] = values
-            return full
-
+    def _describe_rows(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
+        """Set the attributes that hold a value for each fitted row."""
         model = fit.model
-        self.feature_locations_, self.feature_spreads_ = scaling
-        self.feature_scales_ = widened(model.metric.scales / deviations)
-        self.axes_, self.axis_stretches_ = widened(model.metric.axes), model.metric.stretches
-        self.prototypes_ = scaling.outward(widened(model.prototypes * deviations + means))
-        self.prototype_clusters_ = model.owners
-        self.prototype_radii_, self.prototype_log_weights_ = np.sqrt(model.sq_radii), model.log_weights
-        self.m_ = 1 + 1 / model.exponent
-        self.n_iter_, self.objective_ = fit.partition.n_iter, fit.partition.objective
-        self.selection_ = fit.selection
-
-    def _describe(self, X: Matrix, side: SideInformation, left_out: Indices, own_shares: Vector) -> None:
-        """Everything that is said of the fitted rows."""
-        memberships = self._memberships(X)
+        results = rows.map(lambda Z: np.hstack([model.distances(Z), model.memberships(Z)]))
+        distances, memberships = results[:, :2], np.ascontiguousarray(results[:, 2:])
+        self.typicality_ = model.typicality.levels(distances)
+        self.outliers_ = (distances > model.typicality.limits).any(axis=1)
         classes = cluster_names(side.classes, memberships.shape[1])
-        base.warn_if_degenerate(memberships, classes, self.m_, "The features may not tell these clusters apart.")
-        labelled = np.flatnonzero(side.labelled)
-        support = np.ones(len(X))
-        support[labelled] = memberships[labelled, side.codes[labelled]] / memberships.max(axis=1)[labelled]
-        support[left_out] = np.minimum(support[left_out], own_shares / np.maximum(1 - own_shares, own_shares))
-        doubtful = np.flatnonzero(support < DOUBTFUL)
-        self.doubtful_labels_ = doubtful[np.argsort(support[doubtful], kind="stable")]
-        links = Links(side.must_link, side.cannot_link)
-        memberships[labelled] = one_hot(side.codes[labelled], len(classes))
-        if len(links):
-            memberships[links.rows] = links.enforce(memberships[links.rows], side.labelled[links.rows])
+        advice_if_flat = "The features may not tell these clusters apart."
+        base.warn_if_degenerate(memberships, classes, 1 + 1 / model.clusters.exponent, advice_if_flat)
+
+        support = label_support(memberships, side.codes)
+        held_out = fit.sample.rows[fit.calibration.rows]
+        held_out_support = label_support(fit.calibration.memberships, side.codes[held_out])
+        support[held_out] = np.minimum(support[held_out], held_out_support)
+        self.doubtful_labels_ = doubtful_rows(support)
+
+        memberships[side.labelled] = one_hot(side.codes[side.labelled], len(classes))
+        pairs = Pairs(side.must_link, side.cannot_link)
+        if len(pairs) and cautions.pairs_are_credible(fit):
+            memberships[pairs.rows] = pairs.enforce(memberships[pairs.rows], side.labelled[pairs.rows])
         self._set_partition(classes, memberships)
-        self._labelled, self._n_classes = side.labelled, len(side.classes)
-        self.outliers_ = self._outliers(X)
-        scaling, masses = self._scaling(), memberships.sum(axis=0) + 1e-300
-        sums = sum(memberships[rows].T @ scaling.linear(X[rows]) for rows in RowBlocks(*X.shape).slices)
-        self.cluster_centers_ = sums / masses[:, None] * scaling.spreads + scaling.locations
+        self.cluster_centers_ = rows.cluster_means(memberships)
+        self._labelled, self._n_classes, self._batch = side.labelled, len(side.classes), rows.batch
 
-    def _feature_weights(self, masses: Vector) -> Vector:
-        """Each cluster counts once, and its prototypes by their `masses`: one for a few odd rows must not dominate."""
-        owners, points = self.prototype_clusters_, self._coordinates(self.prototypes_)
-        shares = masses / np.bincount(owners, masses)[owners]
-        contrasts = shares @ (points - np.average(points, axis=0, weights=shares)) ** 2
-        contrasts += 1e-12 * self.feature_scales_**2
-        return contrasts / contrasts.sum()
+    def _describe_model(self, fit: Fit) -> None:
+        """Set the attributes that prediction reads, and those that show the clusters and their metric to a user."""
+        model, n_columns = fit.model, self.cluster_centers_.shape[1]
+        preparation, clusters, columns = model.preparation, model.clusters, model.columns
+        self.__dict__.update(to_attributes(model))
+        self.distance_weights_, self.outlier_limits_ = model.weights, model.typicality.limits
+        self.m_, self.selection_ = 1 + 1 / clusters.exponent, fit.selection
+        self.n_iter_, self.objective_ = fit.mixture.n_iter, fit.mixture.objective
 
-    def _scaling(self) -> Scaling:
-        return Scaling(self.feature_locations_, self.feature_spreads_)
+        self.prototypes_ = self.cluster_centers_.copy()  # which also serve in the columns that the model does not use
+        self.prototypes_[:, columns] = preparation.invert(fit.prototypes)
+        self.prototype_clusters_ = np.arange(len(self.classes_))
+        self.prototype_radii_, self.prototype_log_weights_ = np.sqrt(clusters.sq_radii), clusters.log_weights
 
-    def _model(self) -> Model:
-        return Model(
-            Metric(self.feature_scales_, self.axes_, self.axis_stretches_),
-            self._scaling().inward(self.prototypes_),
-            self.prototype_clusters_,
-            self.prototype_radii_**2,
-            self.prototype_log_weights_,
-            1 / (self.m_ - 1),
-        )
+        self.feature_locations_, self.feature_spreads_ = self.cluster_centers_[0].copy(), np.ones(n_columns)
+        self.feature_locations_[columns], self.feature_spreads_[columns] = preparation.scaling
+        self.feature_scales_ = _widened(preparation.factors * fit.relevance, columns, n_columns)
+        self.plain_scales_ = _widened(preparation.factors * model.typicality.plain_scales, columns, n_columns)
+        self.axes_, self.axis_stretches_ = _widened(model.axes, columns, n_columns), fit.stretches
 
-    def _by_block(self, X: Matrix, work: Callable[[Matrix], Matrix], width: int) -> Matrix:
-        blocks, result = RowBlocks(*X.shape), np.empty((len(X), width))
+        weights, categories = _widened(_feature_weights(model), columns, n_columns), self._categories()
+        self.feature_weights_ = weights if categories is None else np.bincount(categories.sources, weights)
 
-        def fill(k: int) -> None:
-            result[blocks.slices[k]] = work(X[blocks.slices[k]])
 
-        with serial_blas():
-            blocks.map(fill)
-        return result
+def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:
+    if batch is None:
+        return None
+    warn_if_misaligned(X, batch, "batch")
+    names = names_per_row(batch, n_rows, "batch")
+    if (names == "").any():
+        raise InputError(f"batch has no value for {(names == '').sum()} rows. Name their batch, or drop those rows.")
+    return names
 
-    def _memberships(self, X: Matrix) -> Matrix:
-        scaling, model = self._scaling(), self._model()
-        width = model.owners.max() + 1
-        return self._by_block(X, lambda rows: model.memberships(model.sq_distances(scaling.inward(rows))), width)
 
-    def _coordinates(self, X: Matrix) -> Matrix:
-        scaling, metric = self._scaling(), self._model().metric
-        return self._by_block(X, lambda rows: metric.apply(scaling.inward(rows)), X.shape[1])
+def _widened(values: Matrix, columns: Indices, n_columns: int) -> Matrix:
+    """Values for the used columns, with zeros for the others."""
+    full = np.zeros((*values.shape[:-1], n_columns))
+    full[..., columns] = values
+    return full
 
-    def _distances_from_clusters(self, X: Matrix) -> Matrix:
-        """(n, 2): to the nearest prototype in its radii, and in plain units, where no feature is played down."""
-        scaling, model = self._scaling(), self._model()
-        learned = model.sq_distances(scaling.inward(X)) / model.sq_radii
-        plain = sq_distances(*(scaling.linear(rows) * self.plain_scales_ for rows in (X, self.prototypes_)))
-        return np.sqrt(np.column_stack([learned.min(axis=1), plain.min(axis=1)]))
 
-    def _outliers(self, X: Matrix) -> NDArray[np.bool_]:
-        return np.logical_or(*(self._by_block(X, self._distances_from_clusters, 2) > self.outlier_limits_).T)
+def _feature_weights(model: Model) -> Vector:
+    """Each used column's share of the variance of the centres, in the coordinates of `transform`."""
+    contrasts = (model.clusters.centres @ model.axes).var(axis=0) + 1e-12  # one cluster has no contrast
+    return contrasts / contrasts.sum()

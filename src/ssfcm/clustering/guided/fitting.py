@@ -1,71 +1,166 @@
-"""The steps of one fit, from scaled rows to a model."""
+"""The steps of one fit, from a sample of the table to a model."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.clustering.guided.alternation import Partition, alternate
-from ssfcm.clustering.guided.model import Metric, Model
-from ssfcm.clustering.guided.refinement import refine
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.guided import calibration
+from ssfcm.clustering.guided.batches import Batches, fit_batches
+from ssfcm.clustering.guided.calibration import ClassDistances
+from ssfcm.clustering.guided.geometry import one_hot, weighted_means
+from ssfcm.clustering.guided.mixture import (
+    Clusters,
+    Mixture,
+    Supervision,
+    describe_partition,
+    fit_mixture,
+    make_supervision,
+)
+from ssfcm.clustering.guided.model import Model
+from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.clustering.guided.partition import find_partition, keeps_to_k_means, labels_are_scarce, telling_clusters
+from ssfcm.clustering.guided.preparation import Preparation, fit_preparation, rounding_noise
 from ssfcm.clustering.guided.relevance import feature_relevance
-from ssfcm.clustering.guided.sample import Guide, Space, search_space
-from ssfcm.clustering.guided.search import Search, labels_are_scarce, settle
-from ssfcm.clustering.guided.selection import MAX_NEW, choose
-from ssfcm.clustering.guided.tuning import fit_classes, tune, whitened_if_better
-from ssfcm.clustering.starts import distinct_rows
+from ssfcm.clustering.guided.sample import Sample
+from ssfcm.clustering.guided.table import PreparedTable
+from ssfcm.clustering.guided.typicality import fit_typicality
+from ssfcm.clustering.guided.unmixing import make_profiles
+
+SHARPNESS = 0.5  # the power of the clusters' densities: real features are less independent than the mixture assumes
+MOST_WILD_ROWS = 4  # more than this could be a cluster
+WILD = 2.0  # times as far from the middle of the table as all but those few
+FEWEST_UNLABELLED = 10
+
+
+class Calibration(NamedTuple):
+    distances: ClassDistances | None
+    weights: Vector
+    rows: Indices  # the labelled rows that could be held out
+    memberships: Matrix  # theirs, among the classes, when they were
 
 
 class Fit(NamedTuple):
     model: Model
-    partition: Partition
-    own_shares: Vector  # each labelled row's membership of its class, when left out
+    sample: Sample  # in the order of the fields below
+    mixture: Mixture
+    relevance: Vector
+    stretches: Vector  # of the metric along the model's axes, once the features are scaled by their relevance
+    prototypes: Matrix  # (k, d): the centres as prepared rows
+    calibration: Calibration
     selection: dict[str, Vector]
-    refined: bool  # whether the refinement converged
+    only_with_labels: Indices  # columns that were left out, since the unlabelled rows lack them
 
 
-def fit_model(
-    standard: Matrix, guide: Guide, n_clusters: int | None, max_iter: int, tol: float, rng: RandomState
-) -> Fit:
-    """Fit to standardised rows. With `n_clusters=None`, choose the number."""
-    known, owners = np.zeros((len(standard), 0)), np.zeros(0, dtype=np.intp)
-    selection: dict[str, Vector] = {}
-    if guide.n_classes:
-        space = Space(standard, feature_relevance(standard, guide.codes), rng)
-        space, partition = whitened_if_better(standard, space, guide, fit_classes(space, guide))
-        known, owners = partition.memberships, partition.owners
-    scarce = labels_are_scarce(guide)
-    if n_clusters != guide.n_classes or scarce:
-        # The labels say nothing of the features in which an unlabelled group differs, so the search weighs all alike.
-        search = Search(search_space(standard, n_clusters or 2, rng), guide, known, owners, rng)
-        if n_clusters is None:
-            n_distinct = len(distinct_rows(standard, range(len(standard)), guide.n_classes + MAX_NEW + 1))
-            found, selection = choose(search, n_distinct)
-        else:
-            fewer = search.best(n_clusters - 1, n_starts=2) if n_clusters > max(guide.n_classes, 1) else None
-            found = search.best(n_clusters, fewer)
-        if len(found.owners) > len(owners) or scarce:
-            # Weigh the features afresh, now also by how they set apart the clusters that were found.
-            clusters = found.owners[found.memberships.argmax(axis=1)]
-            clusters = np.where((clusters >= guide.n_classes) | scarce, clusters, guide.codes)
-            space = Space(standard, feature_relevance(standard, clusters), rng)
-            partition = settle(space, guide, found.memberships, found.owners)
-    tuning = tune(space, guide, partition)
-    partition = alternate(space, guide, partition.memberships, partition.owners, tuning.shrinkage, max_iter, tol)
-    model, refined = as_model(space, partition, tuning.sharpness), True
-    if guide.n_classes > 1:
-        rows, radius_power = guide.labelled, tuning.sharpness * partition.shape.dimension / 2
-        model, refined = refine(model, standard[rows], guide.codes[rows], radius_power, max_iter)
-    return Fit(model, partition, tuning.own_shares, selection, refined)
+def fit_model(sample: Sample, n_clusters: int | None, max_iter: int, tol: float, rng: RandomState) -> Fit:
+    """Fit every part of the model. With `n_clusters=None`, choose the number."""
+    is_lacking = _measured_only_with_labels(sample)
+    sample, preparation, batches, Z = _prepare(_in_order_of_values(sample), np.flatnonzero(~is_lacking))
+    measured = sample.X[:, np.searchsorted(sample.columns, preparation.columns)]
+    table = PreparedTable(Z, rounding_noise(measured), preparation.levels, n_clusters or 2)
+    side, groups = sample.side, sample.groups
+    known = make_supervision(side.codes, len(side.classes), Pairs(side.must_link, side.cannot_link))
+
+    partition = find_partition(table, known, n_clusters, len(groups) / len(np.unique(groups)), rng)
+    relevance = feature_relevance(Z, table.variances, telling_clusters(partition.memberships, known))
+    space = table.weighted_space(relevance)
+    if keeps_to_k_means(table, known):
+        mixture = describe_partition(space, known, partition.memberships)
+    else:
+        mixture = fit_mixture(space, known, partition.memberships, max_iter, tol)
+    calibrated = _calibrate(table, known, mixture.memberships, groups)
+
+    unbent = preparation.unbend(Z)
+    typicality = fit_typicality(table, unbent, mixture, known, groups)
+    pure = mixture.memberships.copy()
+    pure[:, : known.n_classes] = one_hot(known.codes, known.n_classes)  # an unlabelled row may itself be a blend
+    holds_amounts = table.is_wide and not (measured < 0).any()  # so that a row's depth or brightness is no share
+    zero = preparation.scaling.linear(np.zeros(Z.shape[1])) * preparation.factors if holds_amounts else None
+    clusters, profiles = _softened(mixture), make_profiles(weighted_means(unbent, pure), relevance, zero)
+    stretched_axes = clusters.metric.T / relevance
+    stretches = np.linalg.norm(stretched_axes, axis=1)
+    axes = stretched_axes / stretches[:, None]
+    model = Model(preparation, batches, clusters, calibrated.distances, calibrated.weights, typicality, profiles, axes)
+    # Along the axes a prototype is the mixture's centre. Across them, where no distance is measured, it is the mean.
+    means = weighted_means(Z, mixture.memberships)
+    prototypes = means + (clusters.centres - means @ clusters.metric) / stretches @ axes / relevance
+    return Fit(
+        model,
+        sample,
+        mixture,
+        relevance,
+        stretches,
+        prototypes,
+        calibrated,
+        partition.selection,
+        sample.columns[is_lacking],
+    )
 
 
-def as_model(space: Space, partition: Partition, sharpness: float) -> Model:
-    """The partition as a model of standardised rows, with its densities raised to the power `sharpness`."""
-    scatter, shape = partition.scatter, partition.shape
-    centres = scatter.pulls.T @ space.rows / (scatter.pulls.sum(axis=0)[:, None] + 1e-10)
-    scales = space.scales / np.sqrt(shape.rest * shape.unit)
-    metric = Metric(scales, scatter.rotation.T @ space.axes, np.sqrt(shape.rest / shape.variances))
-    log_weights = partition.log_sizes - sharpness * shape.dimension / 2 * np.log(shape.sq_radii)
-    exponent = sharpness * (space.tail + shape.dimension) / 2
-    return Model(metric, centres / space.scales, partition.owners, space.tail * shape.sq_radii, log_weights, exponent)
+def _prepare(sample: Sample, usable: Indices) -> tuple[Sample, Preparation, Batches | None, Matrix]:
+    """The sample without its wild rows, how it is prepared, and its prepared rows."""
+    preparation = fit_preparation(sample.X[:, usable], sample.columns[usable])
+    X = sample.X[:, np.searchsorted(sample.columns, preparation.columns)]
+    Z = preparation.apply(X)
+
+    batches = None
+    if sample.batch is not None:
+        batches = fit_batches(preparation.invert(Z), sample.batch, preparation.factors / preparation.spreads)
+        X = X - batches.shifts[np.searchsorted(batches.names, sample.batch)]
+        preparation = fit_preparation(X, preparation.columns, keep_all=True)
+        Z = preparation.apply(X)
+
+    is_wild = _wild_rows(Z) & ~sample.side.labelled
+    if is_wild.any():
+        sample, X = sample.take(np.flatnonzero(~is_wild)), X[~is_wild]
+        preparation = fit_preparation(X, preparation.columns, keep_all=True)
+        Z = preparation.apply(X)
+    return sample, preparation, batches, Z
+
+
+def _in_order_of_values(sample: Sample) -> Sample:
+    """Sort the rows, so that the starts and folds, and with them the result, do not depend on the order given."""
+    some_columns = np.unique(np.linspace(0, sample.X.shape[1] - 1, 64).astype(np.intp))
+    return sample.take(np.lexsort([sample.side.codes, *sample.X[:, some_columns].T]))
+
+
+def _measured_only_with_labels(sample: Sample) -> Indices:
+    """The columns that unlabelled rows hold under half as often as labelled ones. They would be of no use."""
+    is_labelled, seen = sample.side.labelled, ~np.isnan(sample.X)
+    if not is_labelled.any() or (~is_labelled).sum() < FEWEST_UNLABELLED:
+        return np.zeros(sample.X.shape[1], dtype=bool)
+    is_lacking = seen[~is_labelled].mean(axis=0) < seen[is_labelled].mean(axis=0) / 2
+    return is_lacking & ~is_lacking.all()
+
+
+def _wild_rows(Z: Matrix) -> Indices:
+    """The few rows that lie so far out that each would claim a cluster. They are placed after the fit."""
+    if len(Z) < 5 * MOST_WILD_ROWS:
+        return np.zeros(len(Z), dtype=bool)
+    lengths = np.linalg.norm(Z - Z.mean(axis=0), axis=1)
+    bulk = np.sort(lengths)[:-MOST_WILD_ROWS]
+    return (lengths > WILD * bulk[-1]) & (bulk[-1] > 1.001 * bulk[0])  # unless all the others are one row
+
+
+def _calibrate(table: PreparedTable, known: Supervision, memberships: Matrix, groups: Indices) -> Calibration:
+    """The distances that share rows among the labelled classes. Rows of new clusters have no part in them."""
+    uncalibrated = Calibration(None, np.empty(0), np.empty(0, dtype=np.intp), np.empty((0, known.n_classes)))
+    if known.n_classes < 2 or labels_are_scarce(known):
+        return uncalibrated
+    is_new = memberships.argmax(axis=1) >= known.n_classes
+    known = known._replace(weights=np.where(is_new, 0, known.weights))
+    rows, terms = calibration.held_out_terms(table, known, groups)
+    if len(np.unique(known.codes[rows])) < 2:
+        return uncalibrated
+    _, group_of_row, group_sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
+    weights = calibration.fit_weights(terms, known.codes[rows], 1 / np.sqrt(group_sizes[group_of_row]))
+    distances = calibration.fit_class_distances(table, known)
+    return Calibration(distances, weights, rows, calibration.class_memberships(terms, weights))
+
+
+def _softened(mixture: Mixture) -> Clusters:
+    """The mixture's rule for memberships: size times density to the power `SHARPNESS`."""
+    clusters = mixture.of_prepared_rows()
+    log_weights = np.log(mixture.sizes) + SHARPNESS * clusters.log_weights
+    return clusters._replace(log_weights=log_weights, exponent=SHARPNESS * clusters.exponent)

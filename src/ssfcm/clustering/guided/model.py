@@ -1,71 +1,76 @@
-"""A metric and prototypes in it, and the memberships that they give."""
+"""The fitted model, and all that it says about a row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
-import numpy as np
+from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix, Vector
-
-
-class Metric(NamedTuple):
-    """Scale each feature, then stretch along a few orthonormal axes: a full metric with no d x d matrix."""
-
-    scales: Vector  # (d,)
-    axes: Matrix  # (q, d)
-    stretches: Vector  # (q,)
-
-    def stretch(self, rows: Matrix, power: int = 1) -> Matrix:
-        return rows + (rows @ self.axes.T * (self.stretches**power - 1)) @ self.axes
-
-    def apply(self, rows: Matrix) -> Matrix:
-        return self.stretch(rows * self.scales)
+from ssfcm.clustering.guided.batches import Batches
+from ssfcm.clustering.guided.calibration import ClassDistances, class_memberships
+from ssfcm.clustering.guided.geometry import softmax
+from ssfcm.clustering.guided.mixture import Clusters
+from ssfcm.clustering.guided.preparation import Preparation
+from ssfcm.clustering.guided.typicality import Typicality
+from ssfcm.clustering.guided.unmixing import Profiles
 
 
 class Model(NamedTuple):
-    """u_p is proportional to exp(log_weight_p) * (1 + d_p**2 / sq_radius_p) ** -exponent."""
+    """Its methods take prepared rows Z (n, d)."""
 
-    metric: Metric
-    prototypes: Matrix  # (p, d), before the metric
-    owners: Indices  # the cluster of each prototype
-    sq_radii: Vector
-    log_weights: Vector
-    exponent: float  # 1 / (m - 1)
+    preparation: Preparation
+    batches: Batches | None
+    clusters: Clusters  # the labelled classes, then the new clusters
+    classes: ClassDistances | None  # with their weights, where labels could be held out
+    weights: Vector
+    typicality: Typicality
+    profiles: Profiles  # of unbent rows
+    axes: Matrix  # (q, d): orthonormal, the directions among the features that the metric's coordinates stand for
 
-    def sq_distances(self, rows: Matrix) -> Matrix:
-        origin = self.prototypes[0]
-        return sq_distances(self.metric.apply(rows - origin), self.metric.apply(self.prototypes - origin))
+    @property
+    def columns(self) -> Indices:
+        return self.preparation.columns
 
-    def memberships(self, sq: Matrix) -> Matrix:
-        """(n, c), from the squared distances to the prototypes."""
-        return by_cluster(normalise(self.log_weights - self.exponent * remoteness(sq, self.sq_radii))[0], self.owners)
+    def prepare(self, X: Matrix) -> Matrix:
+        return self.preparation.apply(X)
 
+    def coordinates(self, Z: Matrix) -> Matrix:
+        """The rows in the clusters' metric, turned back so that column j stays closest to feature j."""
+        return Z @ self.clusters.metric @ self.axes
 
-def sq_distances(rows: Matrix, centres: Matrix, sq_norms: Vector | None = None) -> Matrix:
-    """(n, p), stored by column, which makes sums over the few prototypes several times faster."""
-    sq = (-2 * centres @ rows.T).T
-    sq += np.einsum("ij,ij->i", centres, centres)
-    sq += (np.einsum("ij,ij->i", rows, rows) if sq_norms is None else sq_norms)[:, None]
-    return np.maximum(sq, 0, out=sq)
+    def memberships(self, Z: Matrix) -> Matrix:
+        """The clusters decide how much goes to each new one. The calibrated distances share the rest out."""
+        memberships = softmax(self.clusters.log_densities(self.clusters.sq_distances(Z)))
+        if self.classes is not None:
+            among_classes = class_memberships(self.classes.terms(Z), self.weights)
+            of_classes = memberships[:, : among_classes.shape[1]]
+            of_classes[:] = among_classes * of_classes.sum(axis=1, keepdims=True)
+        return memberships
 
+    def distances(self, Z: Matrix) -> Matrix:
+        return self.typicality.distances(Z, self.preparation.unbend(Z))
 
-def remoteness(sq: Matrix, sq_radii: Vector) -> Matrix:
-    return np.log(1 + sq / sq_radii)
-
-
-def normalise(scores: Matrix) -> tuple[Matrix, Vector]:
-    """Softmax and log-sum-exp of each row, in one pass."""
-    top = scores.max(axis=1, keepdims=True)
-    shares = np.exp(scores - top)
-    totals = shares.sum(axis=1, keepdims=True)
-    shares /= totals
-    return shares, (top + np.log(totals))[:, 0]
-
-
-def one_hot(codes: Indices, n_columns: int) -> Matrix:
-    """A column per code. A row whose code is -1 is all zero."""
-    return (np.arange(n_columns)[:, None] == codes).T.astype(np.float64)
+    def blend_shares(self, Z: Matrix) -> Matrix:
+        return self.profiles.shares(self.preparation.unbend(Z))
 
 
-def by_cluster(shares: Matrix, owners: Indices) -> Matrix:
-    """Add up the columns of each cluster's prototypes."""
-    return (one_hot(owners, owners.max() + 1).T @ shares.T).T
+def to_attributes(part: Any, prefix: str = "model_") -> dict[str, NDArray[Any] | float]:
+    """A tree of named tuples as flat attributes, such as `model_clusters_centres_`: a model file holds only those."""
+    if part is None:
+        return {}
+    if not isinstance(part, tuple):
+        return {prefix: part}
+    attributes: dict[str, NDArray[Any] | float] = {}
+    for name, value in part._asdict().items():  # type: ignore[attr-defined]
+        attributes |= to_attributes(value, f"{prefix}{name}_")
+    return attributes
+
+
+def from_attributes(owner: object, kind: Any = Model, prefix: str = "model_") -> Any:
+    """The inverse of `to_attributes`."""
+    options = get_args(kind) if type(None) in get_args(kind) else (kind,)
+    if len(options) > 1 and not any(name.startswith(prefix) for name in vars(owner)):
+        return None
+    if not hasattr(options[0], "_fields"):
+        return getattr(owner, prefix)
+    fields = options[0].__annotations__.items()
+    return options[0](*(from_attributes(owner, field_kind, f"{prefix}{name}_") for name, field_kind in fields))

@@ -1,99 +1,83 @@
-"""The rows that the prototypes and the metric are fitted to, and how much each counts."""
+"""The part of a large table that the model is fitted to."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
-from sklearn.utils.extmath import randomized_svd
+from numpy.typing import NDArray
+from scipy.sparse import issparse
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.links import Links
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.clustering.guided.columns import Table, dense_part
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.side_information import SideInformation
 
 MAX_ROWS = 8000  # of each kind: drawn at random, labelled, and paired
+MAX_CELLS = 4_000_000
+LEAST_SIDE = 2000  # the limit on cells never cuts the rows or the columns below this
 ROWS_PER_CLUSTER = 100  # at least this many are drawn, however many clusters or classes there are
-MAX_AXES = 32
-ROWS_PER_AXIS = 5
-LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per feature
-# Per class (three, if there are fewer), the most that all the rows without side information may weigh.
-UNGUIDED_ROWS = 20
 
 
-class Guide(NamedTuple):
-    """Side information, and a weight per row."""
+class Sample(NamedTuple):
+    """Dense rows, with gaps, and what is known about them."""
 
-    codes: Indices
-    n_classes: int
-    links: Links
-    weights: Vector
+    X: Matrix
+    rows: Indices  # of the table
+    columns: Indices
+    side: SideInformation
+    groups: Indices
+    batch: NDArray[Any] | None
 
-    @property
-    def labelled(self) -> Indices:
-        return np.flatnonzero(self.codes >= 0)
-
-
-def make_guide(side: SideInformation) -> Guide:
-    """Weigh the other rows down, or their number would overrule the side information wherever the two disagree."""
-    links = Links(side.must_link, side.cannot_link)
-    guided = side.labelled
-    guided[links.rows] = True
-    allowance = UNGUIDED_ROWS * max(len(side.classes), 3) if guided.any() else np.inf
-    weights = np.where(guided, 1.0, min(1.0, allowance / max((~guided).sum(), 1)))
-    return Guide(side.codes, len(side.classes), links, weights)
+    def take(self, rows: Indices) -> "Sample":
+        batch = None if self.batch is None else self.batch[rows]
+        return Sample(self.X[rows], self.rows[rows], self.columns, restrict(self.side, rows), self.groups[rows], batch)
 
 
-def choose_rows(X: Matrix, side: SideInformation, n_clusters: int, rng: RandomState) -> Indices:
+def draw_sample(
+    X: Table, side: SideInformation, groups: Indices, batch: NDArray[Any] | None, n_clusters: int, rng: RandomState
+) -> Sample:
+    rows = _choose_rows(X, side, n_clusters, rng)
+    columns = _choose_columns(X, rows)
+    batch = None if batch is None else batch[rows]
+    return Sample(dense_part(X, rows, columns), rows, columns, restrict(side, rows), groups[rows], batch)
+
+
+def _choose_rows(X: Table, side: SideInformation, n_clusters: int, rng: RandomState) -> Indices:
     """All the rows of a short table. Of a long one: random rows, labelled rows of every class, and whole pairs."""
-    size = max(MAX_ROWS, ROWS_PER_CLUSTER * n_clusters)
-    if len(X) <= size:
-        return np.arange(len(X))
-    order = rng.permutation(len(X))
+    n_rows, n_columns = X.shape
+    size = max(min(MAX_ROWS, max(MAX_CELLS // n_columns, LEAST_SIDE)), ROWS_PER_CLUSTER * n_clusters)
+    if n_rows <= size:
+        return np.arange(n_rows)
+    order = rng.permutation(n_rows)
     labelled = order[side.labelled[order]]
-    parts = [order[:size], np.array(distinct_rows(X, order, n_clusters)), labelled[:size]]
+    parts = [order[:size], labelled[:size]]
     parts += [labelled[side.codes[labelled] == code][:ROWS_PER_CLUSTER] for code in range(len(side.classes))]
     parts += [pairs[rng.permutation(len(pairs))[: size // 4]].ravel() for pairs in (side.must_link, side.cannot_link)]
+    if not issparse(X):
+        parts.append(np.array(distinct_rows(X, order, n_clusters)))
     return np.unique(np.concatenate(parts))
+
+
+def _choose_columns(X: Table, rows: Indices) -> Indices:
+    """All the columns, or as many of the most variable as the limit on cells allows."""
+    every, limit = np.arange(X.shape[1]), max(MAX_CELLS // len(rows), LEAST_SIDE)
+    if len(every) <= limit:
+        return every
+    if issparse(X):
+        X, rows = X[rows], np.arange(len(rows))
+    variances = []
+    for columns in np.array_split(every, 4 * len(every) // limit):
+        part = np.ma.masked_invalid(dense_part(X, rows, columns), copy=False)
+        variances.append(part.var(axis=0).filled(0))
+    return np.sort(np.argsort(-np.concatenate(variances), kind="stable")[:limit])
 
 
 def restrict(side: SideInformation, rows: Indices) -> SideInformation:
     """What is known about these rows, renumbered."""
     numbers = np.full(len(side.codes), -1)
     numbers[rows] = np.arange(len(rows))
-    must, cannot = (numbers[pairs][(numbers[pairs] >= 0).all(axis=1)] for pairs in (side.must_link, side.cannot_link))
-    return SideInformation(side.classes, side.codes[rows], must, cannot)
 
+    def renumbered(pairs: Indices) -> Indices:
+        return numbers[pairs][(numbers[pairs] >= 0).all(axis=1)]
 
-def leading_axes(centred: Matrix, rng: RandomState) -> Matrix:
-    """Orthonormal rows that span a narrow table, or the leading principal axes of a wide one."""
-    if centred.shape[1] <= MAX_AXES:
-        return np.eye(centred.shape[1])
-    return randomized_svd(centred, MAX_AXES, n_iter=3, random_state=rng)[2]
-
-
-class Space:
-    """Standardised rows times a weight per feature, split into their leading principal axes and the rest.
-
-    The metric is full along those axes and Euclidean across them, so a step costs the same as one of k-means.
-    """
-
-    def __init__(self, standard: Matrix, scales: Vector, rng: RandomState) -> None:
-        self.scales = scales
-        self.rows = standard * scales
-        d = standard.shape[1]
-        self.dimension = float((scales**2).sum() ** 2 / (scales**4).sum())  # features that count, in effect
-        self.tail = LEAST_TAIL + min(self.dimension, MAX_AXES)  # degrees of freedom of the Student t
-        self.axes = leading_axes(self.rows, rng)
-        # Across the axes, count only the features that have weight: whitening would give the others theirs back.
-        self.n_directions = d if len(self.axes) == d else max(self.dimension, len(self.axes) + 1)
-        self.inside = self.rows @ self.axes.T
-        self.outside = self.rows - self.inside @ self.axes if len(self.axes) < d else self.rows[:, :0]
-        self.outside_sq = np.einsum("ij,ij->i", self.outside, self.outside)
-
-
-def search_space(standard: Matrix, n_clusters: int, rng: RandomState) -> Space:
-    """The leading axes alone. Thousands of correlated features would pass for as many pieces of evidence."""
-    axes = leading_axes(standard, rng)
-    if standard.shape[1] > MAX_AXES:
-        axes = axes[: max(len(standard) // ROWS_PER_AXIS, n_clusters)]
-    return Space(standard @ axes.T, np.ones(len(axes)), rng)
+    return SideInformation(side.classes, side.codes[rows], renumbered(side.must_link), renumbered(side.cannot_link))

@@ -1,0 +1,86 @@
+"""Must-links and cannot-links as strong evidence that may still be wrong."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.guided.geometry import softmax
+
+USUAL_RELIABILITY = 0.99
+RELIABILITY_PRIOR = 10.0  # pairs' worth of belief in the usual reliability
+SWEEPS = 4
+# When pairs are enforced, no row is surer than exp(SUREST) to 1, and a pair is far surer than that.
+SUREST, ENFORCED_RELIABILITY, ENFORCED_SWEEPS = 9.0, 1 - 1e-6, 20
+
+
+class Pairs:
+    """The graph of the pairs, over the `rows` that are in any.
+
+    With chance `reliability` a pair was drawn among those that fit the clusters, and otherwise blindly. So it
+    multiplies the odds of an assignment that meets it by about 1 / (the chance of meeting it blindly). One cluster of
+    all rows therefore gains nothing by meeting every must-link.
+    """
+
+    def __init__(self, must_link: Indices, cannot_link: Indices) -> None:
+        self.must_link, self.cannot_link = _distinct(must_link), _distinct(cannot_link)
+        self.rows, ends = np.unique(np.vstack([self.must_link, self.cannot_link]), return_inverse=True)
+        self.ends = ends.reshape(-1, 2)  # as positions in `rows`
+        self.is_must = np.arange(len(self.ends)) < len(self.must_link)
+        # Each pair carries two messages: first all those from the left ends, then all those from the right.
+        self._senders, receivers = self.ends.T.ravel(), self.ends[:, ::-1].T.ravel()
+        entries = np.ones(len(receivers)), (receivers, np.arange(len(receivers)))
+        self._sum_by_receiver = csr_array(entries, shape=(len(self.rows), len(receivers)))
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def without(self, rows: Indices) -> "Pairs":
+        """The pairs that touch none of these rows."""
+        if len(self) == 0:
+            return self
+        return Pairs(*(pairs[~np.isin(pairs, rows).any(axis=1)] for pairs in (self.must_link, self.cannot_link)))
+
+    def log_factors(self, memberships: Matrix, sizes: Vector, reliability: float, sweeps: int = SWEEPS) -> Matrix:
+        """The log of the factor by which the pairs multiply each membership of `rows`, by belief propagation."""
+        with np.errstate(divide="ignore"):
+            own_evidence = np.log(memberships)
+        is_must = np.tile(self.is_must, 2)
+        messages = np.zeros((len(self._senders), memberships.shape[1]))
+        for _ in range(sweeps):
+            # Each end tells the other what it believes from everything but this pair.
+            replies = np.roll(messages, len(self), axis=0)
+            beliefs = (own_evidence + self._sum_by_receiver @ messages)[self._senders] - replies
+            ratios = _likelihood_ratios(softmax(np.asfortranarray(beliefs)), is_must, sizes)
+            messages = np.log(1 - reliability + reliability * ratios)
+        return self._sum_by_receiver @ messages
+
+    def evidence(self, memberships: Matrix, sizes: Vector) -> tuple[float, float]:
+        """How well memberships of `rows` predict the pairs: the best reliability, and its log-likelihood ratio."""
+        left, right = memberships[self.ends[:, 0]], memberships[self.ends[:, 1]]
+        ratios = (_likelihood_ratios(left, self.is_must, sizes) * right).sum(axis=1)
+        reliability = USUAL_RELIABILITY
+        for _ in range(5):
+            chances_true = reliability * ratios / (1 - reliability + reliability * ratios)
+            reliability = (chances_true.sum() + RELIABILITY_PRIOR * USUAL_RELIABILITY) / (len(self) + RELIABILITY_PRIOR)
+            reliability = min(reliability, USUAL_RELIABILITY)
+        return reliability, float(np.log(1 - reliability + reliability * ratios).sum())
+
+    def enforce(self, memberships: Matrix, is_labelled: NDArray[np.bool_]) -> Matrix:
+        """The memberships of `rows` once the pairs outrank any distance, though never a label."""
+        logs = np.log(np.maximum(memberships, 1e-300))
+        logs /= 1 - logs / SUREST  # bounded, and in the same order, so that the less sure end gives way
+        logs[is_labelled[:, None] & (memberships == 0)] = -np.inf
+        equal_sizes = np.full(memberships.shape[1], 1 / memberships.shape[1])
+        return softmax(logs + self.log_factors(np.exp(logs), equal_sizes, ENFORCED_RELIABILITY, ENFORCED_SWEEPS))
+
+
+def _distinct(pairs: Indices) -> Indices:
+    """A pair given twice, or either way round, is one piece of evidence. A row paired with itself is none."""
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+
+
+def _likelihood_ratios(beliefs: Matrix, is_must: NDArray[np.bool_], sizes: Vector) -> Matrix:
+    """For each cluster that one end might be in, the chance that the other end meets the pair, over a blind one's."""
+    chance_apart = max(1 - sizes @ sizes, 1e-6)
+    return np.where(is_must[:, None], beliefs / sizes, (1 - beliefs) / chance_apart)
