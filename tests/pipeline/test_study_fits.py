@@ -127,6 +127,7 @@ def test_tuning_works_from_pairs_alone():
 
 
 BUILT_IN = [*CLUSTERERS, *(f"{learner}+ssfcm" for learner in LEARNERS), "gdml+kmeans", "nca+fcm"]
+BUILT_IN += ["auto+ssfcm", *(f"{learner}_shrunk+ssfcm" for learner in ("gdml", "nca", "mcml", "lmnn"))]
 PLUG_INS = ["scaled_kmeans", "mixture", "ward", "logistic", "mine+ssfcm", "pca+mixture", "tuned+tuned_fcm"]
 
 

@@ -1,0 +1,103 @@
+format_version: 1
+versions:
+  python: 3.11.7
+  ssfcm: 0.1.0
+  numpy: 2.4.6
+  scipy: 1.17.1
+  scikit-learn: 1.9.1
+  numba: 0.68.1
+  pandas: 2.3.3
+sha256:
+  cohort.csv: b855ad91d778f3112ae24873b4a7bfd5aa0c254a84708a5bd22d0f5fad261f62
+config:
+  name: trial
+  title: A trial
+  score: accuracy
+  absent_datasets: []
+  datasets:
+    cohort:
+      methods:
+        ssfcm:
+          learner: null
+          clusterer:
+            params: {}
+            side_information: both
+            scaling: none
+            class: ssfcm.clustering.ssfcm.SemiSupervisedFCM
+        means:
+          learner: null
+          clusterer:
+            params: {}
+            side_information: both
+            scaling: standard
+            class: ssfcm.clustering.kmeans.KMeans
+        soft:
+          learner: null
+          clusterer:
+            params:
+              m: 1.5
+            side_information: labels
+            scaling: none
+            class: ssfcm.clustering.fcm.FuzzyCMeans
+        pca+ssfcm:
+          learner:
+            params:
+              n_components: 3
+            side_information: both
+            scaling: none
+            class: sklearn.decomposition.PCA
+          clusterer:
+            params: {}
+            side_information: both
+            scaling: none
+            class: ssfcm.clustering.ssfcm.SemiSupervisedFCM
+        debie+kmeans:
+          learner:
+            params: {}
+            side_information: both
+            scaling: none
+            class: ssfcm.learners.debie.DeBie
+          clusterer:
+            params: {}
+            side_information: both
+            scaling: none
+            class: ssfcm.clustering.kmeans.KMeans
+        lmnn2+ssfcm:
+          learner:
+            params:
+              n_neighbors: 2
+            side_information: both
+            scaling: none
+            class: ssfcm.learners.lmnn.LMNN
+          clusterer:
+            params: {}
+            side_information: both
+            scaling: none
+            class: ssfcm.clustering.ssfcm.SemiSupervisedFCM
+      compare_to:
+      - ssfcm
+      fractions:
+      - 0.3
+      - 0.6
+      repeats: 2
+      folds: 2
+      side_information: labels
+      scaling: none
+      hide_class: null
+      noise: 0.0
+      block_size: 2
+      show:
+      - datasets
+      - sums_of_squares
+      - projections
+      - memberships
+      - entropy
+      - overall
+  seed: 3
+  tables:
+    cohort:
+      table: cohort.csv
+      label_column: subtype
+      annotation_columns:
+      - site
+      log: 2
