@@ -14,10 +14,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from ssfcm import GDML, LMNN, MCML, NCA, DeBie
+from ssfcm import GDML, LMNN, MCML, NCA, DeBie, ShrunkMetric
 from ssfcm.errors import InputError
 from ssfcm.learners.base import SubsampleWarning, known_rows
-from ssfcm.side_information import check_side_information
+from ssfcm.side_information import LabelWarning, check_side_information
 from tests.learners.literal import blobs, learned_distances
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
@@ -179,3 +179,12 @@ def test_equal_rows_are_refused(learner):
 def test_a_bad_parameter_is_named(learner, name, value):
     with pytest.raises(InputError, match=f"{name} must be .* but is {value!r}"):
         fit(learner, *blobs(), **{name: value})
+
+
+@pytest.mark.parametrize("kind", [GDML, NCA, DeBie, ShrunkMetric])
+def test_labels_in_another_order_and_masked_cells_are_noticed(kind):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    with pytest.warns(LabelWarning, match="matched by position"):
+        kind().fit(X, y[::-1])
+    with pytest.raises(InputError, match="NaN"):
+        kind().fit(np.ma.masked_greater(X.to_numpy(), 7), y)

@@ -17,7 +17,7 @@ from ssfcm.errors import InputError
 from ssfcm.learners.coordinates import Standardised, standardise
 from ssfcm.learners.descent import Minimum
 from ssfcm.learners.pairs import class_bounds
-from ssfcm.side_information import SideInformation
+from ssfcm.side_information import SideInformation, masked_as_gaps
 
 # name: (type, least value, whether None is allowed)
 NUMERIC_PARAMETERS: dict[str, tuple[Any, int, bool]] = {
@@ -117,7 +117,9 @@ class LinearMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self.components_.shape[0]
 
     def _check_table(self, X: ArrayLike, *, reset: bool) -> Matrix:
-        table = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        table = validate_data(
+            self, masked_as_gaps(X), reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
         if not np.isfinite(table).all():
             row, column = np.argwhere(~np.isfinite(table))[0]
             raise InputError(f"X holds NaN or infinity, first at row {row}, column {column}. Fill or drop such cells.")

@@ -10,7 +10,7 @@ from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import RANK_CUTOFF, generalised_axes, principal_axes
 from ssfcm.learners.pairs import must_link_pulls
-from ssfcm.side_information import check_side_information
+from ssfcm.side_information import check_side_information, warn_if_misaligned
 
 LEAST_CORRELATION = 1e-9  # anything smaller is rounding error
 
@@ -55,6 +55,7 @@ class DeBie(LinearMetric):
         The fitted learner, with the map (k, d) in `components_`.
         """
         self._check_parameters()
+        warn_if_misaligned(X, y)
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link)
         if (n_labelled := side.labelled.sum()) < 2 and len(side.must_link) == 0:

@@ -22,7 +22,7 @@ from ssfcm.learners.pairs import (
     with_ones,
 )
 from ssfcm.learners.xing import NO_SEPARATION, check_bounded, solve_whitened
-from ssfcm.side_information import SideInformation, check_side_information
+from ssfcm.side_information import SideInformation, check_side_information, warn_if_misaligned
 
 MAX_DENSE_FEATURES = 1000
 COINCIDENT = 1e-14  # a squared distance under this share of the points' mean square is rounding error
@@ -93,6 +93,7 @@ class GDML(LinearMetric):
         The fitted learner, with the map (k, d) in `components_`.
         """
         self._check_parameters()
+        warn_if_misaligned(X, y)
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link, cannot_link)
         check_side_separates(side)

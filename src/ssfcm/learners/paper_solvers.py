@@ -23,7 +23,7 @@ PROJECTION_TOL = 0.01  # on the relative excess of the must-link sum over its bo
 STEP_TOL = 0.01  # on the size of a step, relative to the metric's
 FIRST_STEP, STEP_GROWTH = 0.1, 1.05
 BOUND_SHARE = 0.01  # of the must-link sum at the start
-MAX_PROJECTIONS, MAX_HALVINGS = 100, 100  # the program sets neither
+MAX_PROJECTIONS, MAX_HALVINGS = 10_000, 100  # our own limits. Alternating projections converge slowly
 # Those of van der Maaten's toolbox and its line search
 MCML_TOL = 1e-4  # on the change of the summed divergence
 SUFFICIENT_DECREASE = 0.05  # the share of what the gradient promises that a step must gain
