@@ -139,6 +139,16 @@ def test_verdicts_on_lai_follow_the_scores(findings, gaining, expected):
     assert set(cancelled["dataset"]) == {"pima", "wdbc"} and cancelled["method"].str.contains(r"\+.*mahalanobis").all()
 
 
+def test_each_solver_gets_its_own_distance_from_table_two(findings):
+    found = findings("lai2014_solvers", lambda _, method: -0.2 * ("_paper" in method))
+    table = next(block for block in lai_section(found).blocks if block.summary == "Distance from Table II")
+    cells = {name: [cell.text for cell in gaps] for name, *gaps in table.groups[0]}
+    published = found.published("lai2014_accuracy").query("learner == 'mcml' and dataset != 'ntbc'")
+    expected = [(published["accuracy_percent"] - score).abs().mean() for score in (70, 50)]
+    assert [float(text.split()[0]) for text in cells["MCML"]] == pytest.approx(expected, abs=0.2)
+    assert cells["MCML"][1].endswith("(42 cells)") and cells["NCA"][1] == ""
+
+
 @pytest.mark.parametrize(("gain", "expected"), [(0.1, "Reproduced"), (-0.1, "Not reproduced")])
 def test_verdicts_on_ceccarelli_follow_the_scores(findings, gain, expected):
     section = ceccarelli_section(findings("ceccarelli2008", lambda _, method: gain * (method != "km_random")))

@@ -12,6 +12,7 @@ from ssfcm.report.study.findings import Findings
 from ssfcm.report.study.score_tables import MARKS, distance_means, significance_marks
 
 _LEARNERS = ("gdml", "lmnn", "mcml", "nca")
+_PAPER_SOLVERS = {"gdml": "ssfcm.learners.paper.PaperGDML", "mcml": "ssfcm.learners.paper.PaperMCML"}
 _GAINS_IN_PAPER = ("arrhythmia", "cardiotocography", "yeast", "wdbc", "dermatology")
 
 
@@ -28,6 +29,14 @@ class _Cells:
             kind = "" if learner == "none" else learner
             for method in found.methods(dataset, learner_kind=kind, distance=self.distance[dataset])[:1]:
                 self.methods[dataset][learner] = method
+
+    def with_papers_solver(self, dataset: str, learner: str) -> str | None:
+        """The method that stands for the same row, with the solver that Lai et al. used."""
+        for name in self.found.methods(dataset, distance=self.distance[dataset]):
+            step = self.found.settings(dataset).methods[name].learner
+            if step is not None and not step.shrink and step.class_path == _PAPER_SOLVERS.get(learner):
+                return name
+        return None
 
     def tests(self, dataset: str) -> dict[str, pd.DataFrame]:
         """Each learner's tests against ssFCM alone."""
@@ -55,8 +64,8 @@ def lai_section(found: Findings) -> Section:
     cells = _Cells(found, "lai2014")
     claims = [*_claims_on_gains(cells), *_claims_on_learners(cells), *_claims_on_geometry(cells)]
     note = "“Significant” is the paper's test: one-tailed Mann-Whitney, p < 0.05, at one fraction or more."
-    blocks = [claims_table(claims, note), _accuracy_table(cells), _sums_table(cells), sizes_table(found, "lai2014")]
-    return Section("Beside Lai, Garibaldi and Reps 2014", blocks)
+    tables = [_accuracy_table(cells), _gaps_table(cells), _sums_table(cells), sizes_table(found, "lai2014")]
+    return Section("Beside Lai, Garibaldi and Reps 2014", [claims_table(claims, note), *tables])
 
 
 def _claims_on_gains(cells: _Cells) -> list[Claim]:
@@ -190,6 +199,28 @@ def _accuracy_table(cells: _Cells) -> Table:
             groups[-1].append(row)
     note = f"Table II: our mean accuracy (%), with the paper's in brackets. The marks are for ours. {MARKS}"
     return Table(["Data set, distance", "Learner", *numbers(*map(percent, fractions))], groups, note)
+
+
+def _gaps_table(cells: _Cells) -> Table:
+    published = cells.table.set_index(["dataset", "learner", "fraction"])["accuracy_percent"].sort_index()
+
+    def mean_gap(learner: str, methods: dict[str, str | None]) -> str:
+        gaps = [
+            gap
+            for dataset, method in methods.items()
+            if method is not None
+            for gap in (100 * cells.found.means(dataset, method, "accuracy") - published[dataset, learner]).dropna()
+        ]
+        return f"{sum(map(abs, gaps)) / len(gaps):.1f} ({len(gaps)} cells)" if gaps else ""
+
+    rows: list[Row] = []
+    for learner in ("none", *_LEARNERS):
+        default = {dataset: methods.get(learner) for dataset, methods in cells.methods.items()}
+        papers = {dataset: cells.with_papers_solver(dataset, learner) for dataset in cells.methods}
+        name = "ssFCM alone" if learner == "none" else learner.upper()
+        rows.append([name, *numbers(mean_gap(learner, default), mean_gap(learner, papers))])
+    note = "The mean absolute difference, in points of accuracy. The study lai2014_solvers fills both columns."
+    return Table(["Learner", *numbers("Our solver", "The paper's solver")], [rows], note, "Distance from Table II")
 
 
 def _sums_table(cells: _Cells) -> Table:
