@@ -12,6 +12,7 @@ CLUSTERERS = {
     "fcm": "ssfcm.clustering.fcm.FuzzyCMeans",
     "ssfcm": "ssfcm.clustering.ssfcm.SemiSupervisedFCM",
     "ssfc": "ssfcm.clustering.ssfc.ClusterMetricFCM",
+    "ssfc_auto": "ssfcm.methods.shrinkage.ssfc.ShrunkClusterMetricFCM",
     "guided": "ssfcm.clustering.guided.GuidedFCM",
 }
 # It is the learner `auto` by itself, and `NAME_shrunk` around each of the others.

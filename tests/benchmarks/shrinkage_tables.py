@@ -31,3 +31,19 @@ def round_groups(rng, n_clusters=5, n_rows=500, n_features=10):
     """Overlapping spheres, for which the Euclidean metric is already the best."""
     y = np.arange(n_rows) % n_clusters
     return 0.8 * rng.normal(size=(n_clusters, n_features))[y] + rng.normal(size=(n_rows, n_features)), y
+
+
+def wide_classes(rng, n_rows=120, n_features=2000):
+    """Three classes with 15 marker genes each, under five factors that they all share."""
+    y = np.arange(n_rows) % 3
+    X = rng.normal(size=(n_rows, n_features)) + 0.3 * rng.normal(size=(n_rows, 5)) @ rng.normal(size=(5, n_features))
+    X[:, :45] += 1.5 * np.repeat(np.eye(3), 15, axis=1)[y]
+    return X * rng.lognormal(0, 0.3, n_features), y
+
+
+def true_pairs(y, n_pairs, rng):
+    """Random pairs of rows, as the arguments `must_link` and `cannot_link`."""
+    pairs = rng.integers(len(y), size=(n_pairs, 2))
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    is_must = y[pairs[:, 0]] == y[pairs[:, 1]]
+    return {"must_link": pairs[is_must], "cannot_link": pairs[~is_must]}

@@ -2,8 +2,9 @@
 
 import copy
 import warnings
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import RandomState
@@ -20,9 +21,18 @@ from ssfcm.clustering.pair_classes import classes_of_paired_rows
 from ssfcm.clustering.starts import random_generator, starting_centres, starts_differ
 from ssfcm.clustering.whitening import column_moments
 from ssfcm.learners.xing import solve_diagonal
-from ssfcm.side_information import SideInformation, check_side_information, cluster_names
+from ssfcm.side_information import SideInformation, check_side_information, cluster_names, warn_if_misaligned
 
 _SAFE_UNITS = (2.0**-400, 2.0**400)  # beyond them a weight, in 1 / unit², would not fit in a float
+
+
+class ClusterMetrics(NamedTuple):
+    weights: Matrix  # (c, d), in the units of the blocks
+    objectives: Vector  # (c,)
+    seeds: Indices  # (n,) the cluster whose start each row counts towards, or -1
+
+
+LearnMetrics = Callable[[Matrix, Blocks, SideInformation, int, RandomState], ClusterMetrics]
 
 
 class ClusterMetricFCM(base.FuzzyClusterer):
@@ -92,15 +102,29 @@ class ClusterMetricFCM(base.FuzzyClusterer):
         must_link: ArrayLike | None = None,
         cannot_link: ArrayLike | None = None,
     ) -> Self:
-        """Learn from labels (-1, None or NaN for none), from (p, 2) arrays of row numbers, or from both."""
+        """Learn from labels, from pairs, or from both.
+
+        Parameters
+        ----------
+        X : (n, d) rows.
+        y : (n,) classes, with -1, None or NaN for an unlabelled row.
+        must_link, cannot_link : (p, 2) row numbers.
+
+        Returns
+        -------
+        The fitted clusterer.
+        """
         self._check_parameters()
+        warn_if_misaligned(X, y)
         rows = self._check_rows(X, reset=True)
-        side = check_side_information(len(rows), y, must_link, cannot_link)
+        return self._fit(rows, check_side_information(len(rows), y, must_link, cannot_link), self._learn_metrics)
+
+    def _fit(self, rows: Matrix, side: SideInformation, learn_metrics: LearnMetrics) -> Self:
         c = base.check_n_clusters(self.n_clusters, rows, len(side.classes), self.init)
         classes, rng, data = cluster_names(side.classes, c), random_generator(self.random_state), Blocks(rows)
         with serial_blas():
             # The metrics draw from a copy, so that a random start is the one that FuzzyCMeans and KMeans get.
-            weights, self.metric_objectives_, codes = self._learn_metrics(rows, data, side, c, copy.deepcopy(rng))
+            weights, self.metric_objectives_, codes = learn_metrics(rows, data, side, c, copy.deepcopy(rng))
         n_starts = self.n_init if starts_differ(self.init, c, int(codes.max()) + 1) else 1
         starts = [starting_centres(self.init, rows, c, rng, codes) for _ in range(n_starts)]
         size = power_of_two(weights.max())
@@ -127,8 +151,7 @@ class ClusterMetricFCM(base.FuzzyClusterer):
 
     def _learn_metrics(
         self, rows: Matrix, data: Blocks, side: SideInformation, c: int, rng: RandomState
-    ) -> tuple[Matrix, Vector, Indices]:
-        """Weights in the units of the blocks, their objectives, and the code of each row that seeds a centre."""
+    ) -> ClusterMetrics:
         named = side.labelled.copy()
         named[side.must_link] = named[side.cannot_link] = True
         number = np.cumsum(named) - 1
@@ -144,11 +167,11 @@ class ClusterMetricFCM(base.FuzzyClusterer):
             warnings.warn(
                 "No class has both a must-link and a cannot-link pair, so every cluster keeps the Euclidean metric. "
                 "Give must_link pairs, or label two rows of a class and leave label_pairs=True.",
-                stacklevel=3,
+                stacklevel=4,
             )
         seeds = side.codes.copy()
         seeds[named] = np.where(codes >= len(side.classes), codes, known.codes)
-        return temper(weights, variances, self.shrinkage, self.common_scale), objectives, seeds
+        return ClusterMetrics(temper(weights, variances, self.shrinkage, self.common_scale), objectives, seeds)
 
     def _memberships(self, X: Matrix) -> Matrix:
         return memberships_to_centres(X, self.cluster_centers_, self.m, self.feature_weights_)

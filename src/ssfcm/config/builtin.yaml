@@ -62,6 +62,7 @@ studies:
       wobc:
         methods: [ssfcm_kernel, gdml+ssfcm_kernel, lmnn+ssfcm_kernel, mcml4+ssfcm_kernel, nca+ssfcm_kernel,
                   ssfcm, ssfcm_mahalanobis]
+      arrhythmia: {keep_metrics: false}  # thousands of 278 × 278 maps would be most of the cache
       pima:
         folds: 5
         methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml+ssfcm_mahalanobis,
@@ -92,6 +93,7 @@ studies:
       wobc:
         methods: [ssfcm_kernel, gdml+ssfcm_kernel, lmnn+ssfcm_kernel, mcml4+ssfcm_kernel, nca+ssfcm_kernel,
                   gdml_paper+ssfcm_kernel, mcml4_paper+ssfcm_kernel]
+      arrhythmia: {keep_metrics: false}
       pima:
         folds: 5
         methods: [ssfcm_mahalanobis, gdml+ssfcm_mahalanobis, lmnn+ssfcm_mahalanobis, mcml+ssfcm_mahalanobis,
@@ -116,12 +118,13 @@ studies:
     repeats: 10
     block_size: 10
     folds: 5
+    keep_metrics: false
     show: [overall]
 
   safe_metrics_pairs:
     title: A shrunk metric from pairs alone
     datasets: [ionosphere, iris, wdbc, wine]
-    methods: [kmeans, kmeans_standard, gdml+kmeans, auto+kmeans]
+    methods: [kmeans, kmeans_standard, gdml+kmeans, auto+kmeans, ssfc, ssfc_auto]
     compare_to: [kmeans, kmeans_standard]
     side_information: pairs
     score: f_measure
@@ -135,7 +138,7 @@ studies:
     title: Ceccarelli and Maratea 2008, reproduced
     datasets: &ceccarelli_datasets [ionosphere, iris, wdbc, wine, sporulation, rat_cns, yeast]
     methods: [km_random, xj+km_random, bc+km_random, ssfc_annealing_random, ssfc_exact_random,
-              km_seeded, xj+km_seeded, bc+km_seeded, ssfc_annealing_seeded, ssfc_exact_seeded]
+              km_seeded, xj+km_seeded, bc+km_seeded, ssfc_annealing_seeded, ssfc_exact_seeded, ssfc_auto]
     compare_to: [km_random, km_seeded]
     side_information: both
     score: f_measure
@@ -148,7 +151,8 @@ studies:
       sporulation: &all_rows
         folds: none
         fractions: [0.1]
-        methods: [fcm_random, ssfc_annealing_random, ssfc_exact_random, ssfc_annealing_seeded, ssfc_exact_seeded]
+        methods: [fcm_random, ssfc_annealing_random, ssfc_exact_random, ssfc_annealing_seeded, ssfc_exact_seeded,
+                  ssfc_auto]
         compare_to: [fcm_random]
         show: [ceccarelli2008, datasets, memberships, entropy]
       rat_cns: *all_rows

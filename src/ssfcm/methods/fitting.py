@@ -76,6 +76,7 @@ def fit_method(method: Method, problem: Problem) -> FittedMethod:
     if scale is not None:
         seen = scale.apply(seen)
     clusterer = _fit_step(_build_clusterer(step, problem), step, replace(problem, X=seen))
+    choice = " ".join(filter(None, [choice, getattr(clusterer, "choice_", "")]))
     clusters = Clusters.of(clusterer, seen)
     grown_from_classes = _grows_from_classes(clusterer, step, problem)
     classes = _name_clusters(clusters, seen, problem, grown_from_classes)
@@ -90,6 +91,7 @@ def learn_metric(method: Method, problem: Problem) -> LearnedMetric:
     defaults: dict[str, object] = {"random_state": problem.seed}
     if step.is_shrunk:
         defaults["clusterer"] = _build_clusterer(candidate.method.clusterer, problem)
+        defaults["scaling"] = candidate.method.clusterer.scaling
     if step.shrink and step.class_path != SHRUNK_METRIC:
         learner = import_class(SHRUNK_METRIC)(build_estimator(step, random_state=problem.seed), **defaults)
     else:

@@ -13,13 +13,19 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from ssfcm import GDML, LMNN, MCML, NCA, ClusterMetricFCM, DeBie, FuzzyCMeans, SemiSupervisedFCM
 from ssfcm.clustering.kmeans import KMeans
+from ssfcm.config.root import Config
 from ssfcm.errors import InputError
+from ssfcm.methods.fitting import learn_metric
+from ssfcm.methods.problem import Problem
+from ssfcm.methods.resolving import MethodNames
 from ssfcm.methods.shrinkage import ShrunkMetric
+from ssfcm.methods.shrinkage.blending import LEARNED_SHARES, PLAIN_PRIOR
 from ssfcm.methods.shrinkage.evidence import candidate_weights
 from ssfcm.methods.shrinkage.folds import split
 from ssfcm.sampling.draws import cannot_links, must_links, stratified_rows
@@ -100,6 +106,64 @@ def test_a_learner_that_memorises_its_labels_gets_no_share():
     assert metric.shares_["standardised Euclidean"] > 0.95
 
 
+class NearestKnown(TransformerMixin, BaseEstimator):
+    """Maps a row to the class of the nearest labelled one."""
+
+    def fit(self, X, y):
+        self.classifier_ = KNeighborsClassifier(1).fit(X, y)
+        return self
+
+    def transform(self, X):
+        return self.classifier_.predict_proba(X)
+
+
+def test_a_learner_that_only_recognises_patients_gains_nothing_once_they_are_groups():
+    rng = np.random.default_rng(0)
+    patient = np.arange(400) // 4
+    y = patient % 2
+    X = rng.normal(size=(100, 8))[patient] + 0.05 * rng.normal(size=(400, 8))
+    X[:, 0] += 2 * y
+    by_row, by_patient = (ShrunkMetric(NearestKnown()).fit(X, y, groups=groups) for groups in (None, patient))
+    assert by_patient.shares_["NearestKnown"] < 0.3 < 0.5 < by_row.shares_["NearestKnown"]
+
+
+def test_groups_of_one_row_change_nothing():
+    X, y = load_wine(return_X_y=True)
+    labels, names = few_labels(y, 0.2), [f"patient {row}" if row % 3 else None for row in range(len(y))]
+    expected = ShrunkMetric(GDML()).fit(X, labels).shares_
+    assert ShrunkMetric(GDML()).fit(X, labels, groups=names).shares_ == pytest.approx(expected)
+
+
+def test_classes_that_each_lie_in_one_group_leave_nothing_to_hold_out():
+    X, y = load_wine(return_X_y=True)
+    assert ShrunkMetric().fit(X, y, groups=y).shares_["standardised Euclidean"] == 1
+
+
+def test_the_judge_scales_the_columns_as_the_clusterer_will():
+    """Standardising afterwards undoes a diagonal metric, so GDML can neither gain nor lose weight."""
+    X, y = buried_classes()
+    side = check_side_information(len(y), few_labels(y, 0.4))
+    shares = {}
+    for name in ("ssfcm", "ssfcm_standard"):
+        method = MethodNames(Config()).one(f"gdml_shrunk+{name}")
+        shares[name] = learn_metric(method, Problem(X, side, 3, 0)).learner.shares_["GDML"]
+    assert shares["ssfcm"] > 0.6
+    assert shares["ssfcm_standard"] == pytest.approx((1 - PLAIN_PRIOR) * np.mean(LEARNED_SHARES), abs=1e-3)
+
+
+def test_a_clusterer_to_which_axes_matter_is_tried_on_the_final_columns():
+    widths = set()
+
+    class Spy(GaussianMixture):
+        def fit(self, X, y=None):
+            widths.add(X.shape[1])
+            return super().fit(X)
+
+    X, y = load_iris(return_X_y=True)
+    ShrunkMetric(NCA(), Spy(3, covariance_type="diag")).fit(X, few_labels(y, 0.3))
+    assert widths == {4}
+
+
 def test_nested_classes_come_to_no_harm():
     X, y = nested_classes(np.random.default_rng(0))
     labels = few_labels(y, 0.1)
@@ -174,6 +238,8 @@ def test_one_label_per_class_gives_the_standardised_metric():
         (ShrunkMetric(NCA()), {"must_link": [[0, 1]]}, "NCA learns from labels"),
         (ShrunkMetric(NCA), {"y": np.arange(150) // 50}, "learner must be an estimator object"),
         (ShrunkMetric(n_folds=1), {"y": np.arange(150) // 50}, "n_folds must be"),
+        (ShrunkMetric(scaling="z"), {"y": np.arange(150) // 50}, "scaling"),
+        (ShrunkMetric(), {"y": np.arange(150) // 50, "groups": [1, 2]}, "groups must hold a value for each"),
         (ShrunkMetric(LMNN(n_neighbors=0)), {"y": np.arange(150) // 50}, "n_neighbors must be"),
     ],
 )
@@ -217,16 +283,18 @@ def test_weights_leave_the_prior_as_evidence_grows():
     assert candidate_weights(np.tile(scores, 200), prior)[0] < 0.01
 
 
-@pytest.mark.filterwarnings("ignore::ssfcm.side_information.ContradictionWarning")
-@given(seed=st.integers(0, 10**6), n_labels=st.integers(0, 12), n_pairs=st.integers(0, 10))
-def test_nothing_scored_in_a_fold_is_told_in_it(seed, n_labels, n_pairs):
+@pytest.mark.filterwarnings("ignore::UserWarning")  # random labels and pairs contradict each other
+@given(seed=st.integers(0, 10**6), n_labels=st.integers(0, 12), n_pairs=st.integers(0, 10), size=st.integers(1, 8))
+def test_nothing_scored_in_a_fold_is_told_in_it(seed, n_labels, n_pairs, size):
     rng = np.random.default_rng(seed)
     labels = np.where(np.arange(20) < n_labels, rng.integers(4, size=20), -1)
     side = check_side_information(20, labels, *rng.integers(20, size=(2, n_pairs, 2)))
-    folds = split(side, 4, rng)
+    groups = rng.permutation(20) // size
+    folds = split(side, groups, 4, rng)
     for fold in folds:
         assert not fold.told.labelled[fold.rows].any()
         informed = {*np.flatnonzero(fold.told.labelled), *fold.told.must_link.ravel(), *fold.told.cannot_link.ravel()}
+        assert set(groups[fold.rows]).isdisjoint(groups[list(informed)])
         assert not any(informed.issuperset(pair) for pair in [*fold.must_link, *fold.cannot_link])
         assert set(fold.told.codes) == set(side.codes) | {-1}
     scored = [row for fold in folds for row in fold.rows]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix
+from ssfcm.arrays import Matrix, Vector
 from ssfcm.learners.coordinates import Standardised
 from ssfcm.methods.shrinkage import metrics
 from ssfcm.methods.shrinkage.evidence import candidate_weights
@@ -16,6 +16,9 @@ from ssfcm.methods.shrinkage.metrics import Metric
 RAW, STANDARDISED = "raw Euclidean", "standardised Euclidean"
 LEARNED_SHARES = (0.4, 0.9)  # of each learner, in the blends that are tried
 PLAIN_PRIOR = 0.5  # the weight of the two plain metrics together, before any evidence
+FOLD_TOL = 1e-3  # the finest tolerance of our own estimators in a fold: what they gain beyond it is lost in the blend
+
+Shares = dict[str, float]  # of each metric in a blend, by name
 
 
 class Learned(NamedTuple):
@@ -37,9 +40,16 @@ def learn_by_fold(learner: Any, X: Matrix, table: Standardised, folds: Sequence[
     return Learned(type(learner).__name__, by_fold)
 
 
-def choose_blend(
-    judge: Judge, table: Standardised, learned: Sequence[Learned]
-) -> tuple[dict[str, float], metrics.Blend]:
+def average_shares(candidates: Sequence[Shares], scores: Sequence[Vector]) -> Shares:
+    """The mean of the candidates, each weighted by its held-out scores. The two plain metrics come first."""
+    n_blends = len(candidates) - 2
+    prior = np.repeat([PLAIN_PRIOR / 2, (1 - PLAIN_PRIOR) / max(n_blends, 1)], [2, n_blends])
+    weights = candidate_weights(np.array(scores), prior)
+    names = dict.fromkeys(name for candidate in candidates for name in candidate)
+    return {name: float(weights @ [candidate.get(name, 0) for candidate in candidates]) for name in names}
+
+
+def choose_blend(judge: Judge, table: Standardised, learned: Sequence[Learned]) -> tuple[Shares, metrics.Blend]:
     """The share of each metric by name, and the blend that they make."""
     plain = {RAW: metrics.raw_metric(table), STANDARDISED: metrics.standardised_metric(table)}
     is_wide = table.rows.shape[1] > 2 * len(table.rows)
@@ -47,24 +57,21 @@ def choose_blend(
     def for_trials(metric: Metric) -> Metric:
         return metrics.compressed(metric, table) if is_wide and judge.ignores_rotation else metric
 
+    place = metrics.blended_points if judge.ignores_rotation else metrics.output_points
     tried = {name: for_trials(metric) for name, metric in plain.items()}
     trials = {name: judge.try_plain(metrics.blended_points([(1, metric)], table)) for name, metric in tried.items()}
     base = RAW if trials[RAW].scores.mean() > trials[STANDARDISED].scores.mean() else STANDARDISED
-    candidates: list[dict[str, float]] = [{name: 1.0} for name in plain]
+    candidates: list[Shares] = [{name: 1.0} for name in plain]
     scores = [trial.scores for trial in trials.values()]
     for name, by_fold in learned:
         own = [tried[base] if metric is None else for_trials(metric) for metric in by_fold]
         for share in LEARNED_SHARES:
             blends = ([(1 - share, tried[base]), (share, metric)] for metric in own)
-            points = (metrics.blended_points(blend, table) for blend in blends)
+            points = (place(blend, table) for blend in blends)
             scores.append(judge.try_learned(points, trials[base].memberships).scores)
             candidates.append({base: 1 - share, name: share})
 
-    n_blends = len(candidates) - len(plain)
-    prior = np.repeat([PLAIN_PRIOR / len(plain), (1 - PLAIN_PRIOR) / max(n_blends, 1)], [len(plain), n_blends])
-    weights = candidate_weights(np.array(scores), prior)
-    names = [*plain, *(one.name for one in learned)]
-    shares = {name: float(weights @ [candidate.get(name, 0) for candidate in candidates]) for name in names}
+    shares = average_shares(candidates, scores)
 
     # The mean of the folds' metrics varies less than one more fit to all the side information would.
     blend: list[tuple[float, Metric]] = [(shares[name], metric) for name, metric in plain.items()]

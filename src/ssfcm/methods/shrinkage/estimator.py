@@ -1,9 +1,8 @@
 """ShrunkMetric: its arguments, the steps of its fit, and what it says of its choice."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +11,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ssfcm.arrays import Matrix
-from ssfcm.clustering.base import FuzzyClusterer, check_count
+from ssfcm.clustering.base import FuzzyClusterer, check_choice, check_count
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.clustering.ssfcm import SemiSupervisedFCM
 from ssfcm.clustering.starts import distinct_rows
+from ssfcm.config.base import Scaling
 from ssfcm.errors import InputError
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import Standardised, standardise
@@ -26,13 +26,13 @@ from ssfcm.learners.nca import NCA
 from ssfcm.methods.clusters import finite
 from ssfcm.methods.estimators import pair_arguments, requires_labels
 from ssfcm.methods.shrinkage import metrics
-from ssfcm.methods.shrinkage.blending import RAW, STANDARDISED, choose_blend, learn_by_fold
+from ssfcm.methods.shrinkage.blending import FOLD_TOL, RAW, STANDARDISED, choose_blend, learn_by_fold
 from ssfcm.methods.shrinkage.folds import Fold, sample_rows, split
 from ssfcm.methods.shrinkage.judge import Judge, fit_told
 from ssfcm.methods.shrinkage.metrics import NonLinear
-from ssfcm.side_information import SideInformation, check_side_information
+from ssfcm.methods.shrinkage.wording import NOTHING_HELD_OUT, describe
+from ssfcm.side_information import SideInformation, check_side_information, encode_groups, warn_if_misaligned
 
-FOLD_TOL = 1e-3  # the finest tolerance of our own estimators in a fold: what they gain beyond it is lost in the blend
 MOST_CLUSTERS = 10  # that are tried when pairs come with no clusterer
 
 
@@ -49,6 +49,7 @@ class ShrunkMetric(LinearMetric):
     learner : an unfitted transformer. By default GDML, NCA, MCML and LMNN all take part; with pairs alone, GDML.
     clusterer : the unfitted clusterer that will follow. By default `SemiSupervisedFCM` or, with pairs alone, k-means
         with the number of clusters that suits the pairs best.
+    scaling : "standard" or "minmax" if the transformed columns will be scaled before that clusterer sees them.
     n_folds : the number of folds of the labels and pairs.
     random_state : seeds the folds, and an estimator whose own `random_state` is None.
 
@@ -70,9 +71,18 @@ class ShrunkMetric(LinearMetric):
 
     uses_labels: ClassVar[bool] = True
 
-    def __init__(self, learner: Any = None, clusterer: Any = None, *, n_folds: int = 4, random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        learner: Any = None,
+        clusterer: Any = None,
+        *,
+        scaling: Scaling = "none",
+        n_folds: int = 4,
+        random_state: Any = 0,
+    ) -> None:
         self.learner = learner
         self.clusterer = clusterer
+        self.scaling = scaling
         self.n_folds = n_folds
         self.random_state = random_state
 
@@ -82,6 +92,7 @@ class ShrunkMetric(LinearMetric):
         y: ArrayLike | None = None,
         must_link: ArrayLike | None = None,
         cannot_link: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Learn the metrics and choose their blend.
 
@@ -90,14 +101,18 @@ class ShrunkMetric(LinearMetric):
         X : (n, d) all the rows that will be clustered, the unlabelled ones included.
         y : (n,) classes, with -1, None or NaN for an unlabelled row.
         must_link, cannot_link : (p, 2) row numbers.
+        groups : (n,) such as each row's patient. The rows of a group are held out together.
 
         Returns
         -------
         The fitted metric.
         """
         self._check_parameters()
+        warn_if_misaligned(X, y)
+        warn_if_misaligned(X, groups, "groups")
         rows = self._check_table(X, reset=True).astype(float, copy=False)
         side = check_side_information(len(rows), y, must_link, cannot_link)
+        group_of = encode_groups(groups, len(rows))
         learners = self._learners(side)
         if len(distinct_rows(rows, range(len(rows)), 2)) < 2:
             raise InputError(f"X has no two rows that differ (n_samples={len(rows)}), so it defines no metric.")
@@ -108,11 +123,11 @@ class ShrunkMetric(LinearMetric):
         if len(sample) < len(rows):
             rows, scores = rows[sample], table.rows[sample]
             table = replace(table, rows=scores - scores.mean(axis=0))
-        folds = split(side, self.n_folds, rng)
+        folds = split(side, group_of[sample], self.n_folds, rng)
         if not folds:
             self._set_blend([(1.0, metrics.standardised_metric(table))], table)
             self.shares_ = {RAW: 0.0, STANDARDISED: 1.0}
-            self.choice_ = f"The metric is {STANDARDISED}, since no class has a second label to hold out."
+            self.choice_ = NOTHING_HELD_OUT
             return self
 
         with warnings.catch_warnings(action="ignore"):  # such warnings are about a fold, not about the user's data
@@ -124,7 +139,7 @@ class ShrunkMetric(LinearMetric):
             # If it fails on all the side information too, the folds are not at fault, and its error is the answer.
             metrics.learned_metric(fit_told(self.learner, rows, side), rows, table)
         self._set_blend(blend, table)
-        self.choice_ = _describe(self.shares_, folds, failed)
+        self.choice_ = describe(self.shares_, folds, failed)
         return self
 
     def transform(self, X: ArrayLike) -> Matrix:
@@ -152,6 +167,7 @@ class ShrunkMetric(LinearMetric):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_count("n_folds", self.n_folds, least=2)
+        check_choice("scaling", self.scaling, get_args(Scaling))
         for name, needs, example in (("learner", "transform", "LMNN()"), ("clusterer", "fit", "FuzzyCMeans(3)")):
             value = getattr(self, name)
             if value is not None and (isinstance(value, type) or not (hasattr(value, "fit") and hasattr(value, needs))):
@@ -177,12 +193,12 @@ class ShrunkMetric(LinearMetric):
             clusterer = _for_folds(self.clusterer, seed)
             if getattr(clusterer, "n_clusters", 0) is None and len(side.classes) > 1:
                 clusterer.n_clusters = len(side.classes)
-            return Judge(clusterer, folds, size)
+            return Judge(clusterer, folds, size, self.scaling)
         if side.labelled.any():
-            return Judge(_for_folds(SemiSupervisedFCM(), seed), folds, size)
+            return Judge(_for_folds(SemiSupervisedFCM(), seed), folds, size, self.scaling)
         # Pairs do not say how many clusters there are.
         most = len(distinct_rows(table.rows, range(len(table.rows)), MOST_CLUSTERS))
-        judges = [Judge(KMeans(c, random_state=seed), folds, size) for c in range(2, most + 1)]
+        judges = [Judge(KMeans(c, random_state=seed), folds, size, self.scaling) for c in range(2, most + 1)]
         return max(judges, key=lambda judge: judge.try_plain(table.rows / size).scores.mean())
 
     def _set_blend(self, blend: metrics.Blend, table: Standardised) -> None:
@@ -207,16 +223,3 @@ def _for_folds(estimator: Any, seed: int) -> Any:
     if isinstance(copy, LinearMetric | FuzzyClusterer) and isinstance(tol := getattr(copy, "tol", None), float):
         copy.set_params(tol=max(tol, FOLD_TOL) if tol >= 0 else tol)
     return copy
-
-
-def _describe(shares: dict[str, float], folds: Sequence[Fold], failed: Sequence[str]) -> str:
-    largest_first = sorted(shares.items(), key=lambda item: -item[1])
-    parts = [f"{share:.0%} {name}" for name, share in largest_first if share > 0.005]
-    counts = {"label": sum(len(fold.rows) for fold in folds), "pair": sum(fold.n_pairs for fold in folds)}
-    evidence = [f"{count} held-out {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
-    failures = f" {_joined(failed)} could not be fitted in any fold." if failed else ""
-    return f"The metric is {_joined(parts)}, chosen on {_joined(evidence)}.{failures}"
-
-
-def _joined(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,6 +1,6 @@
 """From memberships to a score for each held-out label and pair, and from scores to weights on the candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -8,9 +8,28 @@ from scipy.special import expit, softmax
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.methods.shrinkage.folds import Fold
 
-SOFTNESS = 0.4  # the margin, as a share of the mean one, that earns 73% of a point
-SHARPNESS = 1.25  # a candidate's weight falls by exp(SHARPNESS) for each standard error behind the best
+SOFTNESS = 2.0  # over the root of the number of margins: the share of the mean margin that earns 73% of a point
+SHARPNESS = 1.6  # a candidate's weight falls by exp(SHARPNESS) for each standard error behind the best
 LEAST_DISAGREEMENT = 0.25  # squared points by which any two candidates are taken to differ, over all the evidence
+LEAST_MEMBERSHIP = 1e-12
+
+
+def margins(memberships_of: Callable[[Indices], Matrix], cluster_classes: Indices, fold: Fold) -> Vector:
+    """A margin for each held-out label, must-link and cannot-link of the fold, in that order."""
+    scored = np.concatenate([fold.rows, fold.must_link.ravel(), fold.cannot_link.ravel()])
+    rows, places = np.unique(scored, return_inverse=True)
+    logs = np.log(np.maximum(memberships_of(rows), LEAST_MEMBERSHIP))[places]
+    of_rows, of_ends = np.split(logs, [len(fold.rows)])
+    of_pairs = together_margins(of_ends[::2], of_ends[1::2])
+    of_pairs[len(fold.must_link) :] *= -1
+    return np.concatenate([label_margins(of_rows, cluster_classes, fold.labels), of_pairs])
+
+
+def group_scores(margins_by_fold: Iterable[Vector], folds: Sequence[Fold]) -> Vector:
+    """A score for each held-out group. Its rows are no independent evidence, so their scores are pooled."""
+    scores = importances(folds) * soft_accuracy(np.concatenate(list(margins_by_fold)))
+    groups, numbers = np.unique(np.concatenate([fold.groups for fold in folds]), return_inverse=True)
+    return np.bincount(numbers, weights=scores) * len(groups) / len(scores)
 
 
 def label_margins(log_memberships: Matrix, cluster_classes: Indices, labels: Indices) -> Vector:
@@ -31,10 +50,11 @@ def together_margins(first: Matrix, second: Matrix) -> Vector:
 def soft_accuracy(margins: Vector) -> Vector:
     """From 0 to 1 for each margin. A near miss and a narrow hit score alike, so few labels can tell candidates apart.
 
-    Margins count relative to their mean size, or a candidate would gain from crisper memberships alone.
+    Margins count relative to their mean size, or a candidate would gain from crisper memberships alone. The score
+    tends to plain accuracy as margins accumulate, or its bias would come to outweigh its standard error.
     """
     sizes = np.abs(margins[np.isfinite(margins)])
-    unit = SOFTNESS * sizes.mean() if sizes.any() else 1.0
+    unit = SOFTNESS * sizes.mean() / len(margins) ** 0.5 if sizes.any() else 1.0
     return expit(margins / unit)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices
-from ssfcm.sampling.held_out import deal_folds, hiding, informed_rows
+from ssfcm.sampling.held_out import hiding, informed_rows
 from ssfcm.side_information import SideInformation
 
 LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
@@ -19,6 +19,7 @@ class Fold(NamedTuple):
     labels: Indices
     must_link: Indices
     cannot_link: Indices
+    groups: Indices  # of each of those rows, must-links and cannot-links, in that order
 
     @property
     def n_pairs(self) -> int:
@@ -36,30 +37,44 @@ def sample_rows(side: SideInformation, rng: np.random.Generator) -> tuple[Indice
     return np.flatnonzero(kept), renumbered
 
 
-def split(side: SideInformation, n_folds: int, rng: np.random.Generator) -> list[Fold]:
-    """The folds that hold something out. Each label and each pair is scored at most once."""
-    fold_of = deal_folds(side, n_folds, rng)
+def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """The folds that hold something out. A group is hidden whole, and each label and pair is scored at most once."""
+    fold_of = _deal_groups(side, groups, n_folds, rng)
     # Split over two folds, a must-link that stands alone would be hidden from both.
-    couples = rng.permutation(_lone_must_links(side))
+    couples = rng.permutation(_lone_must_links(side, groups))
     fold_of[couples] = (np.arange(len(couples)) % n_folds)[:, None]
-    # The only label of a class is never hidden, since no metric could then get it right.
-    sole_labels = np.isin(side.codes, np.flatnonzero(np.bincount(side.codes[side.labelled]) == 1))
-    fold_of[sole_labels] = -1
+    # No fold hides all the labels of a class, since no metric could then get them right.
+    for code in range(len(side.classes)):
+        of_class = side.codes == code
+        if len(set(fold_of[of_class])) == 1:
+            fold_of[np.isin(groups, groups[of_class])] = -1
 
     folds = []
     for number in range(n_folds):
         hidden = fold_of == number
         rows = np.flatnonzero(hidden & side.labelled)
         must, cannot = (_scored_in(number, pairs, fold_of, side) for pairs in (side.must_link, side.cannot_link))
-        if len(rows) or len(must) or len(cannot):
-            folds.append(Fold(hiding(side, hidden), rows, side.codes[rows], must, cannot))
+        scored = np.concatenate([rows, must[:, 0], cannot[:, 0]])
+        if len(scored):
+            folds.append(Fold(hiding(side, hidden), rows, side.codes[rows], must, cannot, groups[scored]))
     return folds
 
 
-def _lone_must_links(side: SideInformation) -> Indices:
-    """The must-links between two unlabelled rows that are in no other."""
+def _deal_groups(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
+    """A fold for each informed row, and -1 for the others. Groups are dealt by the class of a row drawn from each."""
+    rows = rng.permutation(np.flatnonzero(informed_rows(side)))
+    drawn = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+    by_class = drawn[np.argsort(side.codes[drawn], kind="stable")]
+    fold_of_group = np.full(groups.max() + 1, -1)
+    fold_of_group[groups[by_class]] = np.arange(len(by_class)) % n_folds
+    return np.where(informed_rows(side), fold_of_group[groups], -1)
+
+
+def _lone_must_links(side: SideInformation, groups: Indices) -> Indices:
+    """The must-links between two unlabelled rows that are in no other, and that alone speak for their groups."""
     n_links = np.bincount(side.must_link.ravel(), minlength=len(side.codes))
-    is_free = (n_links == 1) & ~side.labelled
+    n_informed_in_group = np.bincount(groups, weights=informed_rows(side))[groups]
+    is_free = (n_links == 1) & ~side.labelled & (n_informed_in_group == 1)
     return side.must_link[is_free[side.must_link].all(axis=1)]
 
 

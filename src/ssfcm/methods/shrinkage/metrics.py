@@ -119,6 +119,13 @@ def blended_points(blend: Blend, table: Standardised) -> Matrix:
     return np.hstack(parts)
 
 
+def output_points(blend: Blend, table: Standardised) -> Matrix:
+    """The same in the columns that `transform` would give, for a clusterer to which the axes matter."""
+    if table.n_features > MAX_DENSE_FEATURES or not all(isinstance(metric, Diagonal | Linear) for _, metric in blend):
+        return blended_points(blend, table)
+    return table.rows @ _symmetric_root(blend)
+
+
 def compressed(metric: Metric, table: Standardised) -> Metric:
     """The same distances among the fitted rows of a wide table, in no more columns than there are rows."""
     if not isinstance(metric, Diagonal):
@@ -139,16 +146,22 @@ def blended_components(blend: Blend, table: Standardised) -> Any:
     diagonal = sparse.csr_array((np.sqrt(weights) / table.deviations, (columns, columns)), shape=(d, d))
     if not factors:
         return diagonal if d > MAX_DENSE_FEATURES else diagonal.toarray()
-    stacked = np.vstack(factors)
     if d > MAX_DENSE_FEATURES:
         # The folds' maps largely overlap. Their principal axes keep every distance among the fitted rows.
+        stacked = np.vstack(factors)
         axes, _ = principal_axes(table.rows @ stacked.T)
         return sparse.vstack([diagonal, _full_rows(axes.T @ stacked, table)], format="csr")
-    # Of all factors, the symmetric root keeps each output column closest to its own feature.
-    squares, axes = np.linalg.eigh(np.diag(weights) + stacked.T @ stacked)
     components = np.zeros((d, d))
-    components[columns] = table.to_caller((axes * np.sqrt(np.maximum(squares, 0))) @ axes.T)
+    components[columns] = table.to_caller(_symmetric_root(blend))
     return components
+
+
+def _symmetric_root(blend: Blend) -> Matrix:
+    """Of all factors of a linear blend, this one keeps each output column closest to its own feature."""
+    gram = np.diag(_diagonal_weights(blend))
+    gram += sum(share * metric.factor.T @ metric.factor for share, metric in blend if isinstance(metric, Linear))
+    squares, axes = np.linalg.eigh(gram)
+    return (axes * np.sqrt(np.maximum(squares, 0))) @ axes.T
 
 
 def _full_rows(factor: Matrix, table: Standardised) -> Any:

@@ -97,7 +97,7 @@ def _facts(method: NamedMethod) -> MethodFacts:
         clusterer_kind=clusterer_kind,
         distance=str(params.get("distance", "euclidean")) if clusterer_kind == "ssfcm" else "",
         random_start=params.get("init") == "random",
-        learns_metric=method.learner is not None or clusterer_kind in ("ssfc", "guided"),
+        learns_metric=method.learner is not None or clusterer_kind in ("ssfc", "ssfc_auto", "guided"),
         title=" + ".join(part.title for part in method.parts) if has_title else None,
         is_own=any(part.is_own for part in method.parts),
         family="+".join(map(_stem, method.parts)) if swept else None,
