@@ -152,7 +152,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self._describe_model(fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_unused_columns(fit, self.get_feature_names_out())
-        cautions.warn_of_skewed_labels(fit, side.classes)
+        cautions.warn_of_skewed_labels(fit)
         return self
 
     def predict_proba(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:

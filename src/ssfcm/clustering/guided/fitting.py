@@ -20,9 +20,17 @@ from ssfcm.clustering.guided.mixture import (
 )
 from ssfcm.clustering.guided.model import Model
 from ssfcm.clustering.guided.pairs import Pairs
-from ssfcm.clustering.guided.partition import find_partition, keeps_to_k_means, labels_are_scarce, telling_clusters
+from ssfcm.clustering.guided.partition import (
+    Partition,
+    find_partition,
+    keeps_to_k_means,
+    labels_are_scarce,
+    telling_clusters,
+    underlabelled_classes,
+)
 from ssfcm.clustering.guided.preparation import Preparation, fit_preparation, rounding_noise
 from ssfcm.clustering.guided.relevance import feature_relevance
+from ssfcm.clustering.guided.replicates import rows_that_count, without_replicates
 from ssfcm.clustering.guided.sample import Sample
 from ssfcm.clustering.guided.table import PreparedTable
 from ssfcm.clustering.guided.typicality import fit_typicality
@@ -44,6 +52,7 @@ class Calibration(NamedTuple):
 class Fit(NamedTuple):
     model: Model
     sample: Sample  # in the order of the fields below
+    known: Supervision
     mixture: Mixture
     relevance: Vector
     stretches: Vector  # of the metric along the model's axes, once the features are scaled by their relevance
@@ -59,10 +68,9 @@ def fit_model(sample: Sample, n_clusters: int | None, max_iter: int, tol: float,
     sample, preparation, batches, Z = _prepare(_in_order_of_values(sample), np.flatnonzero(~is_lacking))
     measured = sample.X[:, np.searchsorted(sample.columns, preparation.columns)]
     table = PreparedTable(Z, rounding_noise(measured), preparation.levels, n_clusters or 2)
-    side, groups = sample.side, sample.groups
-    known = make_supervision(side.codes, len(side.classes), Pairs(side.must_link, side.cannot_link))
+    known, groups = _supervision(sample), sample.groups
 
-    partition = find_partition(table, known, n_clusters, len(groups) / len(np.unique(groups)), rng)
+    partition = _find_partition(sample, table, n_clusters, rng)
     relevance = feature_relevance(Z, table.variances, telling_clusters(partition.memberships, known))
     space = table.weighted_space(relevance)
     if keeps_to_k_means(table, known):
@@ -88,6 +96,7 @@ def fit_model(sample: Sample, n_clusters: int | None, max_iter: int, tol: float,
     return Fit(
         model,
         sample,
+        known,
         mixture,
         relevance,
         stretches,
@@ -96,6 +105,22 @@ def fit_model(sample: Sample, n_clusters: int | None, max_iter: int, tol: float,
         partition.selection,
         sample.columns[is_lacking],
     )
+
+
+def _supervision(sample: Sample) -> Supervision:
+    side = sample.side
+    return make_supervision(side.codes, len(side.classes), Pairs(side.must_link, side.cannot_link))
+
+
+def _find_partition(sample: Sample, table: PreparedTable, n_clusters: int | None, rng: RandomState) -> Partition:
+    """Replicates would pass for evidence of a cluster, so the number of clusters is chosen without them."""
+    rows = without_replicates(table.principal.points, sample.groups, sample.side.codes)
+    if n_clusters is not None or len(rows) == len(table.Z):
+        return find_partition(table, _supervision(sample), n_clusters, rng)
+    found = find_partition(table.of_rows(rows), _supervision(sample.take(rows)), None, rng)
+    memberships = np.zeros((len(table.Z), found.memberships.shape[1]))
+    memberships[rows] = found.memberships
+    return found._replace(memberships=memberships)
 
 
 def _prepare(sample: Sample, usable: Indices) -> tuple[Sample, Preparation, Batches | None, Matrix]:
@@ -146,7 +171,7 @@ def _wild_rows(Z: Matrix) -> Indices:
 def _calibrate(table: PreparedTable, known: Supervision, memberships: Matrix, groups: Indices) -> Calibration:
     """The distances that share rows among the labelled classes. Rows of new clusters have no part in them."""
     uncalibrated = Calibration(None, np.empty(0), np.empty(0, dtype=np.intp), np.empty((0, known.n_classes)))
-    if known.n_classes < 2 or labels_are_scarce(known):
+    if known.n_classes < 2 or labels_are_scarce(known) or len(underlabelled_classes(memberships, known)):
         return uncalibrated
     is_new = memberships.argmax(axis=1) >= known.n_classes
     known = known._replace(weights=np.where(is_new, 0, known.weights))
@@ -154,7 +179,8 @@ def _calibrate(table: PreparedTable, known: Supervision, memberships: Matrix, gr
     if len(np.unique(known.codes[rows])) < 2:
         return uncalibrated
     _, group_of_row, group_sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
-    weights = calibration.fit_weights(terms, known.codes[rows], 1 / np.sqrt(group_sizes[group_of_row]))
+    counts = np.minimum(rows_that_count(table.principal.points, groups) / group_sizes[group_of_row], 1)
+    weights = calibration.fit_weights(terms, known.codes[rows], counts)
     distances = calibration.fit_class_distances(table, known)
     return Calibration(distances, weights, rows, calibration.class_memberships(terms, weights))
 

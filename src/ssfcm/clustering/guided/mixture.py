@@ -157,8 +157,7 @@ def _m_step(space: Space, known: Supervision, memberships: Matrix, robustness: M
     within = (points.T * weights.sum(axis=1)) @ points - (centres.T * masses) @ centres
     variances, rotation = np.linalg.eigh(within / (masses.sum() + TINY) + space.noise)
     variances = np.maximum(variances, 0)
-    prior_rows = SHRINKAGE_PRIOR * n_axes
-    shrinkage = max(LEAST_SHRINKAGE, prior_rows / (prior_rows + masses.sum()))
+    shrinkage = metric_shrinkage(n_axes, masses.sum())
     shrunk = (1 - shrinkage) * variances + shrinkage * variances.mean() + 1e-6
     metric = rotation / np.sqrt(shrunk)
     sq = sq_distances(points @ metric, centres @ metric)
@@ -175,6 +174,12 @@ def _m_step(space: Space, known: Supervision, memberships: Matrix, robustness: M
     log_volumes = (n_axes * np.log(cluster_variances) + np.log(shrunk).sum()) / 2
     log_weights = -log_volumes - exponent * np.log1p(sq_noise / sq_radii)
     return Clusters(metric, centres @ metric, sq_radii + sq_noise, log_weights, exponent), sq
+
+
+def metric_shrinkage(n_axes: int, n_rows: float) -> float:
+    """The share of the Euclidean metric in one that is learned from this many rows."""
+    prior_rows = SHRINKAGE_PRIOR * n_axes
+    return max(LEAST_SHRINKAGE, prior_rows / (prior_rows + n_rows))
 
 
 def _cluster_sizes(memberships: Matrix, known: Supervision) -> Vector:

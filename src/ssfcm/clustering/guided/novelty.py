@@ -2,91 +2,66 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import ward
 from scipy.special import xlogy
 
 from ssfcm.arrays import Matrix, Vector
 from ssfcm.clustering.guided.geometry import TINY, one_hot, sq_distances, weighted_means
-from ssfcm.clustering.guided.mixture import Space, Supervision, describe_partition
+from ssfcm.clustering.guided.mixture import Space, Supervision, describe_partition, metric_shrinkage
+from ssfcm.clustering.guided.parts import candidate_parts, whitened_rows
 from ssfcm.clustering.guided.search import half_whitened
 from ssfcm.clustering.guided.selection import FEWEST_ROWS
 
-N_BRANCHES = 40  # from the top of each tree
-TREE_ROWS = 1500
-MOST_LABELS = 0.25  # that a new part may hold, as a share of those expected
-LEAST_SHORTAGE = 0.5  # nats
+MOST_LABELS = 0.35  # that a new part may hold, as a share of those that its rows' nearest classes would give it
 PRIOR_ROWS = 0.5
-THRESHOLD = 11.0  # on shortage * remoteness * separation
+# On shortage * sqrt(remoteness * separation). In omics most classes have subgroups, so the bar is higher there.
+THRESHOLD, WIDE_THRESHOLD = 7.5, 12.5
 
 
-def find_novel_rows(space: Space, known: Supervision, rows_per_group: float) -> NDArray[np.bool_]:
+def find_novel_rows(space: Space, known: Supervision, is_wide: bool) -> NDArray[np.bool_]:
     """The unlabelled rows of the parts that score above the threshold, the best first and none overlapping."""
     labels = one_hot(known.codes, known.n_classes)
     classes = describe_partition(space, known, labels)  # only the labelled rows shape these
-    whitened = space.points @ classes.clusters.metric
-    views = space.points, half_whitened(space.points), whitened
-    parts = np.hstack([_branches(view) for view in views])
-    parts = np.hstack([parts, _regrown(parts, whitened, labels)])
+    metric, n_labels = classes.clusters.metric, labels.sum()
+    points, noise = space.points @ metric, metric.T @ space.noise @ metric
+    rows = whitened_rows(points, labels, (1 - metric_shrinkage(len(metric), n_labels)) / n_labels)
+    parts = candidate_parts([space.points, half_whitened(space.points), points], rows)
     parts = parts[:, parts.sum(axis=0) >= FEWEST_ROWS]
 
-    shortage = label_shortage(parts, labels, classes.memberships) / rows_per_group
-    scores = shortage * _remoteness(parts, half_whitened(space.points), labels)
-    noise = classes.clusters.metric.T @ space.noise @ classes.clusters.metric
-    scores *= _separation(parts, whitened, labels, classes.memberships, noise)
-    scores[shortage < LEAST_SHORTAGE] = 0
+    shortage = label_shortage(parts, labels, classes.memberships)
+    remoteness = _remoteness(parts, points, labels)
+    separation = _separation(parts, points, labels, classes.memberships, noise)
+    scores = shortage * np.sqrt(remoteness * separation)
 
     is_novel = np.zeros(len(labels), dtype=bool)
     for part in np.argsort(-scores, kind="stable"):
-        rows = (parts[:, part] > 0) & (known.codes < 0)
-        if scores[part] > THRESHOLD and not is_novel[rows].any():
-            is_novel |= rows
+        in_part = (parts[:, part] > 0) & (known.codes < 0)
+        if scores[part] > (WIDE_THRESHOLD if is_wide else THRESHOLD) and not is_novel[in_part].any():
+            is_novel |= in_part
     return is_novel
 
 
-def _branches(points: Matrix) -> Matrix:
-    """The largest branches of Ward's tree, as columns of 0 and 1. Rows beyond the tree follow their nearest in it."""
-    leaves = points[np.linspace(0, len(points) - 1, min(len(points), TREE_ROWS)).astype(np.intp)]
-    members = [[leaf] for leaf in range(len(leaves))]
-    for left, right in ward(leaves)[:-1, :2].astype(np.intp):
-        members.append(members[left] + members[right])
-    branches = np.zeros((len(leaves), min(N_BRANCHES, len(members))))
-    for column, rows in enumerate(members[-N_BRANCHES:]):
-        branches[rows, column] = 1
-    if len(leaves) == len(points):
-        return branches
-    blocks = np.array_split(points, len(points) // 500)
-    return branches[np.concatenate([sq_distances(block, leaves).argmin(axis=1) for block in blocks])]
-
-
-def _regrown(parts: Matrix, points: Matrix, labels: Matrix) -> Matrix:
-    """The parts that are short of labels, each regrown to the rows nearer to its mean than to any class's."""
-    is_labelled = labels.sum(axis=1) > 0
-    # A labelled row is left out of its own class's mean, or every part would seem to be short of labels.
-    n_labels = labels.sum(axis=0)
-    left_out = np.where(labels > 0, n_labels / np.maximum(n_labels - 1, 1), 1) ** 2
-    to_classes = (left_out * sq_distances(points, weighted_means(points, labels))).min(axis=1, keepdims=True)
-    parts = parts[:, is_labelled @ parts <= parts.sum(axis=0) * is_labelled.mean() / 2]
-    for _ in range(3):
-        means = weighted_means(points, parts * ~is_labelled[:, None])
-        parts = (sq_distances(points, means) < to_classes).astype(np.float64)
-    return parts
-
-
 def label_shortage(parts: Matrix, labels: Matrix, class_memberships: Matrix) -> Vector:
-    """The log-likelihood ratio for each part's having a lower rate of labels than the rest of the same classes.
+    """The evidence, in nats, that each part has a lower rate of labels than the rest of the table.
 
-    This is Kulldorff's Poisson scan statistic, summed over the classes. It is 0 for a part with too many labels.
+    Classes may be labelled at different rates, so a part must also fall short of the rates of its own classes.
     """
     labels_in, rows_in = parts.T @ labels, parts.T @ class_memberships  # (parts, classes)
     labels_all, rows_all = labels.sum(axis=0), class_memberships.sum(axis=0)
-    expected = rows_in * labels_all / rows_all
+    overall = _scan_statistic(labels_in.sum(axis=1), rows_in.sum(axis=1), labels_all.sum(), rows_all.sum())
+    by_class = _scan_statistic(labels_in, rows_in, labels_all, rows_all).sum(axis=1)
+    is_short = labels_in.sum(axis=1) <= MOST_LABELS * rows_in @ (labels_all / rows_all)
+    return np.where(is_short, np.minimum(overall, 2 * by_class), 0)
+
+
+def _scan_statistic(labels_in: Matrix, rows_in: Matrix, labels_all: Matrix, rows_all: Matrix) -> Matrix:
+    """Kulldorff's Bernoulli log-likelihood ratio for a lower rate inside than outside. It is 0 for a higher one."""
 
     def log_likelihood(n_labels: Matrix, n_rows: Matrix) -> Matrix:
-        return xlogy(n_labels, n_labels / np.maximum(n_rows, TINY))
+        n_others, n_rows = np.maximum(n_rows - n_labels, 0), np.maximum(n_rows, TINY)
+        return xlogy(n_labels, n_labels / n_rows) + xlogy(n_others, n_others / n_rows)
 
     apart = log_likelihood(labels_in, rows_in) + log_likelihood(labels_all - labels_in, rows_all - rows_in)
-    ratios = np.where(labels_in < expected, apart - log_likelihood(labels_all, rows_all), 0).sum(axis=1)
-    return np.where(labels_in.sum(axis=1) <= MOST_LABELS * expected.sum(axis=1), ratios, 0)
+    return np.where(labels_in * rows_all < labels_all * rows_in, apart - log_likelihood(labels_all, rows_all), 0)
 
 
 def _remoteness(parts: Matrix, points: Matrix, labels: Matrix) -> Vector:

@@ -59,7 +59,7 @@ def is_hollow(points: Matrix, noise: Matrix) -> bool:
     return bool(to_neighbour[0] > HOLLOW * np.median(to_neighbour[1:]))
 
 
-def all_apart(mixture: Mixture, n_classes: int = 0, rows_per_group: float = 1) -> bool:
+def all_apart(mixture: Mixture, n_classes: int = 0) -> bool:
     """Whether each cluster beyond the labelled classes has enough rows, and a valley between it and every other."""
     space, metric = mixture.space, mixture.clusters.metric
     nearest = mixture.scores.argmax(axis=1)
@@ -75,7 +75,7 @@ def all_apart(mixture: Mixture, n_classes: int = 0, rows_per_group: float = 1) -
         valley = valley_between(members[first], members[second], noise)
         # Even an empty valley gives a z of only the root of the smaller cluster's rows.
         attainable_z = 0.9 * np.sqrt(min(len(members[first]), len(members[second])))
-        least_z = min(VALLEY_Z, attainable_z) * np.sqrt(rows_per_group)
+        least_z = min(VALLEY_Z, attainable_z)
         if valley.depth > min(depths[first], depths[second]) or valley.z < least_z:
             return False
     return True
@@ -94,7 +94,7 @@ def information_criterion(mixture: Mixture, known: Supervision) -> float:
     return float(n_parameters * np.log(n_rows) / 2 - log_likelihood) / n_rows
 
 
-def try_numbers(search: Search, n_distinct: int, rows_per_group: float) -> list[Trial]:
+def try_numbers(search: Search, n_distinct: int) -> list[Trial]:
     """Add clusters one at a time. A number counts only if valleys, or the pairs, set its new clusters apart."""
     known = search.known
     fewest = max(known.n_classes, 1)
@@ -111,7 +111,7 @@ def try_numbers(search: Search, n_distinct: int, rows_per_group: float) -> list[
             break
         mixture = search.best(n_clusters, mixture, N_STARTS, cost)
         pairs_demand_it = pair_evidence(mixture, known) > pair_evidence(best, known) + PAIR_EVIDENCE
-        counts = pairs_demand_it or all_apart(mixture, known.n_classes, rows_per_group)
+        counts = pairs_demand_it or all_apart(mixture, known.n_classes)
         trials.append(Trial(mixture, cost(mixture) if counts else np.inf))
     return trials
 

@@ -16,13 +16,18 @@ class PreparedTable:
     """Complete, centred rows Z (n, d), and their principal axes."""
 
     def __init__(self, Z: Matrix, rounding_noise: Vector, levels: Vector | float = 0, n_clusters: int = 1) -> None:
-        self.Z, self.levels = Z, levels
+        self.Z, self.rounding_noise, self.levels = Z, rounding_noise, levels
         self.variances = np.einsum("ij,ij->j", Z, Z) / len(Z)
         self.noise_variances = rounding_noise * self.variances
         self.is_wide = Z.shape[1] >= WIDE
         self.axes = principal_axes(Z, at_least=n_clusters)
         self.axis_variances = np.mean((Z @ self.axes.T) ** 2, axis=0)
         self.principal = make_space(Z, self.axes.T, self.noise_variances)
+
+    def of_rows(self, rows: Indices) -> "PreparedTable":
+        """These rows alone, centred again and on their own axes."""
+        Z = self.Z[rows]
+        return PreparedTable(Z - Z.mean(axis=0), self.rounding_noise, self.levels + Z.mean(axis=0))
 
     @cached_property
     def landmarks(self) -> Matrix:
