@@ -186,7 +186,7 @@ def _calibrate(table: PreparedTable, known: Supervision, memberships: Matrix, gr
 
 
 def _softened(mixture: Mixture) -> Clusters:
-    """The mixture's rule for memberships: size times density to the power `SHARPNESS`."""
+    """The mixture's rule for memberships: size times density, all to the power `SHARPNESS`."""
     clusters = mixture.of_prepared_rows()
-    log_weights = np.log(mixture.sizes) + SHARPNESS * clusters.log_weights
+    log_weights = SHARPNESS * (np.log(mixture.sizes) + clusters.log_weights)
     return clusters._replace(log_weights=log_weights, exponent=SHARPNESS * clusters.exponent)

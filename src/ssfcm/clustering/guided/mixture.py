@@ -183,12 +183,12 @@ def metric_shrinkage(n_axes: int, n_rows: float) -> float:
 
 
 def _cluster_sizes(memberships: Matrix, known: Supervision) -> Vector:
-    """Shares of the rows. Labelled rows cannot fall in a new cluster, so they say nothing of how large those are."""
+    """Shares of the rows. A new cluster has only rows that were weighed down, so its share is counted without weights."""
     sizes = known.weights @ memberships + 0.5
     n_classes = known.n_classes
     if 0 < n_classes < len(sizes):
-        unlabelled = (known.codes < 0) @ memberships + 0.5
-        sizes[n_classes:] = unlabelled[n_classes:] * sizes[:n_classes].sum() / unlabelled[:n_classes].sum()
+        counts = memberships.sum(axis=0) + 0.5
+        sizes[n_classes:] = counts[n_classes:] * sizes[:n_classes].sum() / counts[:n_classes].sum()
     return sizes / sizes.sum()
 
 
