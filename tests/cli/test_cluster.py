@@ -30,14 +30,16 @@ def test_outputs_keep_the_order_and_users_text_stays_text(tmp_path):
     assert list(found) == [
         *("id", "cluster", "membership", "-1", MARKUP, f"'{FORMULA}"),
         *("ambiguous", "outlier", "given_label", "cluster (2)"),
+        *("nearest_class", "typicality", "stability", "core"),
     ]
     assert found.id.tolist() == rows.id.tolist() and set(found["cluster (2)"]) == {"'@home"}
     np.testing.assert_allclose(found.iloc[:, 3:6].sum(axis=1), 1)
     assert list(read_csv(out / "centres.csv")) == ["cluster", TEX, "2h", "10h", "24h"]
-    page = (out / "report.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
+    page, data, plotly, own_script = re.split("<script[ >]", (out / "report.html").read_text())
+    assert "&lt;script&gt;" in page and "alert(1)" not in data + plotly + own_script
+    assert f"'{FORMULA}" in set(read_csv(out / "figures/map.csv").cluster)
     assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
-    expected = {f"{name}.{extension}" for name in FIGURE_NAMES for extension in ("png", "pdf")}
+    expected = {f"{name}.{extension}" for name in FIGURE_NAMES for extension in ("png", "pdf", "csv")}
     assert {path.name for path in (out / "figures").iterdir()} == expected
 
 
@@ -82,9 +84,9 @@ def test_bad_options_get_a_message_and_leave_nothing(table, tmp_path, options, m
 
 def test_the_config_keys_are_the_options_and_each_is_in_the_manual():
     names = {parameter.name for parameter in cluster.params} - {"out"}
-    assert names == set(AnalysisSettings.model_fields)
+    assert names - {"figure_width", "formats"} == set(AnalysisSettings.model_fields)
     manual = (Path(__file__).parents[2] / "docs/your-data.md").read_text()
-    assert [name for name in names - {"table"} if f"--{name.replace('_', '-')}" not in manual] == []
+    assert [name for name in names - {"table", "formats"} if f"--{name.replace('_', '-')}" not in manual] == []
 
 
 @pytest.mark.skipif("SSFCM_MIRROR" not in os.environ, reason="SSFCM_MIRROR does not name the folder of data files")

@@ -1,4 +1,4 @@
-"""What was written against version 0.1, or stored by it, keeps working. `record.py` made the files with that release."""
+"""What was written against version 0.1, or stored by it, keeps working. `record.py` made the files."""
 
 import json
 import shutil

@@ -1,5 +1,7 @@
 """A small table with known groups, and a way to run the command on it."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
@@ -9,6 +11,8 @@ from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis.fitting import fit_analysis
+from ssfcm.report.analysis.findings import read_findings
+from ssfcm.report.analysis.wording import headline
 
 CLASSES = np.array(["basal", "luminal", "normal"])
 
@@ -33,8 +37,33 @@ def ssfcm(*arguments, succeeds=True):
 
 def analyse(folder, config=None, **options):
     """Write an analysis's results, without its figures. `config` may define the method."""
-    options = AnalysisSettings.parse(options)
+    options = AnalysisSettings.parse({"resamples": 0} | options)
     fit_analysis(options, MethodNames(Config.parse(config or {})).one(options.method), folder)
+
+
+class Analysis:
+    """A table, written to a folder and analysed there."""
+
+    def __init__(self, folder, table, pairs=(), **options):
+        table.to_csv(folder / "table.csv", index=False)
+        if len(pairs):
+            (folder / "pairs.csv").write_text("".join(f"r{i},r{j},{kind}\n" for i, j, kind in pairs))
+            options["pairs"] = folder / "pairs.csv"
+        self.out = folder / "out"
+        analyse(self.out, table=folder / "table.csv", **options)
+        self.summary = json.loads((self.out / "summary.json").read_text())
+        self.findings = read_findings(self.out)
+        self.answer = headline(self.findings)
+
+    def __getitem__(self, name):
+        return read_csv(self.out / f"{name}.csv")
+
+
+def as_table(X, ids=None, **columns):
+    """Rows r0, r1, ... with features f0, f1, ... and these further columns."""
+    table = pd.DataFrame(np.round(X, 4)).add_prefix("f").assign(**columns)
+    table.insert(0, "id", [f"r{row}" for row in range(len(X))] if ids is None else ids)
+    return table
 
 
 def read_csv(path):

@@ -56,7 +56,9 @@ def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
         bad.write_bytes(data[: len(data) // 2] if fault == "cut" else data)
     else:
         facts |= {"clusterer": "collections.Counter"} if fault == "other class" else {}
-        arrays = {name: value for name, value in arrays.items() if fault != "part missing" or "prototypes" not in name}
+        arrays = {
+            name: value for name, value in arrays.items() if fault != "part missing" or "model_clusters" not in name
+        }
         arrays |= {"preparation.spread_": np.full(4, np.nan)} if fault == "nan" else {}
         write_archive(bad, "model", FORMAT_VERSION + (fault == "newer"), facts, arrays)
     assert ("Upgrade" if fault == "newer" else "damaged") in predict(bad, cohort()[0], tmp_path, succeeds=False)

@@ -21,6 +21,33 @@ $defs:
         description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
         metavar: FILE
         title: Labels
+      group_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's patient or animal, or 'none'. By default, repeated ids do.
+        metavar: NAME
+        title: Group Column
+      group_pattern:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: The part of an id that names its group, such as '^[^_]+' for 309_1.
+        metavar: REGEX
+        title: Group Pattern
+      batch_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's site, plate or platform.
+        metavar: NAME
+        title: Batch Column
       transpose:
         default: false
         description: Cluster the file's columns, not its rows.
@@ -276,6 +303,23 @@ $defs:
         minimum: 0
         title: Folds
         type: integer
+      resamples:
+        default: 10
+        description: Refits for measuring how stable the clusters are; 0 skips that.
+        maximum: 10000
+        metavar: N
+        minimum: 0
+        title: Resamples
+        type: integer
+      gene_sets:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Gene sets (GMT) to test each cluster against.
+        metavar: FILE
+        title: Gene Sets
     required:
     - table
     title: AnalysisSettings
@@ -362,6 +406,33 @@ $defs:
         description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
         metavar: FILE
         title: Labels
+      group_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's patient or animal, or 'none'. By default, repeated ids do.
+        metavar: NAME
+        title: Group Column
+      group_pattern:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: The part of an id that names its group, such as '^[^_]+' for 309_1.
+        metavar: REGEX
+        title: Group Pattern
+      batch_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's site, plate or platform.
+        metavar: NAME
+        title: Batch Column
       transpose:
         default: false
         description: Cluster the file's columns, not its rows.
@@ -603,25 +674,40 @@ $defs:
           type: string
         title: Formats
         type: array
-      dpi:
-        default: 130
-        maximum: 1200
-        minimum: 30
-        title: Dpi
-        type: integer
+      width_mm:
+        anyOf:
+        - maximum: 1000
+          minimum: 80
+          type: number
+        - type: 'null'
+        default: null
+        description: The width of every figure, as a journal asks.
+        title: Width Mm
       size:
         default: 1.0
-        description: A factor on every figure's width and height.
+        description: A factor on every figure's height and, without `width_mm`, on its width.
         maximum: 4
         minimum: 0.5
         title: Size
         type: number
+      dpi:
+        anyOf:
+        - maximum: 1200
+          minimum: 30
+          type: integer
+        - type: 'null'
+        default: null
+        description: By default 130, or 300 with `width_mm`.
+        title: Dpi
       font_size:
-        default: 10
-        maximum: 30
-        minimum: 4
+        anyOf:
+        - maximum: 30
+          minimum: 4
+          type: number
+        - type: 'null'
+        default: null
+        description: By default 10, or 7 with `width_mm`.
         title: Font Size
-        type: number
       style:
         default: default
         description: A Matplotlib style.

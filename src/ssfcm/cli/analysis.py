@@ -8,7 +8,7 @@ from ssfcm.cli.options import with_options
 from ssfcm.cli.output import check_inputs_are_safe, staged
 from ssfcm.config.analysis import AnalysisSettings, FitSettings, PairSettings
 from ssfcm.config.figures import FigureStyle
-from ssfcm.config.table import FileSettings, LabelSettings, PreparationSettings, TableSettings
+from ssfcm.config.table import FileSettings, GroupSettings, LabelSettings, PreparationSettings, TableSettings
 from ssfcm.report.analysis.contents import RESULT_FILES
 
 _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet"}
@@ -17,8 +17,16 @@ _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_s
 @click.command()
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
-@with_options(LabelSettings, PairSettings, FitSettings, FileSettings, PreparationSettings)
-def cluster(out: str, **given: object) -> None:
+@with_options(LabelSettings, PairSettings, GroupSettings, FitSettings, FileSettings, PreparationSettings)
+@click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
+@click.option(
+    "--figure-format",
+    "formats",
+    multiple=True,
+    type=click.Choice(["png", "pdf", "svg"], case_sensitive=False),
+    help="A format for the figures; repeat it for several. [default: png, pdf]",
+)
+def cluster(out: str, figure_width: float | None, formats: tuple[str, ...], **given: object) -> None:
     """Cluster the rows of TABLE, guided by any labels or pairs.
 
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
@@ -31,18 +39,21 @@ def cluster(out: str, **given: object) -> None:
     from ssfcm.report.analysis.page import draw_analysis
 
     options, folder = AnalysisSettings.parse(given), Path(out)
+    style = FigureStyle.parse(
+        {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
+    )
     method = MethodNames(Config()).one(options.method.casefold())
     check_inputs_are_safe((folder / name for name in (*RESULT_FILES, "report.html")), options.input_files)
     with staged(folder) as stage:
         fit_analysis(options, method, stage)
         announce("Drawing the report")
-        sentences = draw_analysis(stage, stage, FigureStyle())
+        sentences = draw_analysis(stage, stage, style)
     say([*sentences, f"Open {folder / 'report.html'} to see more."])
 
 
 @click.command()
 @click.argument("table")
-@with_options(LabelSettings, PairSettings, FileSettings, PreparationSettings, without=["top_features"])
+@with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
     from ssfcm.pipeline.analysis.inputs import preview, read_inputs
@@ -56,7 +67,7 @@ def check(**given: object) -> None:
 @click.argument("model")
 @click.argument("table")
 @click.option("--out", required=True, metavar="FILE", help="The CSV file to write.")
-@with_options(LabelSettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL)
+@with_options(LabelSettings, GroupSettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL)
 def predict(model: str, out: str, **given: object) -> None:
     """Give the rows of TABLE memberships in the clusters of MODEL.
 

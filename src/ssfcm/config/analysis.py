@@ -26,9 +26,11 @@ class FitSettings(Options):
     method: str = option("guided", "NAME", "The method, as [learner+]clusterer.")
     seed: Seed = option(0, "N", "The seed of every random draw.")
     folds: FoldCount = option(5, "N", "Folds for testing whether the labels and pairs helped; 0 skips the test.")
+    resamples: FoldCount = option(10, "N", "Refits for measuring how stable the clusters are; 0 skips that.")
+    gene_sets: File | None = option(None, "FILE", "Gene sets (GMT) to test each cluster against.")
 
 
 class AnalysisSettings(FitSettings, PairSettings, TableSettings):
     @property
     def input_files(self) -> list[str]:
-        return [*super().input_files, *filter(None, [self.pairs])]
+        return [*super().input_files, *filter(None, [self.pairs, self.gene_sets])]

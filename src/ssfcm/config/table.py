@@ -1,10 +1,11 @@
 """How to read and prepare a user's table. Each field is a config key and, with hyphens, an option of the command."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ssfcm.config.base import ONE_OR_MORE, Count, Number, Settings, Word, expecting
 
@@ -13,6 +14,17 @@ File = Annotated[
 ]
 Words = Annotated[list[Word], ONE_OR_MORE]
 LineNumber = Annotated[int, Field(ge=0), expecting("a whole number, at least 0")]
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"'{pattern}' is not a regular expression ({error}). Try '^[^_]+' for 309_1.") from error
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_compiles)]
 
 
 def option(default: object, metavar: str | None, description: str) -> Any:
@@ -55,6 +67,16 @@ class LabelSettings(Options):
     )
 
 
+class GroupSettings(Options):
+    group_column: Word | None = option(
+        None, "NAME", "The column that names each row's patient or animal, or 'none'. By default, repeated ids do."
+    )
+    group_pattern: Pattern | None = option(
+        None, "REGEX", "The part of an id that names its group, such as '^[^_]+' for 309_1."
+    )
+    batch_column: Word | None = option(None, "NAME", "The column that names each row's site, plate or platform.")
+
+
 class PreparationSettings(Options):
     """The steps happen in the order of the fields."""
 
@@ -85,7 +107,7 @@ class PreparationSettings(Options):
         return self.scale in ("columns", "both")
 
 
-class TableSettings(PreparationSettings, FileSettings, LabelSettings):
+class TableSettings(PreparationSettings, FileSettings, GroupSettings, LabelSettings):
     table: File = Field(description="The table to read.")
 
     @property

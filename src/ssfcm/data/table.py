@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.config.table import TableSettings
 from ssfcm.data import row_steps
+from ssfcm.data.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
 from ssfcm.data.reading.keyed import read_keyed
 from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
-from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, read_roles
+from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
 from ssfcm.data.reading.names import NameIndex, natural_order, repeated
 from ssfcm.errors import InputError, listing
 
@@ -34,6 +35,13 @@ class UserTable:
     unscaled: Matrix  # X before its rows were scaled
     dropped: list[tuple[str, str]]  # id and reason
     descriptions: dict[str, dict[str, str]]  # in a transposed table: for each column of text, its cell for each feature
+    design: dict[str, str]  # the annotation that each of --group-column and --batch-column names
+    groups: list[str] | None = None  # each row's patient or animal
+    batches: list[str] | None = None
+    feature_titles: dict[str, str] = field(default_factory=dict)  # what reports show in place of a feature's id
+
+    def title(self, feature: str) -> str:
+        return self.feature_titles.get(feature, feature)
 
 
 def read_user_table(options: TableSettings, sources: Mapping[str, str] | None = None) -> UserTable:
@@ -51,7 +59,29 @@ def read_user_table(options: TableSettings, sources: Mapping[str, str] | None = 
     if options.scales_rows:
         X = row_steps.scaled_rows(X)
         table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
+    table = _with_design(table, options)
     return replace(table, X=X, unscaled=table.X, notes=[*_summary(table, options), *table.notes])
+
+
+def held_out_groups(table: UserTable, options: TableSettings) -> tuple[list[str] | None, list[str]]:
+    """The groups that were stated or else those that the rows suggest, and in that case a warning."""
+    if table.groups is not None or options.group_column is not None:
+        return table.groups, []
+    groups = likely_replicates(table.ids, table.X, len(set(table.labels) - {None}))
+    return groups, [] if groups is None else [replicates_warning(table.ids, groups)]
+
+
+def _with_design(table: UserTable, options: TableSettings) -> UserTable:
+    cells = {name: table.annotations[column] for name, column in table.design.items()}
+    groups = batches = None
+    if options.group_column is None or names_a_column(options.group_column):
+        groups = stated_groups(table.ids, cells.get(options.group_column or ""), options.group_pattern, table.notes)
+    if options.batch_column in cells:
+        batches = stated_batches(table.ids, cells[options.batch_column], table.notes)
+    for name in (options.group_column, options.batch_column):
+        if names_a_column(name) and name not in cells:
+            table.notes.append(f"The table has no column '{name}', so it is not used.")
+    return replace(table, groups=groups, batches=batches)
 
 
 def _read(options: TableSettings, sources: Mapping[str, str] | None) -> UserTable:
@@ -80,13 +110,15 @@ def _read(options: TableSettings, sources: Mapping[str, str] | None) -> UserTabl
                 f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
                 "--label-column or --annotation-columns."
             )
-    annotations = {frame.names[column]: frame.rows(rows).text(column) for column in roles.annotations}
+    carried = sorted({*roles.annotations, *roles.design.values()})
+    annotations = {frame.names[column]: frame.rows(rows).text(column) for column in carried}
+    design = {name: frame.names[column] for name, column in roles.design.items()}
     ids = [roles.ids[row] for row in rows]
     descriptions = {
         heading: {sources[name]: cells[column] for name, column in zip(names, roles.features, strict=True)}
         for heading, cells in roles.descriptions.items()
     }
-    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped, descriptions)
+    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped, descriptions, design)
 
 
 def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
@@ -198,5 +230,5 @@ def _summary(table: UserTable, options: TableSettings) -> list[str]:
     gaps = np.isnan(table.X)
     if gaps.any():
         rows = listing(table.ids[row] for row in np.flatnonzero(gaps.any(axis=1)))
-        sentences.append(f"Filled {_count(int(gaps.sum()), 'missing value')} with the column's median, in: {rows}.")
+        sentences.append(f"Found {_count(int(gaps.sum()), 'missing value')}, in: {rows}.")
     return sentences

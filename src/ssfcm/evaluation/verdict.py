@@ -1,73 +1,106 @@
-"""Whether the labels and pairs helped: cross-validation against the same clusterer with none."""
-
-import warnings
-from collections.abc import Callable
-from dataclasses import replace
+"""Whether the labels and pairs helped, and how many of the unlabelled rows are likely to be right."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import binomtest
+from scipy.stats import norm
 
-from ssfcm.evaluation.outcome import Comparison
-from ssfcm.methods.fitting import fit_method
-from ssfcm.methods.method import Method
-from ssfcm.methods.naming import match_clusters
-from ssfcm.methods.problem import Problem
-from ssfcm.sampling.held_out import deal_folds, hiding, informed_rows
-from ssfcm.side_information import SideInformation
+from ssfcm.arrays import Indices, Vector
+from ssfcm.evaluation.cross_validation import Answers, HeldOut
+from ssfcm.evaluation.outcome import LEAST_GAIN, Comparison, Expectation, gain
+from ssfcm.evaluation.significance import LEVEL
 
-_MOST_ROWS = 3000  # of those with side information, and again of those without
-_FEWEST_CASES = 6  # below this, not even a clean sweep reaches p = 0.05
+FEWEST_GROUPS = 6  # below this, not even a clean sweep is convincing
+_N_FLIPS = 10_000
 
 
-def cross_validate(method: Method, problem: Problem, folds: int, tick: Callable[[], object]) -> list[Comparison]:
+def compare(held_out: HeldOut) -> list[Comparison]:
     """A comparison for the labels and one for the pairs, where there are enough to compare."""
-    rng = np.random.default_rng(problem.seed)
-    problem = _sample(problem, rng)
-    side, n_rows = problem.side, len(problem.X)
-    fold_of = deal_folds(side, folds, rng)
-    pairs = np.vstack([side.must_link, side.cannot_link])
-    together = np.arange(len(pairs)) < len(side.must_link)
-    judged_in = fold_of[pairs[np.arange(len(pairs)), rng.integers(2, size=len(pairs))]]
-    tests_labels = side.labelled.sum() >= _FEWEST_CASES and len(np.unique(side.codes[side.labelled])) > 1
-    tests_pairs = len(pairs) >= _FEWEST_CASES
-    if not (tests_labels or tests_pairs):
-        return []
-    labels_right, pairs_right = np.zeros((2, n_rows), dtype=bool), np.zeros((2, len(pairs)), dtype=bool)
-    with warnings.catch_warnings(action="ignore"):  # the fit to all the side information has given them already
-        nothing = hiding(side, np.ones(n_rows, dtype=bool))
-        unaided = fit_method(method.without_learner(), replace(problem, side=nothing)).memberships
-        for fold in np.unique(fold_of[fold_of >= 0]):
-            held_out = fold_of == fold
-            training = hiding(side, held_out)
-            aided = fit_method(method, replace(problem, side=training)).memberships
-            for arm, memberships in enumerate((unaided, aided)):
-                clusters, told = memberships.argmax(axis=1), training.labelled
-                classes = match_clusters(clusters[told], training.codes[told], memberships.shape[1])
-                labels_right[arm, held_out] = (classes[clusters] == side.codes)[held_out]
-                right = (clusters[pairs[:, 0]] == clusters[pairs[:, 1]]) == together
-                pairs_right[arm, judged_in == fold] = right[judged_in == fold]
-            tick()
-    comparisons = [_compare("labels", labels_right[:, side.labelled])] if tests_labels else []
-    return comparisons + ([_compare("pairs", pairs_right)] if tests_pairs else [])
+    comparisons = []
+    if len(np.unique(held_out.row_units)) >= FEWEST_GROUPS and len(np.unique(held_out.truth)) > 1:
+        comparisons.append(_compare_labels(held_out))
+    if len(np.unique(held_out.pair_units)) >= FEWEST_GROUPS:
+        comparisons.append(_compare_pairs(held_out))
+    return comparisons
 
 
-def _sample(problem: Problem, rng: np.random.Generator) -> Problem:
-    side = problem.side
-    # Drawn as pairs, so that both ends of a pair stay.
-    labelled = np.repeat(np.flatnonzero(side.labelled)[:, None], 2, axis=1)
-    drawn = rng.permutation(np.vstack([labelled, side.must_link, side.cannot_link])).ravel()
-    kept = np.zeros(len(side.codes), dtype=bool)
-    kept[list(dict.fromkeys(drawn.tolist()))[:_MOST_ROWS]] = True
-    kept[rng.permutation(np.flatnonzero(~informed_rows(side)))[:_MOST_ROWS]] = True
-    left, number = hiding(side, ~kept), np.cumsum(kept) - 1
-    known = SideInformation(side.classes, side.codes[kept], number[left.must_link], number[left.cannot_link])
-    return replace(problem, X=problem.X[kept], side=known)
+def _compare_labels(held_out: HeldOut) -> Comparison:
+    truth, shares = held_out.truth, held_out.aided.class_shares
+    guess = np.full(len(truth), np.bincount(truth).max() / len(truth))
+    unaided = {scale: (answers.classes == truth, guess) for scale, answers in held_out.unaided.items()}
+    # Each row's part of the covariance between the true classes and the memberships, which is 0 by chance.
+    is_of_class = truth[:, None] == np.arange(shares.shape[1])
+    covariance = ((is_of_class - is_of_class.mean(axis=0)) * (shares - shares.mean(axis=0))).sum(axis=1)
+    return _comparison("labels", (held_out.aided.classes == truth, guess), unaided, covariance, held_out.row_units)
 
 
-def _compare(kind: str, right: NDArray[np.bool_]) -> Comparison:
-    unaided, aided = right
-    gained, lost = int((aided & ~unaided).sum()), int((unaided & ~aided).sum())
-    p = float(binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0  # McNemar's exact test
-    without, with_it = float(unaided.mean()), float(aided.mean())
-    return {"kind": kind, "n": len(aided), "without": without, "with": with_it, "gained": gained, "lost": lost, "p": p}
+def _compare_pairs(held_out: HeldOut) -> Comparison:
+    def met_and_chance(answers: Answers) -> tuple[Vector, Vector]:
+        chance = np.where(held_out.is_must_link, answers.chance_together, 1 - answers.chance_together)
+        return answers.together == held_out.is_must_link, chance
+
+    met, chance = met_and_chance(held_out.aided)
+    unaided = {scale: met_and_chance(answers) for scale, answers in held_out.unaided.items()}
+    return _comparison("pairs", (met, chance), unaided, met - chance, held_out.pair_units)
+
+
+def _comparison(
+    kind: str,
+    aided: tuple[Vector, Vector],
+    unaided: dict[str, tuple[Vector, Vector]],
+    above_chance: Vector,
+    units: Indices,
+) -> Comparison:
+    """Each side is a pair of vectors: whether each answer was right, and the chance of that."""
+    scale = max(unaided, key=lambda name: np.mean(unaided[name][0] - unaided[name][1]))
+    (right, chance), (plain_right, plain_chance) = aided, unaided[scale]
+    differences = (right - chance) - (plain_right - plain_chance)
+    comparison: Comparison = {
+        "kind": kind,
+        "n": len(right),
+        "n_groups": len(np.unique(units)),
+        "with": float(right.mean()),
+        "without": float(plain_right.mean()),
+        "scale": scale,
+        "chance_with": float(chance.mean()),
+        "chance_without": float(plain_chance.mean()),
+        "gained": int((right > plain_right).sum()),
+        "lost": int((right < plain_right).sum()),
+        "p": sign_flip_test(differences * np.sign(differences.sum()), units),
+        "p_chance": sign_flip_test(above_chance, units),
+        "verdict": "no_clear_difference",
+    }
+    beats_chance = comparison["p_chance"] < LEVEL and comparison["with"] - comparison["chance_with"] >= LEAST_GAIN
+    if comparison["p"] < LEVEL and gain(comparison) >= LEAST_GAIN and beats_chance:
+        comparison["verdict"] = "helped"
+    elif comparison["p"] < LEVEL and gain(comparison) <= -LEAST_GAIN:
+        comparison["verdict"] = "worse"
+    return comparison
+
+
+def sign_flip_test(values: Vector, units: Indices) -> float:
+    """The one-sided mid-p-value that the values are above 0, with each unit's sum as one case.
+
+    For single rows that are right or wrong, it is McNemar's mid-p test (Fagerland, Lydersen and Laake 2013).
+    """
+    sums = np.bincount(units, values)
+    sums = sums[np.abs(sums) > 1e-12]
+    if len(sums) > 200:
+        return float(norm.sf(sums.sum() / np.linalg.norm(sums)))
+    totals = np.random.default_rng(0).choice([-1.0, 1.0], (_N_FLIPS, len(sums))) @ sums
+    is_tie = np.isclose(totals, sums.sum(), rtol=1e-9, atol=0)
+    as_large = (totals > sums.sum())[~is_tie].sum() + is_tie.sum() / 2
+    return float((as_large + 0.5) / (_N_FLIPS + 1))
+
+
+def expected_accuracy(labels: Comparison, n_unlabelled_groups: int, confidence: float | None) -> Expectation:
+    """The accuracy to expect on the unlabelled rows, with Wilson's interval.
+
+    Held-out accuracy is a little low, since each fold learns from fewer labels, and it weighs the classes as the labels
+    do. The mean top membership of the unlabelled rows has neither fault, so if it is calibrated the two are averaged.
+    """
+    accuracy = labels["with"] if confidence is None else (labels["with"] + confidence) / 2
+    # Both the held-out groups and the unlabelled ones are samples, so their variances add.
+    n = 1 / (1 / labels["n_groups"] + (1 / n_unlabelled_groups if n_unlabelled_groups else 0))
+    z = norm.ppf(0.975)
+    centre = (accuracy + z**2 / (2 * n)) / (1 + z**2 / n)
+    reach = z * np.sqrt(accuracy * (1 - accuracy) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
+    return {"accuracy": accuracy, "low": float(max(centre - reach, 0)), "high": float(min(centre + reach, 1))}

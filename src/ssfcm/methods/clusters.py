@@ -10,6 +10,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.config.base import Scaling
+from ssfcm.methods.estimators import taken_by
+from ssfcm.methods.problem import Batch, part
 
 
 class ColumnScale(NamedTuple):
@@ -54,24 +56,31 @@ class Clusters:
     def is_fuzzy(self) -> bool:
         return hasattr(self.estimator, "predict_proba")
 
-    def assign(self, X: Matrix) -> Indices:
+    def ask(self, method_name: str, X: Matrix, batch: Batch = None) -> Any:
+        """Call one of the estimator's methods on these rows, with their batches if it takes them."""
+        method = getattr(self.estimator, method_name)
+        return method(X, **taken_by(method, batch=batch))
+
+    def assign(self, X: Matrix, batch: Batch = None) -> Indices:
         """The cluster number of each row, by distance alone. It is -1 for a cluster that held no fitted row."""
         if self.means is not None:
             return cdist(X, self.means).argmin(axis=1)
-        found = np.asarray(self.estimator.predict(X))
-        if found.shape != (len(X),) or (found != found).any():
+        found = np.asarray(self.ask("predict", X, batch))
+        if found.shape != (X.shape[0],) or (found != found).any():
             raise ValueError("predict did not return one cluster for each row")
         return self._numbers(found)
 
-    def assign_fitted(self, X: Matrix, rows: NDArray[np.bool_]) -> Indices:
+    def assign_fitted(self, X: Matrix, rows: NDArray[np.bool_], batch: Batch = None) -> Indices:
         """The same for some rows of the fitted X. An estimator that cannot place new rows has placed these itself."""
-        return self.assign(X[rows]) if self.means is None else self._numbers(self.estimator.labels_[rows])
+        if self.means is None:
+            return self.assign(X[rows], part(batch, rows))
+        return self._numbers(self.estimator.labels_[rows])
 
-    def memberships(self, X: Matrix) -> Matrix:
+    def memberships(self, X: Matrix, batch: Batch = None) -> Matrix:
         """(n, c), by distance alone. A crisp clusterer gives each row wholly to one cluster."""
         if self.is_fuzzy:
-            return finite(self.estimator.predict_proba(X), "memberships")
-        return self._crisp(self.assign(X))
+            return finite(self.ask("predict_proba", X, batch), "memberships")
+        return self._crisp(self.assign(X, batch))
 
     def fitted_memberships(self, X: Matrix) -> Matrix:
         """(n, c) for the fitted X, with each row's own label and pairs where the estimator counts those."""

@@ -7,10 +7,12 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.methods.method import Step, combinations
+from ssfcm.methods.method import Method, Step, combinations
+from ssfcm.registry import CLUSTERERS
 
 PAIR_ARGUMENTS = ("must_link", "cannot_link")
 
@@ -78,13 +80,31 @@ def _understands_unlabelled_rows(estimator: Any) -> bool:
     return in_package or hasattr(estimator, "uses_labels") or not requires_labels(estimator)
 
 
+def taken_by(function: Callable[..., object], **of_rows: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
+    """Those of `groups` and `batch` that are given, and that the function takes."""
+    given = {name: values for name, values in of_rows.items() if values is not None}
+    return {name: values for name, values in given.items() if name in inspect.signature(function).parameters}
+
+
+def keeps_form(method: Method) -> bool:
+    """Whether the method takes gaps and sparse tables as they are. All others get a dense, filled table."""
+    step = method.clusterer
+    return method.learner is None and step.class_path == CLUSTERERS["guided"] and step.scaling == "none"
+
+
 def fit_with(
-    estimator: Any, X: Matrix, codes: Indices | None, must_link: Indices | None, cannot_link: Indices | None
+    estimator: Any,
+    X: Matrix,
+    codes: Indices | None,
+    must_link: Indices | None,
+    cannot_link: Indices | None,
+    **of_rows: NDArray[Any] | None,
 ) -> Any:
-    """Fit with the side information that the estimator takes. `codes` has -1 for an unlabelled row.
+    """Fit with the side information, `groups` and `batch` that the estimator takes. `codes` has -1 for no label.
 
     One that requires labels sees the labelled rows alone, so that it cannot take -1 for a class.
     """
+    design = taken_by(estimator.fit, **of_rows)
     given = dict(zip(PAIR_ARGUMENTS, (must_link, cannot_link), strict=True))
     pairs = {name: rows for name in pair_arguments(estimator) if (rows := given[name]) is not None and len(rows)}
     if codes is not None and not _understands_unlabelled_rows(estimator):
@@ -92,6 +112,7 @@ def fit_with(
         new_numbers = np.cumsum(kept) - 1
         pairs = {name: new_numbers[rows[kept[rows].all(axis=1)]] for name, rows in pairs.items()}
         X, codes = X[kept], codes[kept]
+        design = {name: values[kept] for name, values in design.items()}
     labels = () if codes is None or _label_argument(estimator) is None else (codes,)
-    estimator.fit(X, *labels, **pairs)
+    estimator.fit(X, *labels, **pairs, **design)
     return estimator

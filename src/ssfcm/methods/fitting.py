@@ -116,7 +116,7 @@ def _fit_step(estimator: Any, step: Step, problem: Problem) -> Any:
     X = problem.X if step.class_path.startswith("ssfcm.") else problem.X.copy()
     # An estimator that draws from NumPy's global state is then reproducible too.
     np.random.seed(problem.seed)  # noqa: NPY002
-    return fit_with(estimator, X, codes, *pairs)
+    return fit_with(estimator, X, codes, *pairs, groups=problem.groups, batch=problem.batch)
 
 
 def _grows_from_classes(clusterer: Any, step: Step, problem: Problem) -> bool:
@@ -130,7 +130,7 @@ def _name_clusters(clusters: Clusters, seen: Matrix, problem: Problem, grown_fro
     labels = problem.side.codes[labelled]
     if grown_from_classes:
         return np.where(np.isin(clusters.ids, labels), clusters.ids, UNLABELLED).astype(np.intp)
-    assigned = clusters.assign_fitted(seen, labelled) if len(labels) else labels
+    assigned = clusters.assign_fitted(seen, labelled, problem.batch) if len(labels) else labels
     return match_clusters(assigned, labels, len(clusters.ids), problem.expects_new_class)
 
 

@@ -1,5 +1,6 @@
 """The model file: arrays and JSON, with no pickle. docs/outputs.md describes its members."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
@@ -17,8 +18,8 @@ from ssfcm.methods.model import Model
 from ssfcm.registry import CLUSTERERS
 from ssfcm.storage.files import DamagedFileError, read_archive, write_archive
 
-FORMAT_VERSION = 2  # a file of version 1 lacks only members that are optional
-_PREPARATION = ("kept_", "fill_", "centre_", "spread_")
+FORMAT_VERSION = 2
+_PREPARATION = ("kept_", "fill_", "scatter_", "centre_", "spread_")
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _OF_FITTED_ROWS = ("memberships_", "labels_", "outliers_", "doubtful_labels_", "typicality_")
 
@@ -30,7 +31,9 @@ class _Facts(TypedDict):
     options: Mapping[str, object]
     columns: list[tuple[str, str]]
     cluster_names: list[str]
+    cluster_classes: list[str]
     named_by_class: bool
+    keeps_form: bool
     clusterer: str | None  # its built-in name
     clusterer_values: dict[str, object]
     foreign: list[str]  # the classes that cannot be restored
@@ -43,6 +46,7 @@ def write_model(path: Path, model: Model) -> None:
     foreign = [name for name in (model.nonlinear_learner, None if clusterer else type(estimator).__name__) if name]
     arrays = {f"preparation.{name}": getattr(model.preparation, name) for name in _PREPARATION}
     arrays |= {"centres": model.centres, "outlier_limit": np.array(model.outlier_limit)}
+    arrays["distance_quantiles"] = model.distance_quantiles
     scalars: dict[str, object] = {}
     if not foreign:
         scalars, fitted_arrays = _attributes(estimator)
@@ -52,7 +56,9 @@ def write_model(path: Path, model: Model) -> None:
         options=model.options,
         columns=list(model.sources.items()),
         cluster_names=model.cluster_names,
+        cluster_classes=model.cluster_classes,
         named_by_class=model.named_by_class,
+        keeps_form=model.preparation.keeps_form,
         clusterer=clusterer,
         clusterer_values=scalars,
         foreign=foreign,
@@ -97,7 +103,7 @@ def read_model(path: str | Path) -> Model:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give the model.npz of `ssfcm cluster`.") from error
     try:
         if not facts["foreign"]:
-            model = _restored(facts, arrays)
+            model = _restored(*_migrated(facts, arrays))
             _check_predicts(model)
             return model
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -114,13 +120,21 @@ def _check_predicts(model: Model) -> None:
     preparation = model.preparation
     if not all(np.isfinite(getattr(preparation, name)).all() for name in _PREPARATION):
         raise ValueError("its preparation holds NaN or infinity")
-    memberships, _ = model.predict(np.zeros((1, len(set(model.sources.values())))))
+    memberships = model.place(model.see(np.zeros((1, len(set(model.sources.values())))))).memberships
     if memberships.shape[1] != len(model.cluster_names):
         raise ValueError("its clusters and their names differ in number")
 
 
+def _migrated(facts: Any, arrays: Arrays) -> tuple[_Facts, Arrays]:
+    """The members of format 2, with neutral values for those that a file of format 1 lacks."""
+    is_class = [facts["named_by_class"] and not re.fullmatch(r"new_\d+", name) for name in facts["cluster_names"]]
+    classes = [name if known else "" for name, known in zip(facts["cluster_names"], is_class, strict=True)]
+    absent = {"distance_quantiles": np.empty(0), "preparation.scatter_": np.zeros(len(arrays["preparation.kept_"]))}
+    return {"cluster_classes": classes, "keeps_form": False} | facts, absent | arrays
+
+
 def _restored(facts: _Facts, arrays: Arrays) -> Model:
-    preparation = ColumnPreparation()
+    preparation = ColumnPreparation(keeps_form=facts["keeps_form"])
     vars(preparation).update({name: arrays[f"preparation.{name}"] for name in _PREPARATION})
     components: Any = arrays.get("components")
     if "components.data" in arrays:
@@ -140,7 +154,9 @@ def _restored(facts: _Facts, arrays: Arrays) -> Model:
         scale=ColumnScale(arrays["scale.centre"], arrays["scale.spread"]) if "scale.centre" in arrays else None,
         clusters=Clusters(estimator, estimator.classes_),
         cluster_names=list(facts["cluster_names"]),
+        cluster_classes=list(facts["cluster_classes"]),
         named_by_class=facts["named_by_class"],
         centres=arrays["centres"],
         outlier_limit=float(arrays["outlier_limit"]),
+        distance_quantiles=arrays["distance_quantiles"],
     )

@@ -1,16 +1,44 @@
 """All that a method may know when it is fitted."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
-from ssfcm.arrays import Matrix
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices
+from ssfcm.moments import Table
+from ssfcm.sampling.held_out import hiding
 from ssfcm.side_information import SideInformation
+
+Batch = NDArray[Any] | None  # each row's site, plate or platform
 
 
 @dataclass(frozen=True)
 class Problem:
-    X: Matrix
+    X: Table
     side: SideInformation
     n_clusters: int | Literal["auto"]
     seed: int
     expects_new_class: bool = False  # whether a cluster that matches no labelled class stands for an unlabelled one
+    groups: Indices | None = None  # rows with the same number are held out together
+    batch: Batch = None
+
+    @property
+    def units(self) -> Indices:
+        """What is held out, and counted, as one: a group or, without groups, a row."""
+        return np.arange(self.X.shape[0]) if self.groups is None else self.groups
+
+    def of_rows(self, kept: NDArray[np.bool_]) -> Self:
+        """The problem as if the other rows had never been measured."""
+        left, new_numbers = hiding(self.side, ~kept), np.cumsum(kept) - 1
+        side = SideInformation(
+            left.classes, left.codes[kept], new_numbers[left.must_link], new_numbers[left.cannot_link]
+        )
+        groups, batch = (part(values, kept) for values in (self.groups, self.batch))
+        return replace(self, X=self.X[kept], side=side, groups=groups, batch=batch)
+
+
+def part(values: NDArray[Any] | None, rows: NDArray[Any]) -> NDArray[Any] | None:
+    """The groups or batches of some rows, if there are any."""
+    return None if values is None else values[rows]

@@ -6,27 +6,27 @@ from scipy.spatial.distance import cdist
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import doubtful_labels
+from ssfcm.clustering.guided.unmixing import make_profiles
 from ssfcm.methods.fitting import FittedMethod
+from ssfcm.methods.problem import Batch, part
+from ssfcm.moments import Table, means_and_spreads, weighted_means
 from ssfcm.side_information import SideInformation
 
 N_SUGGESTED = 20
 
 
-def weighted_centres(X: Matrix, fit: FittedMethod) -> Matrix:
+def weighted_centres(X: Table, fit: FittedMethod) -> Matrix:
     """Each cluster's mean of the known values, weighted by membership to the power of the fuzzifier."""
-    weights = fit.memberships ** getattr(fit.clusters.estimator, "m_", 2)
-    known = ~np.isnan(X)
-    masses = weights.T @ known
-    return weights.T @ np.where(known, X, 0) / np.where(masses > 0, masses, np.nan)
+    return weighted_means(X, fit.memberships ** getattr(fit.clusters.estimator, "m_", 2))
 
 
-def feature_weights(X: Matrix, fit: FittedMethod) -> Vector:
+def feature_weights(X: Table, fit: FittedMethod) -> Vector:
     """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
     if fit.metric is None and np.ndim(getattr(fit.clusters.estimator, "feature_weights_", 0)) == 1:
         return np.asarray(fit.clusters.estimator.feature_weights_)
-    offsets = np.nan_to_num(weighted_centres(X, fit) - X.mean(axis=0))
-    between = fit.memberships.mean(axis=0) @ offsets**2
-    shares = np.divide(between, X.var(axis=0), out=np.zeros(X.shape[1]), where=np.ptp(X, axis=0) > 0)
+    means, spreads = means_and_spreads(X)
+    between = fit.memberships.mean(axis=0) @ np.nan_to_num(weighted_centres(X, fit) - means) ** 2
+    shares = np.divide(between, spreads**2, out=np.zeros(X.shape[1]), where=spreads > 0)
     return shares / (shares.sum() or 1)
 
 
@@ -38,6 +38,17 @@ def ambiguous_rows(memberships: Matrix) -> NDArray[np.bool_]:
     """The rows whose second membership is at least half of their first."""
     ordered = np.sort(memberships, axis=1)
     return 2 * ordered[:, -2] >= ordered[:, -1] if memberships.shape[1] > 1 else np.zeros(len(ordered), dtype=bool)
+
+
+def mixture_shares(fit: FittedMethod, batch: Batch) -> Matrix:
+    """(n, c): each fitted row as a blend of the clusters' centres."""
+    if hasattr(fit.clusters.estimator, "predict_mixture"):
+        return fit.clusters.ask("predict_mixture", fit.seen, batch)
+    centres = weighted_centres(fit.seen, fit)
+    occupied = ~np.isnan(centres).any(axis=1)
+    shares = np.zeros_like(fit.memberships)
+    shares[:, occupied] = make_profiles(centres[occupied], np.ones(centres.shape[1])).shares(fit.seen)
+    return shares
 
 
 def doubtful_rows(fit: FittedMethod, by_distance: Matrix, side: SideInformation) -> Indices:
@@ -52,19 +63,19 @@ def doubtful_rows(fit: FittedMethod, by_distance: Matrix, side: SideInformation)
     return doubtful_labels.doubtful_rows(support)
 
 
-def rows_to_label(fit: FittedMethod, centres: Matrix, side: SideInformation) -> Indices:
+def rows_to_label(fit: FittedMethod, side: SideInformation) -> Indices:
     """The method's own suggestions, or else the unlabelled rows that are most nearly between two centres."""
     if hasattr(fit.clusters.estimator, "suggest_labels"):
         return np.asarray(fit.clusters.estimator.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
     rows = np.flatnonzero(~side.labelled)
-    nearest = np.sort(cdist(fit.seen[rows], centres), axis=1)[:, :2]
+    nearest = np.sort(cdist(fit.seen[rows], weighted_centres(fit.seen, fit)), axis=1)[:, :2]
     closeness = nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300)
     return rows[np.argsort(-closeness, kind="stable")[:N_SUGGESTED]]
 
 
-def learned_coordinates(fit: FittedMethod, rows: Indices) -> Matrix | None:
+def learned_coordinates(fit: FittedMethod, rows: Indices, batch: Batch) -> Matrix | None:
     """These fitted rows in the learned metric, if the method has one for all clusters."""
     clusterer = fit.clusters.estimator
     if hasattr(clusterer, "feature_weights_") and hasattr(clusterer, "transform"):
-        return clusterer.transform(fit.seen[rows])
+        return fit.clusters.ask("transform", fit.seen[rows], part(batch, rows))
     return None if fit.metric is None else fit.seen[rows]

@@ -42,7 +42,7 @@ def best_candidate(method: Method, problem: Problem, fit: Fit) -> Candidate:
     options = candidates(method)
     if len(options) == 1:
         return options[0]
-    fold_of = deal_folds(problem.side, INNER_FOLDS, np.random.default_rng(problem.seed))
+    fold_of = deal_folds(problem.side, INNER_FOLDS, np.random.default_rng(problem.seed), problem.groups)
     with warnings.catch_warnings(action="ignore"):  # only the chosen candidate's warnings concern the user
         scores = [_held_out_score(option.method, problem, fold_of, fit) for option in options]
     return options[int(np.argmax(scores))]

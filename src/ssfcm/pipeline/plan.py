@@ -25,6 +25,7 @@ from ssfcm.report.study.contents import figure_names, table_names
 
 RESERVED_NAMES = ("all", "figures", "test")
 _REPORT = Path(__file__).parents[1] / "report"
+_ANALYSIS_ASSETS = [_REPORT / "analysis/analysis.html", _REPORT / "analysis/explore.js"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,11 +156,11 @@ class Plan:
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
             figures=self._figures(name, FIGURE_NAMES),
-            report_stamp=self._report_stamp(name, results, "report_analysis", [_REPORT / "analysis/analysis.html"]),
+            report_stamp=self._report_stamp(name, results, "report_analysis", _ANALYSIS_ASSETS),
         )
 
     def _figures(self, name: str, figures: Sequence[str]) -> list[str]:
-        formats = self.config.figures.formats
+        formats = [*self.config.figures.formats, "csv"]
         return [f"results/{name}/figures/{figure}.{extension}" for figure in figures for extension in formats]
 
     def _report_stamp(self, name: str, results: str, script: str, assets: list[Path]) -> str:

@@ -56,7 +56,7 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
     with drawing(style):
         sections = [build(found) for build in builders]
         pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
-        images = {each.name: save_figure(each.figure, folder / "figures" / each.name, style) for each in pictures}
+        images = {each.name: save_figure(each.drawn, folder / "figures" / each.name, style) for each in pictures}
     said = answer(found)
     write_page(
         Path(__file__).parent / "study/study.html",

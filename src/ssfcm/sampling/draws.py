@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
+from ssfcm.sampling.held_out import group_classes
 
 UNKNOWN = -1
 _NO_PAIRS = np.empty((0, 2), dtype=np.intp)
@@ -42,6 +43,8 @@ class Draw:
     labels: Indices
     must_link: Indices
     cannot_link: Indices
+    groups: Indices | None = None  # of all rows, as is `batch`; they are stored with the data set, not with each draw
+    batch: Indices | None = None
 
     @property
     def is_shown(self) -> bool:
@@ -59,22 +62,27 @@ def _generator(*key: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()))
 
 
-def make_draws(truth: Indices, protocol: Protocol, repeats: range) -> Iterator[Draw]:
-    """Every draw of these repeats. Rows whose class is unknown (-1) always train, and are never told or scored."""
+def make_draws(truth: Indices, protocol: Protocol, repeats: range, groups: Indices | None = None) -> Iterator[Draw]:
+    """Every draw of these repeats. Rows whose class is unknown (-1) are never told or scored.
+
+    Rows with the same number in `groups` fall into one fold, and are labelled together.
+    """
+    groups = np.arange(len(truth)) if groups is None else groups
     for repeat in repeats:
         key = (protocol.seed, protocol.dataset, repeat)
         if protocol.folds is None:
             trains = [np.ones(len(truth), dtype=bool)]
         else:
-            fold_of_row = stratified_folds(truth, protocol.folds, _generator(*key))
+            fold_of_row = stratified_folds(group_classes(truth, groups), protocol.folds, _generator(*key))[groups]
             trains = [fold_of_row != fold for fold in range(protocol.folds)]
         for fold, train in enumerate(trains):
             for fraction in map(float, protocol.fractions):
-                yield _draw(truth, train, protocol, repeat, fold, fraction, _generator(*key, fold, fraction))
+                yield _draw(truth, groups, train, protocol, repeat, fold, fraction, _generator(*key, fold, fraction))
 
 
 def _draw(
     truth: Indices,
+    groups: Indices,
     train: NDArray[np.bool_],
     protocol: Protocol,
     repeat: int,
@@ -87,7 +95,7 @@ def _draw(
     tellable = np.where(truth[train] == hidden, UNKNOWN, truth[train])
     labels, must, cannot = np.full(len(tellable), UNKNOWN), _NO_PAIRS, _NO_PAIRS
     if protocol.side_information == "labels":
-        told = stratified_rows(tellable, fraction, rng)
+        told = _rows_of_drawn_groups(tellable, groups[train], fraction, rng)
     else:
         must = must_links(tellable, fraction, rng)
         cannot = cannot_links(tellable, must, rng)
@@ -99,8 +107,7 @@ def _draw(
 
     scored = (truth != UNKNOWN) & ~train
     if protocol.folds is None:
-        scored = truth != UNKNOWN
-        scored[told] = False
+        scored = (truth != UNKNOWN) & ~np.isin(groups, groups[told])
     skip_reason = ""
     if len(told) == 0:
         skip_reason = "too few pairs for every class to have one"
@@ -110,6 +117,15 @@ def _draw(
     return Draw(
         repeat, fold, fraction, random_state, n_clusters, hidden, skip_reason, train, scored, labels, must, cannot
     )
+
+
+def _rows_of_drawn_groups(codes: Indices, groups: Indices, fraction: float, rng: np.random.Generator) -> Indices:
+    drawn = stratified_rows(group_classes(codes, groups), fraction, rng)
+    told = np.isin(groups, drawn) & (codes != UNKNOWN)
+    # A class that is the commonest in no drawn group still gets one of its groups.
+    for code in np.setdiff1d(codes[codes != UNKNOWN], codes[told]):
+        told |= (groups == rng.choice(groups[codes == code])) & (codes != UNKNOWN)
+    return np.flatnonzero(told)
 
 
 def _rows_by_class(codes: Indices) -> list[Indices]:

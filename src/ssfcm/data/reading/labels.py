@@ -49,7 +49,7 @@ def read_labels(
         raise InputError(f"{path} has no columns to choose from. Give either --labels or --label-column.")
     if suffix == ".cls":
         return tidy_labels(_read_cls(path, len(ids), notes), missing_words, notes)
-    entries = _read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, "label", notes)
+    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, "label", notes)
     index = NameIndex(ids)
     claims: list[set[str]] = [set() for _ in ids]
     tidied = tidy_labels([label for _, label in entries], missing_words, notes)
@@ -73,7 +73,8 @@ def _lines(path: str, notes: list[str]) -> list[str]:
     return [line.strip() for line in text_lines(path, read_bytes(path), None, notes) if line.strip()]
 
 
-def _read_gmt(path: str, notes: list[str]) -> list[tuple[str, str]]:
+def read_gmt(path: str, notes: list[str]) -> list[tuple[str, str]]:
+    """Each member of each gene set, with the set's name."""
     sets = [[cell.strip().strip('"') for cell in line.split("\t")] for line in _lines(path, notes)]
     if not any(len(cells) > 2 for cells in sets):
         raise InputError(f"{path} is not a GMT file: each line needs a name, a description and ids, split by tabs.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Roles:
     annotations: list[int]
     label: int | None
     descriptions: dict[str, list[str]]  # of a transposed table's features, with a cell for each column of `frame`
+    design: dict[str, int]  # the columns of groups and batches, by the names that the options give them
 
 
 def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
@@ -35,7 +37,10 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     grid = read_grid(options.table, options)
     frame = find_table(grid, options)
     label_name = None if options.labels else options.label_column
-    set_aside = frame.finder.parts(options.annotation_columns)
+    design_names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
+    if needed is not None:  # a model names its batch column, which a new table may lack
+        design_names = [name for name in design_names if frame.finder.knows(name) or _names_a_row(frame, name)]
+    set_aside = [*frame.finder.parts(options.annotation_columns), *design_names]
     in_rows = [part for part in set_aside if options.transpose and not frame.finder.knows(part)]
     carried = set(frame.finder.several(part for part in set_aside if part not in in_rows))
     carried |= {k for k, position in enumerate(frame.positions) if position - 1 in grid.annotation_positions}
@@ -61,7 +66,16 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     annotations = sorted(carried.intersection(others).difference(features))
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    return Roles(frame, ids, features, annotations, label, descriptions)
+    design = {name: frame.finder.one(name) for name in design_names}
+    return Roles(frame, ids, features, annotations, label, descriptions, design)
+
+
+def names_a_column(name: str | None) -> TypeGuard[str]:
+    return name is not None and name.casefold() != "none"
+
+
+def _names_a_row(frame: Frame, name: str) -> bool:
+    return bool(NameIndex(frame.text(0)).find(name))
 
 
 def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated: bool) -> int | None:

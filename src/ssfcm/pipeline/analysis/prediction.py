@@ -7,14 +7,18 @@ import numpy as np
 
 from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.names import folded, natural_order
-from ssfcm.data.table import read_user_table
+from ssfcm.data.table import UserTable, read_user_table
 from ssfcm.errors import listing
-from ssfcm.methods.model import Model
+from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.model_file import read_model
 from ssfcm.methods.naming import match_clusters
+from ssfcm.moments import means_and_spreads
 from ssfcm.pipeline.analysis.progress import aligned, say
 from ssfcm.pipeline.analysis.tables import membership_columns, write_csv
 from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
+
+_FAR = 3  # standard deviations, or a factor on them
+_FEWEST_ROWS = 3
 
 
 def predict_table(model_path: str | Path, options: TableSettings, destination: Path) -> None:
@@ -23,8 +27,10 @@ def predict_table(model_path: str | Path, options: TableSettings, destination: P
     given = options.model_dump(exclude_unset=True)
     table = read_user_table(TableSettings.parse({**model.options, **given}), model.sources)
     say(table.notes)
-    memberships, outliers = model.predict(table.X)
-    write_csv(destination, membership_columns(table, model.cluster_names, memberships, outliers))
+    placed = model.place(model.see(table.X), None if table.batches is None else np.array(table.batches))
+    write_csv(destination, membership_columns(table, model, placed, []))
+    say(f"Warning: {warning}" for warning in _warnings(model, table, placed))
+    memberships, outliers = placed.memberships, placed.outliers
     predicted = [model.cluster_names[k] for k in memberships.argmax(axis=1)]
     sizes = Counter(predicted)
     say([f"Rows in each cluster: {listing((f'{name}: {sizes[name]:,}' for name in model.cluster_names), 50)}."])
@@ -33,6 +39,32 @@ def predict_table(model_path: str | Path, options: TableSettings, destination: P
     scored = [(label, cluster) for label, cluster in zip(table.labels, predicted, strict=True) if label is not None]
     if scored:
         say(_scores(model, scored))
+
+
+def _warnings(model: Model, table: UserTable, placed: Placement) -> list[str]:
+    found = []
+    preparation = model.preparation
+    means, spreads = (values[preparation.kept_] for values in means_and_spreads(table.X))
+    # A model of format 1 lacks its own spreads, and then the new table's must serve.
+    scatter = preparation.scatter_ if preparation.scatter_.any() else spreads
+    varies = (scatter > 0) & ((spreads > 0) | (means != 0))
+    if varies.any() and len(table.ids) >= _FEWEST_ROWS:
+        shift = np.median(np.abs(means - preparation.fill_)[varies] / scatter[varies])
+        stretch = np.median(spreads[varies] / scatter[varies])
+        is_changed = shift > _FAR or (shift > 1 and not 1 / _FAR < stretch < _FAR)
+        if is_changed and np.mean(placed.outliers) > 0.5:
+            cause = "The model takes logarithms itself: was this table logged already? " if model.options["log"] else ""
+            found.append(
+                f"The whole table is on another scale than the model's: as prepared, a typical feature is at "
+                f"{np.median(means):.3g} here, and was at {np.median(preparation.fill_):.3g}. {cause}"
+                "Give it in the units of the table that was fitted; until then these memberships mean little."
+            )
+    if placed.outliers.mean() > 0.5:
+        found.append(
+            f"Most rows are foreign to the model: {placed.outliers.sum():,} of {len(table.ids):,} lie far from every "
+            "cluster. Each still has a nearest one, which says little."
+        )
+    return found
 
 
 def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.data.row_steps import members_of
 from ssfcm.data.table import UserTable
+from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.summaries import ambiguous_rows
 from ssfcm.storage.cells import as_text
 from ssfcm.storage.files import written_whole
@@ -37,18 +38,41 @@ def _cell(value: Any) -> str:
     return "" if value is None or value != value else f"{value:.10g}"
 
 
-def membership_columns(
-    table: UserTable, names: Sequence[str], memberships: Matrix, outliers: NDArray[np.bool_]
-) -> Columns:
-    return [
+def membership_columns(table: UserTable, model: Model, placed: Placement, trust: Columns) -> Columns:
+    """`trust` holds the columns that only a fit can give. The annotations keep the place that they had in format 1."""
+    names, memberships = model.cluster_names, placed.memberships
+    columns: Columns = [
         ("id", table.ids),
         ("cluster", [names[k] for k in memberships.argmax(axis=1)]),
         ("membership", memberships.max(axis=1).tolist()),
         *zip(names, memberships.T.tolist(), strict=True),
         ("ambiguous", ambiguous_rows(memberships)),
-        ("outlier", outliers),
+        ("outlier", placed.outliers),
         *([("given_label", table.labels)] if any(table.labels) else []),
         *table.annotations.items(),
+        ("nearest_class", model.nearest_classes(memberships)),
+        ("typicality", placed.typicality.tolist()),
+        *trust,
+    ]
+    if table.groups is not None:
+        (_, groups), (_, calls), *_ = group_columns(table.groups, names, memberships)
+        call_of = dict(zip(groups, calls, strict=True))
+        columns.append(("group_cluster", [call_of[group] for group in table.groups]))
+    return columns
+
+
+def group_columns(groups: Sequence[str], names: Sequence[str], memberships: Matrix) -> Columns:
+    """One call for each group, from the mean memberships of its rows, and the share of them that agree with it."""
+    members = members_of(groups)
+    means = np.array([memberships[rows].mean(axis=0) for rows in members.values()]).reshape(-1, len(names))
+    calls, clusters = means.argmax(axis=1), memberships.argmax(axis=1)
+    return [
+        ("group", list(members)),
+        ("cluster", [names[k] for k in calls]),
+        ("membership", means.max(axis=1).tolist()),
+        ("n_rows", [len(rows) for rows in members.values()]),
+        ("agreement", [float(np.mean(clusters[rows] == k)) for rows, k in zip(members.values(), calls, strict=True)]),
+        *zip(names, means.T.tolist(), strict=True),
     ]
 
 
@@ -86,14 +110,17 @@ def shortlist_columns(table: UserTable, names: Sequence[str], memberships: Matri
 def weight_columns(table: UserTable, features: Sequence[str], weights: Vector) -> Columns:
     order = np.argsort(-weights, kind="stable")
     names = [features[column] for column in order]
-    described = [(heading, [cells[name] for name in names]) for heading, cells in table.descriptions.items()]
-    return [("feature", names), ("weight", weights[order].tolist()), *described]
+    return [("feature", names), ("weight", weights[order].tolist()), *described(table, names)]
+
+
+def described(table: UserTable, features: Sequence[str]) -> Columns:
+    return [(heading, [cells[name] for name in features]) for heading, cells in table.descriptions.items()]
 
 
 def change_columns(table: UserTable, preparation_kept: Indices) -> Columns:
     """Every row that was dropped, and every row in which values were filled."""
     names = np.array(table.feature_names, dtype=object)[preparation_kept]
-    gaps = np.isnan(table.X[:, preparation_kept])
+    gaps = np.isnan(table.X[:, preparation_kept]) if isinstance(table.X, np.ndarray) else np.zeros((0, 0), dtype=bool)
     changes = [(name, "dropped", reason) for name, reason in table.dropped]
     changes += [(table.ids[row], "filled", "; ".join(names[gaps[row]])) for row in np.flatnonzero(gaps.any(axis=1))]
     return [(name, [change[k] for change in changes]) for k, name in enumerate(("id", "change", "detail"))]

@@ -1,110 +1,128 @@
-"""Reduce a fit to what the figures and the page show, at a size that does not grow with the table."""
+"""Reduce an analysis to its findings: what the figures and the page show."""
 
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.data.table import UserTable
-from ssfcm.methods.fitting import FittedMethod
-from ssfcm.methods.summaries import ambiguous_rows, learned_coordinates, weighted_centres
-from ssfcm.report.analysis.findings import ClusterSummary
+from ssfcm.methods.summaries import ambiguous_rows
+from ssfcm.pipeline.analysis.assessing import Assessment
+from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.interpreting import Meaning
+from ssfcm.pipeline.analysis.paragraph import methods_paragraph
+from ssfcm.pipeline.analysis.shown import shown_arrays
+from ssfcm.pipeline.analysis.tables import Columns
+from ssfcm.report.analysis.findings import ClusterSummary, Findings, Listing
 
-_MOST_FEATURES = 40
-_MOST_ROWS = 4000
-_FEWEST_PER_CLUSTER = 30
-_NOTABLE = 0.5  # standard deviations
-
-
-class Shown(TypedDict):
-    """The fields of `Findings` that hold features and rows."""
-
-    feature_names: list[str]
-    feature_weights: Vector
-    standard_centres: Matrix
-    profile_unit: str
-    profile_centres: Matrix
-    profiles: Matrix
-    row_clusters: Indices
-    row_memberships: Vector
-    row_is_labelled: Indices
-    map_before: Matrix
-    map_after: Matrix
+_SHOWN_ROWS = 10
+_MOST_LINES = 120_000  # of the table of rows in the page
+_MOST_ANNOTATED = 20_000  # rows, above which that table leaves out the annotations
+_MOST_MARKERS = 10_000
+_LONGEST_CELL = 200
 
 
-def shown_arrays(
-    table: UserTable, names: list[str], X: Matrix, fit: FittedMethod, weights: Vector, options: AnalysisSettings
-) -> Shown:
-    clusters, labelled = fit.memberships.argmax(axis=1), np.array([label is not None for label in table.labels])
-    rows = _sample(clusters, np.random.default_rng(options.seed))
-    columns = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
-    shown = X[:, columns]
-    standard = _standardised(shown)
-    if options.scales_columns or (options.scale == "none" and not _share_a_scale(shown)):
-        shown, unit = standard, "standard deviations from the feature's mean"
-    elif options.scale == "rows":
-        unit = "standard deviations from the row's mean"
-    else:
-        unit = "value" if options.log is None else f"log{options.log} value".replace("loge", "ln")
-    learned = learned_coordinates(fit, rows)
-    return {
-        "feature_names": [names[column] for column in columns],
-        "feature_weights": weights[columns],
-        "standard_centres": weighted_centres(standard, fit),
-        "profile_unit": unit,
-        "profile_centres": weighted_centres(shown, fit),
-        "profiles": shown[rows].astype(np.float32) if np.abs(shown).max() < 1e30 else shown[rows],
-        "row_clusters": clusters[rows],
-        "row_memberships": fit.memberships[rows].max(axis=1),
-        "row_is_labelled": labelled[rows],
-        "map_before": _principal_plane(X[rows]),
-        "map_after": np.empty((len(rows), 0)) if learned is None else _principal_plane(learned),
-    }
+def findings_of(result: Clustered, assessment: Assessment, meaning: Meaning, tables: Mapping[str, Columns]) -> Findings:
+    options, judgement = result.options, assessment.judgement
+    doubtful = _lines(tables["doubtful_labels"][:4])
+    return Findings(
+        table_name=Path(options.table).name,
+        method_name=options.method,
+        options={"table": options.table} | options.model_dump(exclude_defaults=True),
+        notes=result.notes,
+        warnings=result.warnings,
+        concerns=assessment.concerns,
+        n_rows=len(result.clusters),
+        n_features=len(result.features),
+        n_ambiguous=int(ambiguous_rows(result.fit.memberships).sum()),
+        n_outliers=int(result.placement.outliers.sum()),
+        clusters=_cluster_summaries(result, assessment, meaning),
+        count_reason=result.counted.reason,
+        count_indices={name: np.asarray(row, dtype=float).tolist() for name, row in result.counted.indices.items()},
+        comparisons=judgement.comparisons,
+        why_not_compared=judgement.why_not_compared,
+        expected=judgement.expected,
+        n_doubtful=len(doubtful),
+        doubtful=doubtful[:_SHOWN_ROWS],
+        label_next=_lines(tables["label_next"][:5])[:_SHOWN_ROWS],
+        listings=_listings(result, assessment, tables),
+        methods_paragraph=methods_paragraph(result, assessment),
+        **shown_arrays(result, assessment, meaning),
+    )
 
 
-def _sample(clusters: Indices, rng: np.random.Generator) -> Indices:
-    order = rng.permutation(len(clusters))
-    of_each = [order[clusters[order] == k][:_FEWEST_PER_CLUSTER] for k in np.unique(clusters)]
-    return rng.permutation(np.unique(np.concatenate([order[:_MOST_ROWS], *of_each])))
+def _lines(columns: Columns) -> list[list[object]]:
+    return [list(line) for line in zip(*(values for _, values in columns), strict=True)]
 
 
-def _standardised(X: Matrix) -> Matrix:
-    return np.divide(X - X.mean(axis=0), X.std(axis=0), out=np.zeros_like(X), where=np.ptp(X, axis=0) > 0)
-
-
-def _share_a_scale(X: Matrix) -> bool:
-    spreads = X.std(axis=0)
-    return bool(spreads.max() <= 4 * np.median(spreads) and np.ptp(X.mean(axis=0)) <= 3 * np.median(spreads))
-
-
-def _principal_plane(X: Matrix) -> Matrix:
-    centred = X - X.mean(axis=0)
-    left, lengths, _ = randomized_svd(centred / (np.abs(centred).max() or 1), min(2, *X.shape), random_state=0)
-    return np.pad(left * lengths, ((0, 0), (0, 2 - len(lengths))))
-
-
-def cluster_summaries(
-    table: UserTable, names: list[str], fit: FittedMethod, by_distance: Matrix, centres: Matrix, shown: Shown
-) -> list[ClusterSummary]:
-    assigned, clear = fit.memberships.argmax(axis=1), ~ambiguous_rows(fit.memberships)
-    features = shown["feature_names"]
+def _cluster_summaries(result: Clustered, assessment: Assessment, meaning: Meaning) -> list[ClusterSummary]:
+    table, fit = result.table, result.fit
+    clear = ~ambiguous_rows(fit.memberships)
+    centrality = result.placement.memberships[np.arange(len(clear)), result.clusters] * result.placement.typicality
+    leading = meaning.markers.groupby(["cluster", "direction"]).head(3)
+    markers = leading.groupby(["cluster", "direction"])["feature"].agg(list)
     summaries: list[ClusterSummary] = []
-    for k, (name, centre) in enumerate(zip(names, shown["standard_centres"], strict=True)):
-        rows = np.flatnonzero(assigned == k)
-        offsets = np.linalg.norm(fit.seen[rows] - centres[k], axis=1)
-        typical = rows[np.lexsort((offsets, -by_distance[rows, k].round(2)))[:3]]
+    for k, name in enumerate(result.names):
+        rows = np.flatnonzero(result.clusters == k)
+        stability = float(assessment.stability.of_clusters[k])
         summaries.append(
             {
                 "name": name,
                 "is_class": fit.grown_from_classes and bool(fit.cluster_classes[k] >= 0),
                 "size": len(rows),
-                "labelled": sum(label is not None for label in table.labels[rows]),
+                "labelled": int(result.problem.side.labelled[rows].sum()),
                 "n_clear": int(clear[rows].sum()),
-                "high": [features[j] for j in np.argsort(-centre)[:3] if centre[j] > _NOTABLE],
-                "low": [features[j] for j in np.argsort(centre)[:3] if centre[j] < -_NOTABLE],
-                "typical": [table.ids[row] for row in typical],
+                "n_core": int(assessment.core[rows].sum()),
+                "stability": None if np.isnan(stability) else stability,
+                "high": [table.title(table.feature_names[column]) for column in markers.get((k, "up"), [])],
+                "low": [table.title(table.feature_names[column]) for column in markers.get((k, "down"), [])],
+                "typical": [table.ids[row] for row in rows[np.argsort(-centrality[rows], kind="stable")[:3]]],
             }
         )
     return summaries
+
+
+def _listings(result: Clustered, assessment: Assessment, tables: Mapping[str, Columns]) -> dict[str, Listing]:
+    """The tables that a reader can search and sort."""
+    table = result.table
+    rows: Columns = [
+        *tables["memberships"][:3],
+        ("typicality", result.placement.typicality),
+        ("stability", assessment.stability.of_rows),
+        ("core", assessment.core),
+        ("outlier", result.placement.outliers),
+        *([("your label", table.labels)] if any(table.labels) else []),
+        *(table.annotations.items() if len(table.ids) <= _MOST_ANNOTATED else []),
+    ]
+    markers = dict(reversed(tables["markers"]))  # of two columns with one name, ours is the first
+    shown = ["cluster", "feature", *(["name"] if table.feature_titles else []), "effect", "direction", "difference"]
+    strongest = np.sort(np.argsort(-np.abs(list(markers["effect"])), kind="stable")[:_MOST_MARKERS])
+    return {
+        "rows": _listing(rows, _MOST_LINES),
+        "groups": _listing(tables["groups"][:5], _MOST_MARKERS),
+        "markers": _listing(
+            [(name, np.array(markers[name], dtype=object)[strongest]) for name in shown], _MOST_MARKERS
+        ),
+        "enrichment": _listing(_most_significant(tables["enrichment"]), _MOST_MARKERS),
+        "associations": _listing(tables["associations"], _MOST_MARKERS),
+        "unmet_pairs": _listing(tables["unmet_pairs"], _MOST_MARKERS),
+    }
+
+
+def _most_significant(enrichment: Columns) -> Columns:
+    columns = {name: np.array(values, dtype=object) for name, values in enrichment}
+    order = np.argsort(columns.pop("p_value").astype(float), kind="stable")[:1000]
+    return [(name, values[order]) for name, values in columns.items()]
+
+
+def _listing(columns: Columns, most: int) -> Listing:
+    return {"headings": [name for name, _ in columns], "columns": [_cells(values, most) for _, values in columns]}
+
+
+def _cells(values: Iterable[object], most: int) -> list[object]:
+    def plain(value: object) -> object:
+        if isinstance(value, float):
+            return None if np.isnan(value) else float(f"{value:.3g}")
+        return value[:_LONGEST_CELL] if isinstance(value, str) else value
+
+    return [plain(value) for value in islice(values.tolist() if isinstance(values, np.ndarray) else values, most)]

@@ -9,6 +9,7 @@ import numpy as np
 from ssfcm.arrays import Matrix
 from ssfcm.methods.fitting import fit_method
 from ssfcm.methods.method import Method
+from ssfcm.methods.problem import part
 from ssfcm.methods.tuning import candidates
 from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.study.datasets import StudyData
@@ -24,7 +25,7 @@ def cluster_block(task: FitTask, cache: Cache, data: StudyData) -> None:
         for repeat, fractions in cache.missing(cached.clusters, task.block).items():
             metrics = metrics_of_repeat(task, cache, data, cached, repeat, fractions) if cached.metrics else None
             records = defaultdict(list)
-            for draw, X in prepared_draws(task, cache, data.X, repeat, fractions):
+            for draw, X in prepared_draws(task, cache, data, cached.method, repeat, fractions):
                 metric = metrics[draw.fraction][draw.fold] if metrics else None
                 records[draw.fraction].append(cluster_draw(cached.method, draw, X, metric).record())
             for fraction, folds in records.items():
@@ -49,14 +50,18 @@ def cluster_draw(method: Method, draw: Draw, X: Matrix, metric: StoredMetric | N
 def _cluster(method: Method, draw: Draw, X: Matrix) -> StoredClusters:
     fit = fit_method(method, problem_of(draw, X))
     estimator, seen = fit.clusters.estimator, fit.see(X[draw.predicted])
-    clusters = fit.clusters.assign_fitted(fit.seen, draw.train) if draw.train.all() else fit.clusters.assign(seen)
+    batch = part(draw.batch, draw.predicted)
+    if draw.train.all():
+        clusters = fit.clusters.assign_fitted(fit.seen, draw.train, batch)
+    else:
+        clusters = fit.clusters.assign(seen, batch)
     classes = fit.cluster_classes
     if (clusters < 0).any():  # a cluster that held no training row
         clusters, classes = np.where(clusters < 0, len(classes), clusters), np.append(classes, UNKNOWN)
     weights = getattr(estimator, "feature_weights_", None)
     return StoredClusters(
         clusters=clusters.astype(np.min_scalar_type(len(classes))),
-        memberships=fit.clusters.memberships(seen).astype(np.float32) if fit.clusters.is_fuzzy else None,
+        memberships=fit.clusters.memberships(seen, batch).astype(np.float32) if fit.clusters.is_fuzzy else None,
         cluster_classes=classes.astype(np.int32),
         feature_weights=None if weights is None else np.asarray(weights, dtype=np.float64),
         objective=solver_fact(estimator, "objective_"),

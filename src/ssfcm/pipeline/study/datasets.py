@@ -9,6 +9,7 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.errors import InputError
+from ssfcm.moments import Table, dense
 from ssfcm.storage.records import read_records, write_records
 
 
@@ -20,9 +21,19 @@ class StudyData:
     truth: Indices
     classes: list[str]
     notes: list[str]
+    groups: Indices | None = None  # rows with the same number are held out together
+    batch: Indices | None = None
 
 
-def write_dataset(path: str | Path, name: str, X: Matrix, labels: Any, notes: Sequence[str] = ()) -> None:
+def write_dataset(
+    path: str | Path,
+    name: str,
+    X: Table,
+    labels: Any,
+    notes: Sequence[str] = (),
+    groups: Indices | None = None,
+    batch: Indices | None = None,
+) -> None:
     """Store a table whose `labels` are strings, or None where unknown."""
     classes = sorted({str(label) for label in labels if label is not None})
     if len(classes) < 2:
@@ -32,7 +43,7 @@ def write_dataset(path: str | Path, name: str, X: Matrix, labels: Any, notes: Se
         )
     code_of = {label: code for code, label in enumerate(classes)}
     truth = np.array([-1 if label is None else code_of[str(label)] for label in labels])
-    write_records(path, "data set", [vars(StudyData(np.asarray(X, dtype=np.float64), truth, classes, list(notes)))])
+    write_records(path, "data set", [vars(StudyData(dense(X), truth, classes, list(notes), groups, batch))])
 
 
 def read_dataset(path: str | Path) -> StudyData:

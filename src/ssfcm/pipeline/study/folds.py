@@ -14,8 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from ssfcm.arrays import Matrix
 from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.methods.clusters import fit_scale
-from ssfcm.methods.problem import Problem
+from ssfcm.methods.estimators import keeps_form
+from ssfcm.methods.method import Method
+from ssfcm.methods.problem import Problem, part
 from ssfcm.pipeline.cache import Cache
+from ssfcm.pipeline.study.datasets import StudyData
 from ssfcm.pipeline.study.outcomes import Outcome
 from ssfcm.pipeline.study.sampling import read_draws
 from ssfcm.pipeline.tasks import Features, FitTask
@@ -26,29 +29,33 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Outcome)
 
 
-def prepare(X: Matrix, draw: Draw, features: Features) -> Matrix:
+def prepare(X: Matrix, draw: Draw, features: Features, keeps_gaps: bool = False) -> Matrix:
     """All rows as the draw's methods see them: filled, chosen and scaled from its training fold alone."""
     if features.is_users_table:
-        X = ColumnPreparation(features.top_features, features.scales_columns).fit(X[draw.train]).transform(X)
+        preparation = ColumnPreparation(features.top_features, features.scales_columns, keeps_gaps)
+        X = preparation.fit(X[draw.train]).transform(X)
     scale = fit_scale(X[draw.train], features.scaling)
     return X if scale is None else scale.apply(X)
 
 
 def prepared_draws(
-    task: FitTask, cache: Cache, X: Matrix, repeat: int, fractions: Sequence[float]
+    task: FitTask, cache: Cache, data: StudyData, method: Method, repeat: int, fractions: Sequence[float]
 ) -> Iterator[tuple[Draw, Matrix]]:
     """The draws of a repeat, fold by fold, each with its prepared rows."""
     by_fraction = [read_draws(cache, task.draws, repeat, fraction) for fraction in fractions]
     for of_fold in zip(*by_fraction, strict=True):
-        prepared = prepare(X, of_fold[0], task.features)
+        prepared = prepare(data.X, of_fold[0], task.features, keeps_form(method))
         for draw in of_fold:
-            yield draw, prepared
+            yield replace(draw, groups=data.groups, batch=data.batch), prepared
 
 
 def problem_of(draw: Draw, X: Matrix) -> Problem:
     """The training rows and side information of a draw. No other row or label reaches a method."""
     side = SideInformation(np.arange(draw.labels.max() + 1), draw.labels, draw.must_link, draw.cannot_link)
-    return Problem(X[draw.train], side, draw.n_clusters, draw.random_state, draw.hidden_class is not None)
+    groups, batch = part(draw.groups, draw.train), part(draw.batch, draw.train)
+    return Problem(
+        X[draw.train], side, draw.n_clusters, draw.random_state, draw.hidden_class is not None, groups, batch
+    )
 
 
 def attempt(kind: type[T], draw: Draw, fit: Callable[[], T]) -> T:

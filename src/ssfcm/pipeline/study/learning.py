@@ -45,7 +45,7 @@ def _learn_repeat(
 ) -> Metrics:
     metrics: Metrics = defaultdict(list)
     records = defaultdict(list)
-    for draw, X in prepared_draws(task, cache, data.X, repeat, fractions):
+    for draw, X in prepared_draws(task, cache, data, cached.method, repeat, fractions):
         metric = _with_sums(learn_draw(cached.method, draw, X), draw, X, data.truth)
         metrics[draw.fraction].append(metric)
         is_kept = task.keep_metrics or draw.is_shown

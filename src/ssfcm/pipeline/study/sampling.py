@@ -14,10 +14,11 @@ from ssfcm.sampling.draws import Draw, Protocol, make_draws
 
 def sample_block(task: SampleTask, cache: Cache, data: StudyData) -> None:
     sampling = task.sampling
-    n_known = np.count_nonzero(data.truth >= 0)
+    known = data.truth >= 0
+    n_known, noun = (known.sum(), "rows") if data.groups is None else (len(np.unique(data.groups[known])), "groups")
     if sampling.folds is not None and sampling.folds > n_known:
         raise InputError(
-            f"Data set '{sampling.dataset}' has {n_known} labelled rows, too few for {sampling.folds} folds. "
+            f"Data set '{sampling.dataset}' has {n_known} labelled {noun}, too few for {sampling.folds} folds. "
             "Lower `folds`."
         )
     if task.block.first == 0 and (warning := small_class_warning(data, sampling.dataset, sampling.folds)):
@@ -29,7 +30,9 @@ def sample_block(task: SampleTask, cache: Cache, data: StudyData) -> None:
     compact = np.min_scalar_type(-len(data.classes))
     for repeat, fractions in cache.missing(task.draws, task.block).items():
         for fraction in fractions:
-            draws = make_draws(data.truth, replace(protocol, fractions=[fraction]), range(repeat, repeat + 1))
+            draws = make_draws(
+                data.truth, replace(protocol, fractions=[fraction]), range(repeat, repeat + 1), data.groups
+            )
             records = (vars(draw) | {"labels": draw.labels.astype(compact)} for draw in draws)
             cache.write(task.draws, repeat, fraction, records)
 

@@ -1,16 +1,21 @@
 """The archive from which the figures and the page are drawn."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.evaluation.outcome import Comparison
+from ssfcm.evaluation.outcome import Comparison, Concern, Expectation, leading
+from ssfcm.interpretation.time_course import TimePoint
+from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.storage.files import read_archive, write_archive
 
-_FILE, _KIND, _VERSION = "findings.npz", "findings", 1
+_FILE, _KIND, _VERSION = "findings.npz", "findings", 2
+SUMMARY_VERSION = 1
+
+_SUMMARISED = ("name", "size", "n_core", "stability")
 
 
 class ClusterSummary(TypedDict):
@@ -19,13 +24,24 @@ class ClusterSummary(TypedDict):
     size: int
     labelled: int
     n_clear: int
-    high: list[str]  # the features in which it stands out
+    n_core: int | None
+    stability: float | None
+    high: list[str]  # its leading markers
     low: list[str]
     typical: list[str]  # the ids of its most central rows
 
 
+class Listing(TypedDict):
+    """A table in the page."""
+
+    headings: list[str]
+    columns: list[list[Any]]
+
+
 @dataclass(frozen=True)
 class Findings:
+    """Findings of format 1 lack the fields that have a default."""
+
     table_name: str
     method_name: str
     options: dict[str, object]  # those that differ from the defaults
@@ -43,7 +59,7 @@ class Findings:
     n_doubtful: int
     doubtful: list[list[Any]]  # the first rows and columns of doubtful_labels.csv
     label_next: list[list[Any]]
-    # The features that weigh most, in the file's order:
+    # The features that weigh most, in the file's order, or all times of a time course in their order:
     feature_names: list[str]
     feature_weights: Vector
     standard_centres: Matrix  # in standard deviations from each feature's mean
@@ -56,10 +72,50 @@ class Findings:
     row_is_labelled: Indices
     map_before: Matrix
     map_after: Matrix  # without columns if the method learns no single metric
+    map_shares: list[list[float]] = field(default_factory=list)  # of the variance, on each axis of each map
+    row_ids: list[str] = field(default_factory=list)
+    row_stabilities: Vector = field(default_factory=lambda: np.empty(0))
+    row_annotations: dict[str, list[str]] = field(default_factory=dict)
+    marker_names: list[str] = field(default_factory=list)
+    marker_values: Matrix = field(default_factory=lambda: np.empty((0, 0)))  # standardised, for the sampled rows
+    time_course: list[TimePoint] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)
+    expected: Expectation | None = None
+    listings: dict[str, Listing] = field(default_factory=dict)
+    methods_paragraph: str = ""
+
+    @property
+    def is_void(self) -> bool:
+        """Whether the clusters are no better than noise, so that nothing may be shown that dresses them up."""
+        return any(concern["voids_clusters"] for concern in self.concerns)
+
+    @property
+    def shown_clusters(self) -> list[int]:
+        """The numbers of the clusters that figures have room for: the largest, in their own order."""
+        largest_first = sorted(range(len(self.clusters)), key=lambda k: -self.clusters[k]["size"])
+        return sorted(largest_first[:MOST_CLUSTERS_SHOWN])
+
+
+def summary(findings: Findings) -> dict[str, object]:
+    """The answer for programs, as `summary.json` holds it."""
+    decisive, expected = leading(findings.comparisons), findings.expected
+    return {
+        "format_version": SUMMARY_VERSION,
+        "n_rows": findings.n_rows,
+        "n_features": findings.n_features,
+        "n_clusters": len(findings.clusters),
+        "verdict": decisive["verdict"] if decisive else "not_tested",
+        "expected_accuracy": expected and expected["accuracy"],
+        "expected_accuracy_interval": expected and [expected["low"], expected["high"]],
+        "warnings": [*(concern["text"] for concern in findings.concerns), *findings.warnings],
+        "concerns": [concern["kind"] for concern in findings.concerns],
+        "comparisons": findings.comparisons,
+        "clusters": [{key: dict(cluster)[key] for key in _SUMMARISED} for cluster in findings.clusters],
+    }
 
 
 def write_findings(folder: Path, findings: Findings) -> None:
-    values = {field.name: getattr(findings, field.name) for field in fields(findings)}
+    values = {each.name: getattr(findings, each.name) for each in fields(findings)}
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     facts = {name: value for name, value in values.items() if name not in arrays}
     write_archive(folder / _FILE, _KIND, _VERSION, facts, arrays)
@@ -67,4 +123,14 @@ def write_findings(folder: Path, findings: Findings) -> None:
 
 def read_findings(folder: Path) -> Findings:
     facts, arrays = read_archive(folder / _FILE, _KIND, _VERSION)
+    facts["clusters"] = [{"n_core": None, "stability": None} | cluster for cluster in facts["clusters"]]
+    facts["comparisons"] = [_as_in_format_1(comparison) | comparison for comparison in facts["comparisons"]]
     return Findings(**(facts | arrays))
+
+
+def _as_in_format_1(comparison: Comparison) -> dict[str, object]:
+    """The keys that a comparison of format 1 lacks. It held out single rows, and knew nothing of chance."""
+    verdict = "helped" if comparison["gained"] > comparison["lost"] else "worse"
+    verdict = verdict if comparison["p"] < 0.05 else "no_clear_difference"
+    chance = {"chance_with": 0.0, "chance_without": 0.0, "p_chance": 0.0}
+    return {"n_groups": comparison["n"], "scale": "as measured", "verdict": verdict} | chance

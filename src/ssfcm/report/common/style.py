@@ -1,18 +1,28 @@
-"""How figures look, and how they are saved."""
+"""How figures look, and how they are saved.
 
+Figures are designed in inches, for 10-point text. With a fixed width they have less `room`, and their panels and
+legends flow into fewer columns.
+"""
+
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from io import BytesIO
 from itertools import cycle, islice
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.storage.files import written_whole
+from ssfcm.storage.cells import as_text
+from ssfcm.storage.files import write_text, written_whole
 
 Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
@@ -25,40 +35,107 @@ _LOOK: Look = {
     "axes.spines.right": False,
     "axes.titlesize": "medium",
     "legend.frameon": False,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # with the next, text stays text that can be edited
+    "svg.fonttype": "none",
     "svg.hashsalt": "ssfcm",
 }
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}  # so that a redrawn figure has the same bytes
+CHARACTER = 0.088  # inches: a generous mean width at 10 points
+LINE = 0.22  # inches: a line of a legend
+_style: ContextVar[FigureStyle] = ContextVar("style")
+
+
+class Drawn(NamedTuple):
+    figure: Figure
+    data: pd.DataFrame  # the numbers that it shows
 
 
 @contextmanager
 def drawing(style: FigureStyle) -> Iterator[None]:
     """Make and save figures inside this block. Users' text is drawn as typed, never read as TeX."""
-    text = {"font.size": style.font_size, "text.parse_math": False, "text.usetex": False}
+    text = {"font.size": style.points, "text.parse_math": False, "text.usetex": False}
     chosen: Any = {} if style.style == "default" else style.style
+    _style.set(style)
     with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing from")
         yield
 
 
+def room(wanted: float) -> float:
+    """The width that a figure has for its design, which is `wanted` unless the style fixes one."""
+    style = _style.get()
+    return wanted if style.width_mm is None else style.width_mm / 25.4 / _zoom()
+
+
+def _zoom() -> float:
+    style = _style.get()
+    return 1 if style.width_mm is None else style.points / 10
+
+
+def grid_shape(n_panels: int, panel_width: float, most_columns: int) -> tuple[int, int]:
+    """The rows and columns for this many panels. One may be squeezed by a fifth before it moves to a new row."""
+    n_columns = max(min(n_panels, most_columns, int(room(panel_width * most_columns) / (0.8 * panel_width))), 1)
+    return max(ceil(n_panels / n_columns), 1), n_columns
+
+
 def new_figure(width: float, height: float) -> Figure:
-    """A figure of this many inches, outside pyplot's global state."""
-    return Figure(figsize=(width, height), layout="constrained")
+    """A figure, outside pyplot's global state."""
+    return Figure(figsize=(room(width) * _zoom(), height * _zoom()), layout="constrained")
 
 
-def save_figure(figure: Figure, stem: str | Path, style: FigureStyle) -> bytes:
-    """Write `stem`.FORMAT for each format, and return the PNG for the page to embed."""
-    figure.set_size_inches(*(figure.get_size_inches() * style.size))
+def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str], title: str | None = None) -> None:
+    """A legend below the panels, in as many columns as fit. The figure grows to hold it."""
+    if not labels:
+        return
+    width = figure.get_figwidth() / _zoom()
+    labels = [shortened(label, int((width - 0.8) / CHARACTER)) for label in labels]
+    n_columns = max(min(int(width / (CHARACTER * max(map(len, labels)) + 0.6)), len(labels)), 1)
+    n_lines = ceil(len(labels) / n_columns) + (title is not None)
+    figure.set_figheight(figure.get_figheight() + (LINE * n_lines + 0.1) * _zoom())
+    figure.legend(handles, labels, loc="outside lower center", ncols=n_columns, title=title, columnspacing=1)
+
+
+def shortened(text: str, limit: int = 26) -> str:
+    """Cut in the middle, since names often differ only at one end."""
+    text = "".join(character if character.isprintable() else " " for character in text)
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - (limit + 1) // 2 :]}"
+
+
+def wrapped(text: str, inches: float) -> str:
+    return textwrap.fill(text, max(int(inches / CHARACTER), 8))
+
+
+def statement(text: str) -> Drawn:
+    """In place of a figure that has nothing to show, the reason."""
+    text = wrapped(text, room(7))
+    figure = new_figure(7, 0.4 + LINE * (text.count("\n") + 1))
+    figure.text(0.5, 0.5, text, ha="center", va="center")
+    return Drawn(figure, pd.DataFrame({"note": [text.replace("\n", " ")]}))
+
+
+def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
+    """Write `stem`.FORMAT for each format and `stem`.csv, and return the PNG for the page to embed."""
+    figure = drawn.figure
+    figure.set_size_inches(*(figure.get_size_inches() * (1 if style.width_mm else style.size, style.size)))
     images = {}
     for extension in dict.fromkeys(["png", *style.formats]):
         buffer = BytesIO()
-        figure.savefig(buffer, format=extension, dpi=style.dpi, metadata=_UNDATED.get(extension))
+        figure.savefig(buffer, format=extension, dpi=style.resolution, metadata=_UNDATED.get(extension))
         figure.set_layout_engine("none")  # the layout is the slow part, and one serves every format
         images[extension] = buffer.getvalue()
     for extension in style.formats:
         with written_whole(f"{stem}.{extension}") as partial:
             partial.write_bytes(images[extension])
+    write_text(f"{stem}.csv", _as_csv(drawn.data))
     return images["png"]
+
+
+def _as_csv(data: pd.DataFrame) -> str:
+    def cell(value: object) -> object:
+        return as_text(value) if isinstance(value, str) else value
+
+    safe = data.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(cell)).rename(columns=cell)
+    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
 def colours(n: int) -> list[str]:

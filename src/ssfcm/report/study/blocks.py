@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from matplotlib.figure import Figure
+from ssfcm.report.common.style import Drawn
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Picture:
     """A figure, saved as figures/NAME."""
 
     name: str
-    figure: Figure
+    drawn: Drawn
     caption: str
 
 

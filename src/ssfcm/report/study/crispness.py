@@ -1,13 +1,12 @@
 """Ceccarelli and Maratea's Figures 1 and 2: how crisp the memberships are."""
 
-from math import ceil
-
 import pandas as pd
 
-from ssfcm.report.common.style import new_figure
+from ssfcm.report.common.style import Drawn, add_legend, grid_shape, new_figure, shortened
 from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, percent
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
+from ssfcm.storage.records import Record
 
 _TABLED_POWERS = (1.0, 2.0, 5.0, 10.0)
 _NOTHING = "no method has memberships"
@@ -17,13 +16,12 @@ def memberships_section(found: Findings) -> Section:
     looks, pictures = method_looks(found), []
     for dataset in found.study.showing("memberships"):
         views = [view for view in found.views if view["dataset"] == dataset and "sorted_memberships" in view]
-        n_columns = max(min(len(views), 3), 1)
-        n_rows = max(ceil(len(views) / n_columns), 1)
+        n_rows, n_columns = grid_shape(len(views), 3, 3)
         figure = new_figure(max(3.4 * n_columns, 5), 2.5 * n_rows + 0.3)
         figure.suptitle(found.title(dataset) + ("" if views else f": {_NOTHING}"))
         for index, view in enumerate(views):
             axes = figure.add_subplot(
-                n_rows, n_columns, index + 1, title=found.label(view["method"]), ylim=(-0.03, 1.03)
+                n_rows, n_columns, index + 1, title=shortened(found.label(view["method"]), 22), ylim=(-0.03, 1.03)
             )
             axes.boxplot(
                 view["sorted_memberships"],
@@ -37,8 +35,16 @@ def memberships_section(found: Findings) -> Section:
         caption = (
             f"{found.title(dataset)}: each row's memberships from largest to smallest, in the first draw at {share}."
         )
-        pictures.append(Picture(f"memberships-{dataset}", figure, caption))
+        pictures.append(Picture(f"memberships-{dataset}", Drawn(figure, _sorted_memberships(views)), caption))
     return Section("Sorted memberships", pictures)
+
+
+def _sorted_memberships(views: list[Record]) -> pd.DataFrame:
+    """A row for each method and row of the data, and a column for each rank."""
+    tables = {view["method"]: pd.DataFrame(view["sorted_memberships"]) for view in views}
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables, names=["method", "row"]).rename(columns=lambda rank: f"rank_{rank + 1}").reset_index()
 
 
 def entropy_curves(found: Findings, dataset: str) -> dict[str, pd.DataFrame]:
@@ -68,10 +74,10 @@ def entropy_section(found: Findings) -> Section:
             values = [*rows.loc[list(_TABLED_POWERS), "pem"], rows["top_membership"].iloc[0], *agreement]
             name = "" if groups[-1] else found.title(dataset)
             groups[-1].append([name, found.label(method), *numbers(*(fixed(value, ".3f") for value in values))])
-        if curves:
-            figure.legend(loc="outside right center")
+        add_legend(figure, *axes.get_legend_handles_labels())
+        table = found.tables["entropy"]
         caption = f"{found.title(dataset)}: mean PEm over the draws, with a band of one standard deviation."
-        pictures.append(Picture(f"entropy-{dataset}", figure, caption))
+        pictures.append(Picture(f"entropy-{dataset}", Drawn(figure, table[table["dataset"] == dataset]), caption))
     powers = (f"PEm, p = {power:g}" for power in _TABLED_POWERS)
     header = ["Data set", "Method", *numbers(*powers, "Top membership", "F-measure", "ARI")]
     lead = (

@@ -1,14 +1,24 @@
 """The figure that every study has: its score against the amount of side information."""
 
 from collections import Counter
-from math import ceil
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from ssfcm.report.common.style import Look, colours, markers, new_figure
+from ssfcm.report.common.style import (
+    Drawn,
+    Look,
+    add_legend,
+    colours,
+    grid_shape,
+    markers,
+    new_figure,
+    room,
+    shortened,
+    wrapped,
+)
 from ssfcm.report.study.blocks import Picture, Section, percent
 from ssfcm.report.study.findings import Findings, score_label
 
@@ -36,14 +46,20 @@ def curves_section(found: Findings) -> Section:
     looks, n_panels = method_looks(found), len(found.datasets)
     # One legend serves while the methods are few and the same everywhere. Otherwise each panel needs its own.
     shared = len(looks) <= 9 and all(len(found.methods(dataset)) == len(looks) for dataset in found.datasets)
-    n_columns = min(n_panels, 3 if shared else 2)
-    n_rows = ceil(n_panels / n_columns)
-    figure = new_figure(max(n_columns * (3.5 if shared else 6), 6.5), 3.2 * n_rows + 0.6 * shared)
+    is_wide = room(7) >= 7  # a narrow panel has no room for a legend of its own
+    shared = shared or not is_wide
+    has_curves = any(len(found.settings(dataset).fractions) > 1 for dataset in found.datasets)
+    panel_width = 3.5 if shared and has_curves else 6
+    n_rows, n_columns = grid_shape(n_panels, panel_width if is_wide or not has_curves else 3, 3 if shared else 2)
+    most_methods = max(len(found.methods(dataset)) for dataset in found.datasets)
+    height = (3.2 if is_wide else 2.3) if has_curves and shared else max(3.2, 0.2 * most_methods + 1)
+    width = room(max(n_columns * panel_width, 6.5))
+    figure = new_figure(width, height * n_rows)
     handles: dict[str, Artist] = {}
     # Laid out apart, or one panel's long labels would narrow every panel in its column.
     panels = figure.subfigures(n_rows, n_columns, squeeze=False)
     for panel, dataset in zip(panels.flat, found.datasets, strict=False):
-        axes = panel.add_subplot(title=found.title(dataset))
+        axes = panel.add_subplot(title=wrapped(found.title(dataset), 0.7 * width / n_columns))
         if len(found.settings(dataset).fractions) == 1:
             _draw_points(axes, found, dataset, looks)
             continue
@@ -51,13 +67,14 @@ def curves_section(found: Findings) -> Section:
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         if not shared:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
-    if shared and handles:
-        figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=max(n_columns + 1, 3))
+    if shared:
+        add_legend(figure, [*handles.values()], [*handles])
+    drawn = Drawn(figure, found.summary_columns(f"{found.score}_sd"))
     caption = (
         "Means over the fits. Bands and bars reach one standard deviation to each side. "
         "The dotted line is the score of always guessing the largest class."
     )
-    return Section("Score against side information", [Picture("curves", figure, caption)])
+    return Section("Score against side information", [Picture("curves", drawn, caption)])
 
 
 def _values(found: Findings, dataset: str, method: str) -> tuple[Any, Any, float]:
@@ -80,7 +97,7 @@ def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Loo
     axes.axhline(guess, **_GUESS_LOOK)
     told = "Rows labelled" if settings.side_information == "labels" else "Rows in pairs"
     axes.set(xlabel=f"{told} (%)", ylabel=score_label(found.score))
-    if len(shares) <= 8:
+    if np.diff(shares).min() >= np.ptp(shares) / 7:  # closer ticks would run into each other
         axes.set_xticks(shares, [f"{share:g}" for share in shares])
 
 
@@ -90,6 +107,6 @@ def _draw_points(axes: Axes, found: Findings, dataset: str, looks: dict[str, Loo
         means, spreads, guess = _values(found, dataset, method)
         axes.errorbar(means, [place], xerr=spreads, **looks[method])
     axes.axvline(guess, **_GUESS_LOOK)
-    axes.set_yticks(range(len(methods)), map(found.label, methods))
+    axes.set_yticks(range(len(methods)), [shortened(found.label(method), 30) for method in methods])
     share = percent(found.settings(dataset).fractions[0])
     axes.set(xlabel=f"{score_label(found.score)} at {share}", ylim=(len(methods) - 0.5, -0.5))

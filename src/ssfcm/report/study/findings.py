@@ -60,6 +60,10 @@ class Findings:
         """The study's score, or another column of the summary, by fraction."""
         return self.summary.loc[(dataset, method), column or self.score]
 
+    def summary_columns(self, *columns: str) -> pd.DataFrame:
+        """The score and these columns for each data set, method and fraction, as the data of a figure."""
+        return self.tables["summary"][["dataset", "method", "fraction", self.score, *columns]]
+
     def baseline(self, dataset: str, method: str) -> str | None:
         """The first of what a method is marked against; None for a baseline."""
         return next(iter(self._rivals(dataset, method)), None)

@@ -1,13 +1,12 @@
 """Lai et al.'s Figures 2 to 5: the rows on their principal components, by true class and by cluster."""
 
-from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 from matplotlib.lines import Line2D
 
-from ssfcm.report.common.style import colours, markers, new_figure
+from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, shortened
 from ssfcm.report.study.blocks import Picture, Section, percent
 from ssfcm.report.study.findings import Findings
 from ssfcm.storage.records import Record
@@ -28,15 +27,15 @@ def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
     return Section(f"The rows in {'two' if n_dimensions == 2 else 'three'} dimensions", pictures)
 
 
-def _draw(found: Findings, dataset: str, n_dimensions: int) -> Figure:
+def _draw(found: Findings, dataset: str, n_dimensions: int) -> Drawn:
     views = [view for view in found.views if view["dataset"] == dataset]
     # Where there are learners, show them and what they are set against, not every other variant.
     with_learner = [method for method in found.methods(dataset) if found.facts(dataset, method).learner_kind]
     wanted = {*with_learner, *(found.baseline(dataset, method) for method in with_learner)}
     views = [view for view in views if view["method"] in wanted] or views
-    n_columns = max(min(len(views), _COLUMNS), 1)
-    n_rows = 2 * max(ceil(len(views) / n_columns), 1)
-    figure = new_figure(max(2.5 * n_columns, 6), 2.5 * n_rows + 0.9)
+    n_bands, n_columns = grid_shape(len(views), 2.5, _COLUMNS)
+    n_rows = 2 * n_bands
+    figure = new_figure(max(2.5 * n_columns, 6), 2.4 * n_rows + 0.4)
     figure.suptitle(found.title(dataset) if views else f"{found.title(dataset)}: the first draw has no result")
 
     names = found.about.loc[dataset, "class_names"]
@@ -49,11 +48,17 @@ def _draw(found: Findings, dataset: str, n_dimensions: int) -> Figure:
         for level, (what, groups) in enumerate((("true classes", view["truth"]), ("clusters", as_found))):
             place = (2 * (index // n_columns) + level) * n_columns + index % n_columns + 1
             axes = figure.add_subplot(n_rows, n_columns, place, projection="3d" if n_dimensions == 3 else None)
-            axes.set_title(f"{found.label(view['method'])}\n{what}", fontsize="small")
+            axes.set_title(f"{shortened(found.label(view['method']), 28)}\n{what}", fontsize="small")
             _scatter(axes, view, groups, looks, n_dimensions)
     handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks[: len(names)]]
-    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), n_columns + 1))
-    return figure
+    add_legend(figure, handles, names)
+    return Drawn(figure, pd.concat([_data(view, names, n_dimensions) for view in views] or [pd.DataFrame()]))
+
+
+def _data(view: Record, class_names: list[str], n_dimensions: int) -> pd.DataFrame:
+    classes = [class_names[code] if code >= 0 else "" for code in view["truth"]]
+    coordinates = {f"pc{axis + 1}": view["coordinates"][:, axis] for axis in range(n_dimensions)}
+    return pd.DataFrame({"method": view["method"], "class": classes, "cluster": view["clusters"] + 1} | coordinates)
 
 
 def _scatter(axes: Any, view: Record, groups: Any, looks: list[tuple[str, str]], n_dimensions: int) -> None:
@@ -64,7 +69,7 @@ def _scatter(axes: Any, view: Record, groups: Any, looks: list[tuple[str, str]],
         axes.plot(*points, marker, color=colour, markersize=2.6, markeredgewidth=0, alpha=0.75, rasterized=True)
     for number, letter in enumerate("xyz"[:n_dimensions]):
         label = f"PC{number + 1} ({view['variance_shares'][number]:.0%})"
-        getattr(axes, f"set_{letter}label")(label, fontsize="x-small", labelpad=-13 if n_dimensions == 3 else 2)
+        getattr(axes, f"set_{letter}label")(label, fontsize="small", labelpad=-13 if n_dimensions == 3 else 2)
         getattr(axes, f"set_{letter}ticks")([])
     if n_dimensions == 3:
         axes.set_box_aspect(None, zoom=0.92)

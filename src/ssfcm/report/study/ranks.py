@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.report.common.style import new_figure
+from ssfcm.report.common.style import CHARACTER, Drawn, new_figure, room, shortened
 from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, p_value, percent
 from ssfcm.report.study.contents import ranked_fractions
 from ssfcm.report.study.findings import Findings, score_label, shown
@@ -29,7 +29,7 @@ def ranks_section(found: Findings) -> Section:
         f"Mean ranks, with the best on the left. A bar joins methods that the tests do not tell apart (p ≥ {LEVEL} "
         "after Holm's adjustment)." + _power_note(ranks, pairwise)
     )
-    picture = Picture("ranks", _diagrams(found, ranks, pairwise), caption)
+    picture = Picture("ranks", Drawn(_diagrams(found, ranks, pairwise), ranks), caption)
     return Section("Across the data sets", [lead, _ranks_table(found, ranks), picture, _pairs_table(found, pairwise)])
 
 
@@ -106,16 +106,22 @@ def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> F
 def _diagram(axes: Axes, labels: list[str], ranks: list[float], runs: list[tuple[int, int]]) -> None:
     """The better half is named on the left and the worse on the right, so that no two lines cross (Demšar 2006)."""
     n, top = len(ranks), _BAR_STEP * len(runs) + 1
+    longest = int((room(8) - 1.2) / 2 / (0.8 * CHARACTER)) - 7
     for place, (label, rank) in enumerate(zip(labels, ranks, strict=True)):
         on_left = place < n / 2
         depth, edge = top + (place if on_left else n - 1 - place), 1 if on_left else n
         axes.plot([rank, rank, edge], [0, depth, depth], color="0.3", linewidth=0.8, clip_on=False)
         side, offset = ("right", -4) if on_left else ("left", 4)
-        text = f"{label} ({rank:.2f})"
-        axes.annotate(text, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center")
+        text = f"{shortened(label, longest)} ({rank:.2f})"
+        axes.annotate(text, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center", size="small")
     for number, (first, last) in enumerate(runs, start=1):
         axes.plot([ranks[first], ranks[last]], [_BAR_STEP * number] * 2, color="#0072B2", linewidth=3.5, clip_on=False)
-    axes.set(xlim=(1, n), ylim=(top + ceil(n / 2) - 0.5, 0), yticks=[], xticks=range(1, n + 1, ceil(n / 15)))
+    axes.set(
+        xlim=(1, n),
+        ylim=(top + ceil(n / 2) - 0.5, 0),
+        yticks=[],
+        xticks=range(1, n + 1, ceil(n / (15 if room(8) >= 8 else 5))),
+    )
     axes.xaxis.tick_top()
     axes.spines[:].set_visible(False)
     axes.spines["top"].set_visible(True)

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import ceil
 
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from ssfcm.report.common.style import colours, markers, new_figure
+from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, room, wrapped
 from ssfcm.report.study.blocks import Picture, Section, percent
 from ssfcm.report.study.contents import sweeps
 from ssfcm.report.study.findings import Findings, score_label
@@ -31,21 +29,24 @@ def _pictures(found: Findings) -> Iterator[Picture]:
         yield Picture(name, _draw(found, family, parameter), caption)
 
 
-def _draw(found: Findings, family: str, parameter: str) -> Figure:
+def _draw(found: Findings, family: str, parameter: str) -> Drawn:
     datasets = [dataset for dataset in found.datasets if found.methods(dataset, family=family)]
     fractions = sorted({fraction for dataset in datasets for fraction in found.settings(dataset).fractions})
-    n_columns = min(len(datasets), _COLUMNS)
-    n_rows = ceil(len(datasets) / n_columns)
-    figure = new_figure(max(3.2 * n_columns, 5), 2.6 * n_rows + 0.5)
+    n_rows, n_columns = grid_shape(len(datasets), 3, _COLUMNS)
+    width = room(max(3.2 * n_columns, 5))
+    figure = new_figure(width, min(2.6, 0.9 * width / n_columns) * n_rows)
+    means = {dataset: _means_by_value(found, dataset, family, parameter) for dataset in datasets}
     handles: dict[str, Artist] = {}
     for place, dataset in enumerate(datasets, start=1):
-        axes = figure.add_subplot(n_rows, n_columns, place, title=found.title(dataset))
-        _draw_panel(axes, _means_by_value(found, dataset, family, parameter), fractions)
+        axes = figure.add_subplot(
+            n_rows, n_columns, place, title=wrapped(found.title(dataset), 0.7 * width / n_columns)
+        )
+        _draw_panel(axes, means[dataset], fractions)
         axes.set(xlabel=parameter.rpartition(".")[2], ylabel=score_label(found.score))
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    title = "Rows with side information"
-    figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=min(len(handles), 6), title=title)
-    return figure
+    add_legend(figure, [*handles.values()], [*handles], "Rows with side information")
+    data = pd.concat(means, names=["dataset"]).melt(var_name="value", value_name=found.score, ignore_index=False)
+    return Drawn(figure, data.reset_index())
 
 
 def _means_by_value(found: Findings, dataset: str, family: str, parameter: str) -> pd.DataFrame:
@@ -63,4 +64,4 @@ def _draw_panel(axes: Axes, means: pd.DataFrame, fractions: list[float]) -> None
         if fraction in means.index:
             scores = means.loc[fraction].to_numpy(float)
             axes.plot(scores, color=colour, marker=marker, markersize=4.5, label=percent(fraction))
-    axes.set_xticks(range(means.shape[1]), means.columns, rotation=45 if sum(map(len, means.columns)) > 24 else 0)
+    axes.set_xticks(range(means.shape[1]), means.columns, rotation=90 if sum(map(len, means.columns)) > 14 else 0)

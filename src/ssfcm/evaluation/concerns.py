@@ -1,0 +1,92 @@
+"""What can be wrong with a clustering, each with the sentence that a report then opens with."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ssfcm.arrays import Indices
+from ssfcm.errors import listing
+from ssfcm.evaluation.outcome import Comparison, Concern
+from ssfcm.evaluation.significance import LEVEL
+from ssfcm.evaluation.structure import Structure
+from ssfcm.side_information import SideInformation
+
+NEARLY_ALL = 0.9
+BATCH_STRENGTH = 0.6  # Cramér's V
+_FEW_LABELS = 30
+
+
+def unpredictable_labels(labels: Comparison | None) -> list[Concern]:
+    if labels is None or labels["p_chance"] < LEVEL:
+        return []
+    text = (
+        f"Your labels cannot be predicted from these measurements: {labels['with']:.0%} of the held-out labels came "
+        f"out right, which chance could give (guessing the largest class gives {labels['chance_with']:.0%}). "
+        "Do not interpret these clusters."
+    )
+    if labels["n_groups"] < _FEW_LABELS:
+        text += f" With only {labels['n_groups']} independent labels a real difference can be missed, so label more."
+    return [{"kind": "unpredictable_labels", "text": text, "voids_clusters": True}]
+
+
+def no_structure(structure: Structure, n_rows: int, n_clusters: int) -> list[Concern]:
+    if structure == "clusters":
+        return []
+    opening = f"The {n_rows:,} rows show no clear sign of more than one cluster"
+    if n_clusters == 1:
+        text = f"{opening}. --clusters N splits them regardless."
+    elif structure == "noise":
+        text = f"{opening}, and no structure: one cluster fits as well as these {n_clusters}. Do not interpret them."
+    else:
+        text = f"{opening}: one cluster fits as well, so read these {n_clusters} as slices of a continuum."
+    return [{"kind": "no_structure", "text": text, "voids_clusters": n_clusters == 1 or structure == "noise"}]
+
+
+def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInformation) -> list[Concern]:
+    sizes = np.bincount(clusters)
+    share = sizes.max() / len(clusters)
+    labels = side.codes[side.labelled]
+    labels_expect_it = len(side.classes) > 1 and np.bincount(labels).max() / len(labels) >= share - 0.05
+    if len(names) == 1 or share < NEARLY_ALL or labels_expect_it:
+        return []
+    text = (
+        f"One cluster, {names[int(sizes.argmax())]}, takes nearly all the rows: {sizes.max():,} of {len(clusters):,}. "
+        "The others may be rare kinds, or mere outliers."
+    )
+    return [{"kind": "one_cluster_takes_all", "text": text, "voids_clusters": False}]
+
+
+def follows_batch(column: str, strength: float, is_corrected: bool) -> list[Concern]:
+    """`strength` is that of a significant association between the clusters and a column of batches."""
+    if strength < BATCH_STRENGTH:
+        return []
+    advice = (
+        "Their shifts were taken off, so the batches hold different kinds of rows, or differ in more than a shift."
+        if is_corrected
+        else f"If that is a technical effect, give --batch-column '{column}' with the method guided."
+    )
+    text = f"The clusters follow the batch '{column}' (Cramér's V {strength:.2f}). {advice}"
+    return [{"kind": "follows_batch", "text": text, "voids_clusters": False}]
+
+
+def unmet_pairs(side: SideInformation, clusters: Indices) -> dict[str, Indices]:
+    """The must-links that are split, and the cannot-links that share a cluster."""
+    must, cannot = side.must_link, side.cannot_link
+    return {
+        "must": must[clusters[must[:, 0]] != clusters[must[:, 1]]],
+        "cannot": cannot[clusters[cannot[:, 0]] == clusters[cannot[:, 1]]],
+    }
+
+
+def pairs_not_met(side: SideInformation, clusters: Indices, ids: Sequence[str]) -> list[Concern]:
+    unmet = [
+        f"{kind}-link ({ids[i]}, {ids[j]})" for kind, pairs in unmet_pairs(side, clusters).items() for i, j in pairs
+    ]
+    if not unmet:
+        return []
+    n_pairs = len(side.must_link) + len(side.cannot_link)
+    text = (
+        f"{len(unmet):,} of your {n_pairs:,} pairs {'is' if len(unmet) == 1 else 'are'} not met: {listing(unmet, 3)}. "
+        "unmet_pairs.csv has the list."
+    )
+    return [{"kind": "pairs_not_met", "text": text, "voids_clusters": False}]

@@ -1,0 +1,89 @@
+"""The answers that a method gives for held-out groups, beside those of its clusterer with no side information."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.evaluation.refits import Recipe, sampled_rows
+from ssfcm.methods.estimators import build_estimator, requires_labels
+from ssfcm.methods.method import Method, Step
+from ssfcm.methods.naming import match_clusters
+from ssfcm.methods.problem import Problem
+from ssfcm.methods.tuning import candidates
+from ssfcm.registry import CLUSTERERS
+from ssfcm.sampling.held_out import deal_folds, hiding
+
+MOST_ROWS = 3000  # of those with side information, and again of those without
+
+
+class Answers(NamedTuple):
+    """What one side said of each labelled row and each pair, while that was held out."""
+
+    classes: Indices  # (rows,) -1 for a cluster that stands for no class
+    class_shares: Matrix  # (rows, classes) the memberships that fall to each class
+    together: Vector  # (pairs,) 1 if both rows fell into one cluster
+    chance_together: Vector  # (pairs,) the same for two rows drawn at random
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    truth: Indices  # of each labelled row
+    row_units: Indices  # its group
+    is_must_link: Vector  # of each pair
+    pair_units: Indices  # the group with which it was held out
+    aided: Answers
+    unaided: dict[str, Answers]  # for each plain scale
+
+
+def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callable[[], object]) -> HeldOut:
+    """Leave each fold's groups out of every step of the fit, and then place their rows. `problem.X` is unprepared."""
+    rng = np.random.default_rng(problem.seed)
+    problem = problem.of_rows(sampled_rows(problem, MOST_ROWS, rng))
+    side = problem.side
+    fold_of = deal_folds(side, n_folds, rng, problem.groups)
+    pairs = np.vstack([side.must_link, side.cannot_link])
+    held_out_end = pairs[np.arange(len(pairs)), rng.integers(2, size=len(pairs))]
+    truth, row_folds, pair_folds = side.codes[side.labelled], fold_of[side.labelled], fold_of[held_out_end]
+
+    def record(answers: Answers, fold: int, memberships: Matrix, cluster_classes: Indices) -> None:
+        clusters = memberships.argmax(axis=1)
+        rows, own_pairs = side.labelled & (fold_of == fold), pairs[pair_folds == fold]
+        answers.classes[row_folds == fold] = cluster_classes[clusters[rows]]
+        of_class = cluster_classes[:, None] == np.arange(len(side.classes))
+        answers.class_shares[row_folds == fold] = memberships[rows] @ of_class
+        shares = np.bincount(clusters) / len(clusters)
+        answers.together[pair_folds == fold] = clusters[own_pairs[:, 0]] == clusters[own_pairs[:, 1]]
+        answers.chance_together[pair_folds == fold] = shares @ shares
+
+    def blank() -> Answers:
+        return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
+
+    plain = _unaided_memberships(recipe, problem)
+    aided, unaided = blank(), {scale: blank() for scale in plain}
+    for fold in np.unique(fold_of[fold_of >= 0]):
+        training = fold_of != fold
+        refit = recipe.fit(problem.of_rows(training))
+        record(aided, fold, refit.memberships(problem.X, problem.batch), refit.fit.cluster_classes)
+        told = side.labelled & training
+        for scale, memberships in plain.items():
+            names = match_clusters(memberships[told].argmax(axis=1), side.codes[told], memberships.shape[1])
+            record(unaided[scale], fold, memberships, names)
+        tick()
+    is_must_link = (np.arange(len(pairs)) < len(side.must_link)).astype(float)
+    units = problem.units
+    return HeldOut(truth, units[side.labelled], is_must_link, units[held_out_end], aided, unaided)
+
+
+def _unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
+    """The clusterer alone, on each plain scale. It is told nothing, so one fit to all rows can only favour it."""
+    step = candidates(recipe.method)[0].method.clusterer
+    if requires_labels(build_estimator(step)):  # a classifier has no unaided form
+        step = Step.parse({"class": CLUSTERERS["kmeans"]})
+    uninformed = replace(problem, side=hiding(problem.side, np.ones(len(problem.units), dtype=bool)))
+    return {
+        scale: Recipe(Method(clusterer=step), recipe.top_features, scales).fit(uninformed).fit.memberships
+        for scale, scales in (("as measured", False), ("standardised", True))
+    }

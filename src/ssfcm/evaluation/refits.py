@@ -1,0 +1,57 @@
+"""Fits to a part of the rows, preparation included, for the verdict and for stability."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.data.preparation import ColumnPreparation
+from ssfcm.methods.estimators import keeps_form
+from ssfcm.methods.fitting import FittedMethod, fit_method
+from ssfcm.methods.method import Method
+from ssfcm.methods.problem import Batch, Problem
+from ssfcm.moments import Table
+from ssfcm.sampling.held_out import informed_rows
+
+
+@dataclass(frozen=True)
+class Refit:
+    preparation: ColumnPreparation
+    fit: FittedMethod
+
+    def memberships(self, X: Table, batch: Batch) -> Matrix:
+        """(n, c) for any unprepared rows, by distance alone."""
+        return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method with every step before it that is estimated from the rows."""
+
+    method: Method
+    top_features: int | None = None
+    scales_columns: bool = False
+
+    def preparation(self, X: Table) -> ColumnPreparation:
+        return ColumnPreparation(self.top_features, self.scales_columns, keeps_form(self.method)).fit(X)
+
+    def fit(self, problem: Problem) -> Refit:
+        """`problem.X` is unprepared."""
+        preparation = self.preparation(problem.X)
+        with warnings.catch_warnings(action="ignore"):  # the fit to all rows has given them already
+            return Refit(preparation, fit_method(self.method, replace(problem, X=preparation.transform(problem.X))))
+
+
+def sampled_rows(problem: Problem, most: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Up to `most` rows with side information, and as many without."""
+    side = problem.side
+    # Drawn as pairs, so that both ends of a pair stay.
+    labelled = np.repeat(np.flatnonzero(side.labelled)[:, None], 2, axis=1)
+    drawn: Indices = rng.permutation(np.vstack([labelled, side.must_link, side.cannot_link])).ravel()
+    first_draws = np.sort(np.unique(drawn, return_index=True)[1])
+    kept = np.zeros(len(side.codes), dtype=bool)
+    kept[drawn[first_draws[:most]]] = True
+    kept[rng.permutation(np.flatnonzero(~informed_rows(side)))[:most]] = True
+    return kept

@@ -1,0 +1,60 @@
+"""Means and spreads of the columns of a table that is sparse, or dense with NaN for gaps."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ssfcm.arrays import Matrix, Vector
+
+Table: TypeAlias = Any  # a Matrix or a scipy.sparse.csr_array, which share no type that can be indexed
+_BLOCK_CELLS = 5_000_000
+
+
+def dense(X: Table) -> Matrix:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+
+
+def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple[Matrix, Matrix, Matrix]:
+    """For each column of `weights` (n, k): the mass, the sum and the sum of squares of the known values, each (k, d).
+
+    The sums are of `X - about`. Taking them about the mean keeps a variance exact when the mean is large.
+    """
+    masses, sums, squares = np.zeros((3, weights.shape[1], X.shape[1]))
+    step = max(1, _BLOCK_CELLS // X.shape[1])
+    for start in range(0, X.shape[0], step):
+        block, share = X[start : start + step], weights[start : start + step].T.astype(np.float64)
+        if sparse.issparse(block):
+            block = block.astype(np.float64)
+            mass, total = share.sum(axis=1, keepdims=True), share @ block
+            masses += mass
+            sums += total - mass * about
+            squares += share @ block.power(2) - 2 * total * about + mass * np.square(about)
+        else:
+            known = ~np.isnan(block)
+            offsets = np.where(known, block - about, 0)
+            masses += share @ known
+            sums += share @ offsets
+            squares += share @ offsets**2
+    return masses, sums, squares
+
+
+def weighted_means(X: Table, weights: Matrix) -> Matrix:
+    """(k, d): the means of the known values under each column of `weights`; NaN where none has any weight."""
+    masses, sums, _ = weighted_sums(X, weights)
+    return sums / np.where(masses > 0, masses, np.nan)
+
+
+def means_and_spreads(X: Table) -> tuple[Vector, Vector]:
+    """Each column's mean and standard deviation. Both are 0 for an empty column, and the second for a constant one."""
+    everything = np.ones((X.shape[0], 1))
+    means = np.nan_to_num(weighted_means(X, everything)[0])
+    masses, _, squares = weighted_sums(X, everything, means)
+    spreads = np.sqrt(np.maximum(squares[0], 0) / np.maximum(masses[0], 1))
+    return means, np.where(spreads > 1e-12 * np.abs(means), spreads, 0)  # less is rounding
+
+
+def standardised(X: Table) -> Matrix:
+    """A dense copy whose columns have mean 0 and standard deviation 1, with 0 in the gaps."""
+    means, spreads = means_and_spreads(X)
+    return np.nan_to_num((dense(X) - means) / np.where(spreads > 0, spreads, np.inf))

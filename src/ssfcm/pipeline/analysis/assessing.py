@@ -1,0 +1,89 @@
+"""How far an analysis can be trusted: the verdict, stability, associations, and what is wrong."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ssfcm.evaluation import concerns
+from ssfcm.evaluation.judgement import Judgement, judge
+from ssfcm.evaluation.outcome import Concern
+from ssfcm.evaluation.significance import LEVEL
+from ssfcm.evaluation.stability import CORE_STABILITY, Stability, measure_stability
+from ssfcm.evaluation.structure import Structure, find_structure
+from ssfcm.interpretation.associations import associations
+from ssfcm.methods.summaries import ambiguous_rows
+from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.progress import announce, progress_bar
+from ssfcm.registry import CLUSTERERS
+from ssfcm.sampling.held_out import informed_rows
+
+_BATCH_NAME = re.compile(
+    r"(?<![a-z])(batch|site|plate|platform|run|lane|chip|flow.?cell|cent(re|er)|hospital|lab|instrument)(?![a-z])"
+)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    judgement: Judgement
+    concerns: list[Concern]
+    associations: pd.DataFrame
+    stability: Stability
+    core: NDArray[np.bool_]  # the rows that belong to their cluster clearly and stably
+
+    @property
+    def is_void(self) -> bool:
+        return any(concern["voids_clusters"] for concern in self.concerns)
+
+
+def assess(result: Clustered) -> Assessment:
+    options, problem, table = result.options, result.problem, result.table
+    if options.folds and informed_rows(problem.side).any():
+        announce("Testing whether the labels and pairs helped")
+    with progress_bar(options.folds, "fold") as bar:
+        judgement = judge(result.recipe, problem, result.fit, options.folds, bar.update)
+    if options.resamples and len(result.names) > 1:
+        announce("Measuring how stable the clusters are")
+    with progress_bar(options.resamples, "refit") as bar:
+        stability = measure_stability(
+            result.recipe, problem, result.clusters, len(result.names), options.resamples, bar.update
+        )
+    group_column = table.design.get(options.group_column or "")
+    annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
+    associated = associations(annotations, result.clusters, result.names, problem.groups)
+    found = [
+        *concerns.unpredictable_labels(judgement.of_labels),
+        *concerns.no_structure(_structure(result, judgement), len(table.ids), len(result.names)),
+        *concerns.one_cluster_takes_all(result.clusters, result.names, problem.side),
+        *_batch_concerns(result, associated),
+        *concerns.pairs_not_met(problem.side, result.clusters, table.ids),
+    ]
+    core = ~(ambiguous_rows(result.fit.memberships) | result.placement.outliers | (stability.of_rows < CORE_STABILITY))
+    core &= not any(concern["voids_clusters"] for concern in found)
+    return Assessment(judgement, found, associated, stability, core)
+
+
+def _structure(result: Clustered, judgement: Judgement) -> Structure:
+    if len(result.names) == 1:
+        return "noise"
+    # Labels are a structure of their own, which the verdict tests, and so are pairs that can be predicted.
+    has_classes = len(result.problem.side.classes) > 1
+    predicts_pairs = any(comparison["p_chance"] < LEVEL for comparison in judgement.comparisons)
+    chose_count = (
+        result.options.clusters == "auto" and result.recipe.method.clusterer.class_path == CLUSTERERS["guided"]
+    )
+    return "clusters" if has_classes or predicts_pairs or chose_count else find_structure(result.recipe, result.problem)
+
+
+def _batch_concerns(result: Clustered, associated: pd.DataFrame) -> list[Concern]:
+    stated = result.table.design.get(result.options.batch_column or "")
+    return [
+        concern
+        for row in associated[associated["p_adjusted"] < LEVEL].itertuples()
+        if row.annotation == stated or _BATCH_NAME.search(row.annotation.lower())
+        for concern in concerns.follows_batch(
+            row.annotation, row.strength, row.annotation == stated and result.corrects_batches
+        )
+    ]

@@ -1,0 +1,115 @@
+"""The methods paragraph of an analysis: the steps, settings and versions of this run."""
+
+from importlib.metadata import version
+from platform import python_version
+
+from ssfcm import __version__
+from ssfcm.evaluation import stability
+from ssfcm.interpretation.markers import LEAST_EFFECT
+from ssfcm.methods.method import Step, spelt_out
+from ssfcm.pipeline.analysis.assessing import Assessment
+from ssfcm.pipeline.analysis.clustered import Clustered
+
+_METHODS = {
+    "GuidedFCM": "GuidedFCM, a fuzzy c-means in a metric learned from the data and any side information",
+    "FuzzyCMeans": "fuzzy c-means (Bezdek 1981)",
+    "KMeans": "k-means",
+    "SemiSupervisedFCM": "semi-supervised fuzzy c-means (Pedrycz and Waletzky 1997)",
+    "ClusterMetricFCM": "fuzzy c-means with a metric for each cluster (Ceccarelli and Maratea 2008)",
+    "ShrunkMetric": "ShrunkMetric, which blends learned and plain metrics by held-out side information",
+}
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
+
+
+def methods_paragraph(result: Clustered, assessment: Assessment) -> str:
+    libraries = ", ".join(f"{title} {version(name)}" for name, title in _LIBRARIES.items())
+    sentences = [
+        f"We clustered {len(result.table.ids):,} rows on {len(result.features):,} features with ssfcm {__version__} "
+        f"(Python {python_version()}, {libraries}; seed {result.options.seed}).",
+        *_preparation(result),
+        *_clustering(result),
+        *_verdict(result, assessment),
+        *_interpretation(result, assessment),
+    ]
+    return " ".join(sentences)
+
+
+def _preparation(result: Clustered) -> list[str]:
+    options, table = result.options, result.table
+    offset = f" after adding {options.log_offset:g}" if options.log_offset else ""
+    steps = [
+        (options.where, f"Rows were selected by {' and '.join(options.where)}."),
+        (options.floor is not None, f"Values below {options.floor or 0:g} were raised to that floor."),
+        (options.ceiling is not None, f"Values above {options.ceiling or 0:g} were lowered to that ceiling."),
+        (options.log, f"Logarithms were taken to base {options.log}{offset}."),
+        (len(set(table.sources.values())) < len(table.sources), "Replicate columns were averaged."),
+        (options.min_range, f"Rows with a range below {options.min_range or 0:g} were dropped."),
+        (table.dropped, f"In all, {len(table.dropped):,} rows were excluded."),
+        (options.scales_rows, "Each row was scaled to mean 0 and standard deviation 1."),
+        (len(result.features) < len(table.feature_names), "The features with the largest variance were kept."),
+        (options.scales_columns, "Each feature was scaled to mean 0 and standard deviation 1."),
+    ]
+    return [sentence for applies, sentence in steps if applies]
+
+
+def _described(step: Step) -> str:
+    name = step.class_path.rpartition(".")[2]
+    text = _METHODS.get(name, name) if step.class_path.startswith("ssfcm.") else step.class_path
+    text += f" ({spelt_out(step.params)})" if step.params else ""
+    return text + (", blended with the plain metric" if step.shrink else "")
+
+
+def _clustering(result: Clustered) -> list[str]:
+    method, side = result.recipe.method, result.problem.side
+    known = [f"{side.labelled.sum():,} labels in {len(side.classes)} classes"] if side.labelled.any() else []
+    known += (
+        [f"{len(side.must_link):,} must-links and {len(side.cannot_link):,} cannot-links"] if side.has_pairs else []
+    )
+    sentences = [f"The metric was learned by {_described(method.learner)}."] if method.learner else []
+    sentences.append(f"The clusterer was {_described(method.clusterer)}.")
+    sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
+    if result.corrects_batches:
+        sentences.append(f"A shift for each batch ({result.options.batch_column}) was estimated and removed.")
+    sentences += filter(None, [result.fit.choice, result.counted.reason])
+    return [*sentences, f"The result has {len(result.names)} cluster{'s' * (len(result.names) > 1)}."]
+
+
+def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
+    if not assessment.judgement.comparisons:
+        return []
+    unit = "rows" if result.problem.groups is None else "whole groups of rows"
+    return [
+        f"The side information was assessed by {result.options.folds}-fold cross-validation, in which {unit} were left "
+        "out of every fitted step. The baseline was the same clusterer without side information, on the better of the "
+        "measured and the standardised scale, and the test was a one-sided sign-flip test at the 5% level."
+    ]
+
+
+def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:
+    if assessment.is_void:
+        return []
+    options = result.options
+    steps = [
+        (
+            options.resamples,
+            f"Stability was measured over {options.resamples} refits, each without a fifth of the data. A cluster's "
+            f"core is its unambiguous rows, outliers aside, that stayed in {stability.CORE_STABILITY:.0%} of them.",
+        ),
+        (
+            True,
+            f"Markers differ from the other rows by at least {LEAST_EFFECT} within-cluster standard deviations, and by "
+            "more than a Bonferroni screen allows for noise; they are descriptive, since the clusters came from the "
+            "same data.",
+        ),
+        (
+            options.gene_sets,
+            "Gene sets were tested by the hypergeometric test against the measured genes, with Benjamini-Hochberg "
+            "adjustment.",
+        ),
+        (
+            len(assessment.associations),
+            "Annotations were tested against the clusters by chi-squared or Kruskal-Wallis tests, with "
+            "Benjamini-Hochberg adjustment.",
+        ),
+    ]
+    return [sentence for applies, sentence in steps if applies]

@@ -1,0 +1,141 @@
+"""The rows and features that the figures show, at a size that does not grow with the table."""
+
+from typing import TypedDict
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.interpretation.time_course import TimePoint, time_course
+from ssfcm.methods.summaries import learned_coordinates, weighted_centres
+from ssfcm.moments import Table, dense, means_and_spreads, standardised
+from ssfcm.pipeline.analysis.assessing import Assessment
+from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.interpreting import Meaning
+from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
+
+_MOST_FEATURES, _MOST_TIMES = 40, 120
+_MOST_ROWS = 4000
+_FEWEST_PER_CLUSTER = 30
+_MOST_MAP_COLUMNS = 2000
+_BLOCK_ROWS = 250
+_MOST_ANNOTATIONS = 4
+
+
+class Shown(TypedDict):
+    """The fields of `Findings` that hold features and rows."""
+
+    feature_names: list[str]
+    feature_weights: Vector
+    time_course: list[TimePoint]
+    standard_centres: Matrix
+    profile_unit: str
+    profile_centres: Matrix
+    profiles: Matrix
+    row_ids: list[str]
+    row_clusters: Indices
+    row_memberships: Vector
+    row_stabilities: Vector
+    row_is_labelled: Indices
+    row_annotations: dict[str, list[str]]
+    map_before: Matrix
+    map_after: Matrix
+    map_shares: list[list[float]]
+    marker_names: list[str]
+    marker_values: Matrix
+
+
+def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) -> Shown:
+    table, fit, weights = result.table, result.fit, result.feature_weights
+    rows = _sample(result.clusters, np.random.default_rng(result.options.seed))
+    course = time_course(result.features) if len(result.features) <= _MOST_TIMES else []
+    heaviest = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
+    columns = np.array([point["feature"] for point in course]) if course else heaviest
+    measured = dense(result.X[:, columns])
+    standard = standardised(measured)
+    profiles, unit = _profiles(measured, standard, result)
+    planes = [_principal_plane(_varying_part(result.X[rows]))]
+    if not assessment.is_void and (learned := _learned_part(result, rows)) is not None:
+        planes.append(_principal_plane(learned))
+    markers = _leading_markers(meaning, _largest(result.clusters))
+    annotations = assessment.associations.query("measure != 'eta of ranks'")["annotation"][:_MOST_ANNOTATIONS]
+    return {
+        "feature_names": [table.title(result.features[column]) for column in columns],
+        "feature_weights": weights[columns],
+        "time_course": course,
+        "standard_centres": weighted_centres(standard, fit),
+        "profile_unit": unit,
+        "profile_centres": weighted_centres(profiles, fit),
+        "profiles": profiles[rows].astype(np.float32) if np.nanmax(np.abs(profiles)) < 1e30 else profiles[rows],
+        "row_ids": [table.ids[row] for row in rows],
+        "row_clusters": result.clusters[rows],
+        "row_memberships": fit.memberships[rows].max(axis=1),
+        "row_stabilities": assessment.stability.of_rows[rows],
+        "row_is_labelled": result.problem.side.labelled[rows],
+        "row_annotations": {name: [table.annotations[name][row] for row in rows] for name in annotations},
+        "map_before": planes[0][0],
+        "map_after": planes[1][0] if len(planes) > 1 else np.empty((len(rows), 0)),
+        "map_shares": [shares for _, shares in planes],
+        "marker_names": [table.title(table.feature_names[column]) for column in markers],
+        "marker_values": standardised(table.X[:, markers])[rows].astype(np.float32) if markers else np.empty((0, 0)),
+    }
+
+
+def _largest(clusters: Indices) -> Indices:
+    return np.argsort(-np.bincount(clusters), kind="stable")[:MOST_CLUSTERS_SHOWN]
+
+
+def _sample(clusters: Indices, rng: np.random.Generator) -> Indices:
+    order = rng.permutation(len(clusters))
+    of_each = [order[clusters[order] == k][:_FEWEST_PER_CLUSTER] for k in _largest(clusters)]
+    return rng.permutation(np.unique(np.concatenate([order[:_MOST_ROWS], *of_each])))
+
+
+def _profiles(measured: Matrix, standard: Matrix, result: Clustered) -> tuple[Matrix, str]:
+    """The values that lines across the features can show, and their unit."""
+    options = result.options
+    means, spreads = means_and_spreads(measured)
+    share_a_scale = spreads.max() <= 4 * np.median(spreads) and np.ptp(means) <= 3 * np.median(spreads)
+    if options.scales_columns or (options.scale == "none" and not share_a_scale):
+        return standard, "standard deviations from the feature's mean"
+    if options.scale == "rows":
+        return measured, "standard deviations from the row's mean"
+    return measured, "value" if options.log is None else f"log{options.log} value".replace("loge", "ln")
+
+
+def _varying_part(X: Table) -> Matrix:
+    """The most variable columns, which are nearly all that principal components see."""
+    return dense(X[:, np.sort(np.argsort(-means_and_spreads(X)[1], kind="stable")[:_MOST_MAP_COLUMNS])])
+
+
+def _learned_part(result: Clustered, rows: Indices) -> Matrix | None:
+    """The rows in the learned metric, a block at a time, since a wide sparse table comes out dense."""
+    blocks: list[Matrix] = []
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = learned_coordinates(result.fit, rows[start : start + _BLOCK_ROWS], result.problem.batch)
+        if block is None:
+            return None
+        if not blocks:
+            columns = np.argsort(-block.var(axis=0), kind="stable")[:_MOST_MAP_COLUMNS]
+        blocks.append(block[:, columns])
+    return np.vstack(blocks)
+
+
+def _principal_plane(X: Matrix) -> tuple[Matrix, list[float]]:
+    """The first two principal components, and the share of the variance that each holds."""
+    centred = np.nan_to_num(X - means_and_spreads(X)[0])
+    centred /= np.abs(centred).max() or 1
+    left, lengths, _ = randomized_svd(centred, min(2, *X.shape), random_state=0)
+    absent = 2 - len(lengths)
+    shares = np.pad(lengths**2 / (np.vdot(centred, centred) or 1), (0, absent))
+    return np.pad(left * lengths, ((0, 0), (0, absent))), shares.tolist()
+
+
+def _leading_markers(meaning: Meaning, clusters: Indices) -> list[int]:
+    """Each cluster's best markers. Those that are up come first, since they make the heat map's blocks."""
+    markers = meaning.markers[meaning.markers["cluster"].isin(clusters)]
+    markers = markers.sort_values(["cluster", "direction"], ascending=[True, False], kind="stable")
+    each = max(min(_MOST_FEATURES // len(clusters), 12), 1)
+    leading = markers.groupby("cluster").head(each)
+    up_first = leading.sort_values("direction", ascending=False, kind="stable")
+    return list(dict.fromkeys(up_first["feature"].tolist()))

@@ -1,0 +1,1 @@
+"""The figures of an analysis, each drawn from the findings alone."""

@@ -1,0 +1,107 @@
+"""What sets the clusters apart: their centres, the weights of the features, and the markers."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ssfcm.arrays import Indices
+from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
+from ssfcm.report.analysis.findings import Findings
+from ssfcm.report.common.style import CHARACTER, Drawn, add_legend, colours, new_figure, room, shortened, statement
+
+_MOST_BARS = 20
+_MOST_HEATMAP_ROWS = 600
+_MOST_LEVELS = 6  # of an annotation above the heat map
+_REACH = 2.5  # standard deviations, at which the heat map's colours end
+_UNIT = "standard deviations\nfrom the mean"
+# Paul Tol's light colours, so that no annotation looks like a cluster.
+_PALE = ("#77AADD", "#EE8866", "#444444", "#EEDD88", "#FFAABB", "#44BB99", "#BBCC33", "#99DDFF", "#AAAAAA", "#AA4499")
+
+
+def draw_centres(findings: Findings) -> Drawn:
+    if findings.is_void:
+        return statement(WITHHELD)
+    centres, names = findings.standard_centres[findings.shown_clusters], cluster_names(findings)
+    n, d = centres.shape
+    width = min(10, 4.5 + 0.45 * d)
+    labels = [shortened(name, 16) for name in names]
+    inches = room(width) - 1.5 - CHARACTER * max(map(len, labels))
+    figure = new_figure(width, max(0.28 * n, 1.7) + 0.4 + upright_height(findings.feature_names, inches))
+    axes = figure.subplots()
+    reach = max(np.nanmax(np.abs(centres)), 0.1)
+    cells = axes.imshow(centres, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
+    axes.set_yticks(range(n), labels)
+    name_ticks(axes, range(d), findings.feature_names, inches)
+    axes.spines[:].set_visible(False)
+    figure.colorbar(cells, label=_UNIT, shrink=min(1, 10 / n), aspect=12)
+    values = pd.DataFrame(centres, columns=findings.feature_names)
+    return Drawn(figure, pd.concat([pd.DataFrame({"cluster": names}), values], axis=1))
+
+
+def draw_features(findings: Findings) -> Drawn:
+    if findings.is_void:
+        return statement(WITHHELD)
+    order = np.argsort(-findings.feature_weights, kind="stable")[:_MOST_BARS]
+    names, weights = [findings.feature_names[column] for column in order], findings.feature_weights[order]
+    figure = new_figure(7, 0.24 * len(order) + 0.9)
+    axes = figure.subplots()
+    axes.barh(range(len(order)), weights, color=colours(1))
+    axes.set_yticks(range(len(order)), [shortened(name, int(0.45 * room(7) / CHARACTER)) for name in names])
+    axes.set(xlabel="share of the total weight", ylim=(len(order) - 0.4, -0.6))
+    axes.xaxis.set(major_formatter=PercentFormatter(1), major_locator=MaxNLocator(4))
+    return Drawn(figure, pd.DataFrame({"feature": names, "weight": weights}))
+
+
+def draw_markers(findings: Findings) -> Drawn:
+    """A heat map with a column for each row of the table, under bars for its cluster and its annotations."""
+    if not findings.marker_names:
+        return statement(WITHHELD if findings.is_void else "No feature sets a cluster apart beyond the noise.")
+    rows = _heatmap_rows(findings)
+    bars = {"cluster": [findings.clusters[k]["name"] for k in findings.row_clusters[rows]]}
+    for name, cells in findings.row_annotations.items():
+        if len(set(cells) - {""}) <= _MOST_LEVELS and name not in bars:
+            bars[name] = [cells[row] for row in rows]
+    image, keys = _coloured(bars, cluster_names(findings))
+
+    heights = [0.19 * len(bars), max(0.17 * len(findings.marker_names), 1.6)]
+    figure = new_figure(9, sum(heights) + 0.3)
+    top, axes = figure.subplots(2, height_ratios=heights)
+    longest = int(0.3 * room(9) / CHARACTER)
+    top.imshow(image, aspect="auto", interpolation="none")
+    top.set_yticks(range(len(bars)), [shortened(name, longest) for name in bars], fontsize="small")
+    values = findings.marker_values[rows]
+    cells = axes.imshow(values.T, cmap="RdBu_r", vmin=-_REACH, vmax=_REACH, aspect="auto", interpolation="none")
+    axes.set_yticks(range(values.shape[1]), [shortened(name, longest) for name in findings.marker_names], size="small")
+    for panel in (top, axes):
+        for edge in np.flatnonzero(np.diff(findings.row_clusters[rows])):
+            panel.axvline(edge + 0.5, color="white" if panel is top else "black", linewidth=0.7)
+        panel.set_xticks([])
+        panel.spines[:].set_visible(False)
+    figure.colorbar(cells, ax=axes, label=_UNIT, shrink=min(1, 2 / heights[1]), aspect=14, extend="both")
+    add_legend(figure, [Patch(color=colour) for colour in keys.values()], list(keys))
+    about = pd.DataFrame({"id": [findings.row_ids[row] for row in rows]} | bars)
+    return Drawn(figure, pd.concat([about, pd.DataFrame(values, columns=findings.marker_names)], axis=1))
+
+
+def _heatmap_rows(findings: Findings) -> Indices:
+    """The sampled rows by cluster, the surest first, with no cluster so wide that it hides the rest."""
+    shown, chosen = findings.shown_clusters, []
+    for k in shown:
+        own = np.flatnonzero(findings.row_clusters == k)[: _MOST_HEATMAP_ROWS // len(shown)]
+        chosen.append(own[np.argsort(-findings.row_memberships[own], kind="stable")])
+    return np.concatenate(chosen)
+
+
+def _coloured(bars: dict[str, list[str]], clusters: list[str]) -> tuple[list[list[object]], dict[str, str]]:
+    """The colour of each cell of the bars, and the colour of each entry of the legend."""
+    colour_of = {("cluster", name): colour for name, colour in zip(clusters, colours(len(clusters)), strict=True)}
+    levels = [(bar, level) for bar, cells in bars.items() if bar != "cluster" for level in sorted(set(cells) - {""})]
+    colour_of |= {level: _PALE[place % len(_PALE)] for place, level in enumerate(levels)}
+    image: list[list[object]] = [
+        [to_rgb(colour_of.get((bar, cell), "white")) for cell in cells] for bar, cells in bars.items()
+    ]
+    return image, {
+        f"{shortened(bar, 12)}: {shortened(level, 18)}": colour for (bar, level), colour in colour_of.items()
+    }
