@@ -17,7 +17,7 @@ def test_a_blank_cell_a_blank_gene_and_a_flat_gene(tmp_path):
     assert [name for name, _ in table.dropped] == ["blank", "flat"]
     np.testing.assert_allclose(table.X[1], [-1, np.nan, 1])
     notes = " ".join(table.notes)
-    assert all(part in notes for part in ("median, in: gap.", "missing: blank.", "scaled: flat."))
+    assert all(part in notes for part in ("value, in: gap.", "missing: blank.", "scaled: flat."))
 
 
 def test_the_other_rules_for_missing_values(tmp_path):
@@ -44,7 +44,7 @@ def test_a_sample_sheet_averages_the_rows_of_a_transposed_table(tmp_path):
 def test_repeated_ids_are_named_and_kept_or_averaged(tmp_path):
     content = "gene,a,b,kind\ng,1,2,x\nh,5,5,y\ng,3,6,\n"
     kept = read(tmp_path, content)
-    assert kept.ids == ["g", "h", "g"] and kept.notes[-1].endswith(": g.")
+    assert kept.ids == ["g", "h", "g"] and kept.notes[-2].endswith(": g.")
     averaged = read(tmp_path, content, repeated_ids="average", label_column="kind")
     assert (averaged.X.tolist(), averaged.labels.tolist()) == ([[2, 4], [5, 5]], ["x", "y"])
     turned = read(tmp_path, content, repeated_ids="average", transpose=True)
