@@ -25,7 +25,7 @@ from ssfcm.methods.fitting import learn_metric
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.methods.shrinkage import ShrunkMetric
-from ssfcm.methods.shrinkage.blending import LEARNED_SHARES, PLAIN_PRIOR
+from ssfcm.methods.shrinkage.blending import LEARNED_PRIOR, LEARNED_SHARES, average_shares
 from ssfcm.methods.shrinkage.evidence import candidate_weights
 from ssfcm.methods.shrinkage.folds import split
 from ssfcm.sampling.draws import cannot_links, must_links, stratified_rows
@@ -148,7 +148,7 @@ def test_the_judge_scales_the_columns_as_the_clusterer_will():
         method = MethodNames(Config()).one(f"gdml_shrunk+{name}")
         shares[name] = learn_metric(method, Problem(X, side, 3, 0)).learner.shares_["GDML"]
     assert shares["ssfcm"] > 0.6
-    assert shares["ssfcm_standard"] == pytest.approx((1 - PLAIN_PRIOR) * np.mean(LEARNED_SHARES), abs=1e-3)
+    assert shares["ssfcm_standard"] == pytest.approx(LEARNED_PRIOR * np.mean(LEARNED_SHARES), abs=1e-3)
 
 
 def test_a_clusterer_to_which_axes_matter_is_tried_on_the_final_columns():
@@ -275,6 +275,12 @@ def test_units_and_a_constant_column_change_nothing(factor, shift):
     moved = np.insert(X, 2, 7, axis=1) * factor + shift
     expected, found = (pdist(ShrunkMetric(GDML()).fit(Z, labels).transform(Z)) for Z in (X, moved))
     np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("n_labels", "expected"), [(6, 0.1), (30, 0.5), (300, 0.5)])
+def test_few_labels_per_class_favour_the_plain_metrics_in_a_tie(n_labels, expected):
+    shares = average_shares([{"raw": 1}, {"standardised": 1}, {"learned": 1}], [np.ones(n_labels)] * 3, n_classes=3)
+    assert shares["learned"] == pytest.approx(expected)
 
 
 def test_weights_leave_the_prior_as_evidence_grows():

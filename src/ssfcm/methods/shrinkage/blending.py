@@ -15,7 +15,8 @@ from ssfcm.methods.shrinkage.metrics import Metric
 
 RAW, STANDARDISED = "raw Euclidean", "standardised Euclidean"
 LEARNED_SHARES = (0.4, 0.9)  # of each learner, in the blends that are tried
-PLAIN_PRIOR = 0.5  # the weight of the two plain metrics together, before any evidence
+LEARNED_PRIOR = 0.5  # the weight of all those blends together, before any score
+ENOUGH_PER_CLASS = 10  # with fewer held-out groups than this for each class, that weight falls in proportion
 FOLD_TOL = 1e-3  # the finest tolerance of our own estimators in a fold: what they gain beyond it is lost in the blend
 
 Shares = dict[str, float]  # of each metric in a blend, by name
@@ -40,10 +41,11 @@ def learn_by_fold(learner: Any, X: Matrix, table: Standardised, folds: Sequence[
     return Learned(type(learner).__name__, by_fold)
 
 
-def average_shares(candidates: Sequence[Shares], scores: Sequence[Vector]) -> Shares:
+def average_shares(candidates: Sequence[Shares], scores: Sequence[Vector], n_classes: int) -> Shares:
     """The mean of the candidates, each weighted by its held-out scores. The two plain metrics come first."""
     n_blends = len(candidates) - 2
-    prior = np.repeat([PLAIN_PRIOR / 2, (1 - PLAIN_PRIOR) / max(n_blends, 1)], [2, n_blends])
+    of_blends = LEARNED_PRIOR * (min(1, len(scores[0]) / (ENOUGH_PER_CLASS * n_classes)) if n_classes else 1)
+    prior = np.repeat([(1 - of_blends) / 2, of_blends / max(n_blends, 1)], [2, n_blends])
     weights = candidate_weights(np.array(scores), prior)
     names = dict.fromkeys(name for candidate in candidates for name in candidate)
     return {name: float(weights @ [candidate.get(name, 0) for candidate in candidates]) for name in names}
@@ -71,7 +73,7 @@ def choose_blend(judge: Judge, table: Standardised, learned: Sequence[Learned]) 
             scores.append(judge.try_learned(points, trials[base].memberships).scores)
             candidates.append({base: 1 - share, name: share})
 
-    shares = average_shares(candidates, scores)
+    shares = average_shares(candidates, scores, len(judge.folds[0].told.classes))
 
     # The mean of the folds' metrics varies less than one more fit to all the side information would.
     blend: list[tuple[float, Metric]] = [(shares[name], metric) for name, metric in plain.items()]

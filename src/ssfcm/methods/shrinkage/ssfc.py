@@ -120,7 +120,7 @@ class ShrunkClusterMetricFCM(ClusterMetricFCM):
             of_plain = [scores(candidate) for candidate in candidates]
             base = RAW if of_plain[0].mean() > of_plain[1].mean() else STANDARDISED
             blends = [{base: 1 - share, LEARNED: share} for share in LEARNED_SHARES]
-            self.shares_ = average_shares(candidates + blends, [*of_plain, *map(scores, blends)])
+            self.shares_ = average_shares(candidates + blends, [*of_plain, *map(scores, blends)], len(side.classes))
             self.choice_ = describe(self.shares_, folds)
         else:
             self.shares_, self.choice_ = {RAW: 0.0, STANDARDISED: 1.0}, NOTHING_HELD_OUT
