@@ -98,6 +98,12 @@ def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(fin
     assert "helped" not in unfair.headline and "Rescaling alone may explain" in unfair.headline
 
 
+def test_data_sets_with_and_without_a_fair_baseline_are_counted_apart(findings):
+    said = answer(findings("lai2014_solvers", lambda dataset, method: 0.2 * (dataset == "yeast" and "+" in method)))
+    assert said.headline.endswith("did not clearly help on any of the 2 data sets with a baseline on a fair scale.")
+    assert "on 1 of 5 data sets with no standardised baseline: " in said.further[0]
+
+
 def test_the_headline_names_the_users_own_method(findings):
     learners = {"mine": {"class": "sklearn.decomposition.PCA", "title": "My learner"}}
     config = trial("ssfcm", "scaled", "nca+ssfcm", "mine+ssfcm", learners=learners)

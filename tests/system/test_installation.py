@@ -76,7 +76,7 @@ def test_a_wheel_runs_the_quickstart_on_the_newest_releases(repository, tmp_path
     folder = Project(tmp_path / "my study").folder
     call(programs / "ssfcm", "init", cwd=folder)
     call(programs / "ssfcm", "run", cwd=folder)
-    assert_scored(folder, "quickstart", 3 * 6 * 3 * 5 * 3)
+    assert_scored(folder, "quickstart", 3 * 8 * 3 * 5 * 3)
     assert_clusters_a_table(programs, folder)
 
     pip(programs, "install", "--no-compile", "--no-deps", "--force-reinstall", *tmp_path.glob("*.whl"))

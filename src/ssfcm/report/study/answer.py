@@ -12,6 +12,7 @@ from ssfcm.report.study.findings import Findings, shown
 from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
+_LEARNED = "A learned metric"
 _GAINS, _LOSSES = ("better", "maybe_better"), ("worse", "maybe_worse")  # the surer verdict first
 
 Tests = dict[str, pd.DataFrame]  # by method
@@ -101,7 +102,7 @@ def _subject(found: Findings, dataset: str, method: str) -> Subject:
         name = f"A variant of {facts.family_title or facts.family}" if facts.family else found.label(method)
         return Subject(0, name, facts.family is not None, verbs, caveat)
     if facts.learner_kind:
-        return Subject(1 if is_credited else 2, "A learned metric", True, verbs, caveat)
+        return Subject(1 if is_credited else 2, _LEARNED, True, verbs, caveat)
     return Subject(3, "Another method", True, verbs)
 
 
@@ -113,6 +114,8 @@ def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str
     if name == "Another method" and len(methods) == 1:
         name = found.label(methods[0])
     total, verbs = f"{len(tested)} data set{'s' * (len(tested) > 1)}", subject.verbs
+    if subject.name == _LEARNED and len(tested) < len(found.datasets):
+        total += " with no standardised baseline" if subject.caveat else " with a baseline on a fair scale"
     if gained:
         sentences = [f"{name} {verbs.better} on {len(gained)} of {total}: {_titles(found, gained)}."]
     else:
