@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssfcm.clustering.classifier import ClusterClassifier
     from ssfcm.clustering.fcm import FuzzyCMeans
     from ssfcm.clustering.guided import GuidedFCM
     from ssfcm.clustering.ssfc import ClusterMetricFCM
@@ -21,6 +22,7 @@ __all__ = [
     "LMNN",
     "MCML",
     "NCA",
+    "ClusterClassifier",
     "ClusterMetricFCM",
     "DeBie",
     "FuzzyCMeans",

@@ -17,9 +17,10 @@ CLUSTERERS = {
 }
 # It is the learner `auto` by itself, and `NAME_shrunk` around each of the others.
 SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
+CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"
 
 
 def defining_path(path: str) -> str:
     """Turn a short path such as `ssfcm.LMNN` into that of the module which defines it; others pass through."""
-    built_in = (*LEARNERS.values(), *CLUSTERERS.values(), SHRUNK_METRIC)
+    built_in = (*LEARNERS.values(), *CLUSTERERS.values(), SHRUNK_METRIC, CLUSTER_CLASSIFIER)
     return {f"ssfcm.{full.rpartition('.')[2]}": full for full in built_in}.get(path, path)

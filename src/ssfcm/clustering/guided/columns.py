@@ -62,6 +62,8 @@ def encode(X: Any, categories: Categories) -> Matrix:
             text = _as_text(column)
             table[:, places] = text.to_numpy(dtype=object, na_value="")[:, None] == categories.names[places]
             table[np.ix_(text.isna().to_numpy(), places)] = np.nan
+        elif column.dtype.kind in "biuf":
+            table[:, places[0]] = column.to_numpy(dtype=np.float64, na_value=np.nan)
         else:
             numbers, words = _as_numbers(column)
             if len(words):

@@ -13,13 +13,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
-from ssfcm.clustering.doubtful_labels import doubtful_rows, label_support
-from ssfcm.clustering.guided import advice, cautions
+from ssfcm.clustering.guided import advice, cautions, description
 from ssfcm.clustering.guided.columns import Categories, Table, encode, find_categories
 from ssfcm.clustering.guided.fitting import Fit, fit_model
-from ssfcm.clustering.guided.geometry import one_hot
-from ssfcm.clustering.guided.model import Model, from_attributes, to_attributes
-from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.clustering.guided.model import from_attributes, to_attributes
 from ssfcm.clustering.guided.released import PrototypeModel
 from ssfcm.clustering.guided.rows import Rows
 from ssfcm.clustering.guided.sample import draw_sample
@@ -91,6 +88,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     """
 
     uses_labels: ClassVar[bool] = True
+    outlier_limits_: Vector
 
     def __init__(
         self, n_clusters: int | str | None = None, *, max_iter: int = 300, tol: float = 1e-3, random_state: Any = None
@@ -148,8 +146,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         sample = draw_sample(table, side, encode_groups(groups, n_rows), batch_names, n_asked or 1, rng)
         with serial_blas():
             fit = fit_model(sample, self._count_clusters(sample.X, len(side.classes)), self.max_iter, self.tol, rng)
-        self._describe_rows(Rows(table, fit.model, batch_names), side, fit)
-        self._describe_model(fit)
+        self._describe(Rows(table, fit.model, batch_names), side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_unused_columns(fit, self.get_feature_names_out())
         cautions.warn_of_skewed_labels(fit)
@@ -230,7 +227,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         is_outlier : ndarray of shape (n_rows,)
         """
         rows = self._rows(X, batch)
-        return np.logical_or(*(rows.map(rows.model.distances) > self.outlier_limits_).T)
+        return np.asarray((rows.map(rows.model.distances) > self.outlier_limits_).any(axis=1))
 
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """Coordinates in which the clusters' learned distance is the Euclidean one.
@@ -245,7 +242,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             Column j stays closest to feature j. It is dense, even for a sparse X.
         """
         rows = self._rows(X, batch)
-        return rows.map(lambda Z: _widened(rows.model.coordinates(Z), rows.model.columns, rows.X.shape[1]))
+        model, n_columns = rows.model, rows.X.shape[1]
+        return rows.map(lambda Z: description.widened(model.coordinates(Z), model.columns, n_columns))
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **fit_params: Any) -> Matrix:
         """Fit, and transform the fitted rows.
@@ -357,53 +355,24 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             warnings.warn(message, stacklevel=3)
         return max(n_clusters, n_classes)
 
-    def _describe_rows(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
-        """Set the attributes that hold a value for each fitted row."""
+    def _describe(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
+        """Set the fitted attributes."""
         model = fit.model
         results = rows.map(lambda Z: np.hstack([model.distances(Z), model.memberships(Z)]))
         distances, memberships = results[:, :2], np.ascontiguousarray(results[:, 2:])
         self.typicality_ = model.typicality.levels(distances)
         self.outliers_ = (distances > model.typicality.limits).any(axis=1)
+        self.doubtful_labels_ = description.doubtful_labels(fit, memberships, side.codes)
+
         classes = cluster_names(side.classes, memberships.shape[1])
         advice_if_flat = "The features may not tell these clusters apart."
         base.warn_if_degenerate(memberships, classes, 1 + 1 / model.clusters.exponent, advice_if_flat)
-
-        support = label_support(memberships, side.codes)
-        held_out = fit.sample.rows[fit.calibration.rows]
-        held_out_support = label_support(fit.calibration.memberships, side.codes[held_out])
-        support[held_out] = np.minimum(support[held_out], held_out_support)
-        self.doubtful_labels_ = doubtful_rows(support)
-
-        memberships[side.labelled] = one_hot(side.codes[side.labelled], len(classes))
-        pairs = Pairs(side.must_link, side.cannot_link)
-        if len(pairs) and cautions.pairs_are_credible(fit):
-            memberships[pairs.rows] = pairs.enforce(memberships[pairs.rows], side.labelled[pairs.rows])
+        description.impose_side_information(memberships, side, with_pairs=cautions.pairs_are_credible(fit))
         self._set_partition(classes, memberships)
-        self.cluster_centers_ = rows.cluster_means(memberships)
         self._labelled, self._n_classes, self._batch = side.labelled, len(side.classes), rows.batch
 
-    def _describe_model(self, fit: Fit) -> None:
-        """Set the attributes that prediction reads, and those that show the clusters and their metric to a user."""
-        model, n_columns = fit.model, self.cluster_centers_.shape[1]
-        preparation, clusters, columns = model.preparation, model.clusters, model.columns
-        self.__dict__.update(to_attributes(model))
-        self.distance_weights_, self.outlier_limits_ = model.weights, model.typicality.limits
-        self.m_, self.selection_ = 1 + 1 / clusters.exponent, fit.selection
-        self.n_iter_, self.objective_ = fit.mixture.n_iter, fit.mixture.objective
-
-        self.prototypes_ = self.cluster_centers_.copy()  # which also serve in the columns that the model does not use
-        self.prototypes_[:, columns] = preparation.invert(fit.prototypes)
-        self.prototype_clusters_ = np.arange(len(self.classes_))
-        self.prototype_radii_, self.prototype_log_weights_ = np.sqrt(clusters.sq_radii), clusters.log_weights
-
-        self.feature_locations_, self.feature_spreads_ = self.cluster_centers_[0].copy(), np.ones(n_columns)
-        self.feature_locations_[columns], self.feature_spreads_[columns] = preparation.scaling
-        self.feature_scales_ = _widened(preparation.factors * fit.relevance, columns, n_columns)
-        self.plain_scales_ = _widened(preparation.factors * model.typicality.plain_scales, columns, n_columns)
-        self.axes_, self.axis_stretches_ = _widened(model.axes, columns, n_columns), fit.stretches
-
-        weights, categories = _widened(_feature_weights(model), columns, n_columns), self._categories()
-        self.feature_weights_ = weights if categories is None else np.bincount(categories.sources, weights)
+        shown = description.describe_model(fit, rows.cluster_means(memberships), self._categories())
+        self.__dict__.update(to_attributes(model) | to_attributes(shown, prefix=""))
 
 
 def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:
@@ -414,16 +383,3 @@ def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[
     if (names == "").any():
         raise InputError(f"batch has no value for {(names == '').sum()} rows. Name their batch, or drop those rows.")
     return names
-
-
-def _widened(values: Matrix, columns: Indices, n_columns: int) -> Matrix:
-    """Values for the used columns, with zeros for the others."""
-    full = np.zeros((*values.shape[:-1], n_columns))
-    full[..., columns] = values
-    return full
-
-
-def _feature_weights(model: Model) -> Vector:
-    """Each used column's share of the variance of the centres, in the coordinates of `transform`."""
-    contrasts = (model.clusters.centres @ model.axes).var(axis=0) + 1e-12  # one cluster has no contrast
-    return contrasts / contrasts.sum()

@@ -183,7 +183,7 @@ def metric_shrinkage(n_axes: int, n_rows: float) -> float:
 
 
 def _cluster_sizes(memberships: Matrix, known: Supervision) -> Vector:
-    """Shares of the rows. A new cluster has only rows that were weighed down, so its share is counted without weights."""
+    """Shares of the rows. A new cluster's rows are all weighed down, so its share is counted without weights."""
     sizes = known.weights @ memberships + 0.5
     n_classes = known.n_classes
     if 0 < n_classes < len(sizes):

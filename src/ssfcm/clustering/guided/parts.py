@@ -49,7 +49,7 @@ def candidate_parts(views: list[Matrix], rows: WhitenedRows) -> Matrix:
     branches = np.hstack([_branches(view) for view in views])
     seeds = branches[:, is_labelled @ branches <= branches.sum(axis=0) * is_labelled.mean() / 2]
     grown = [_grow(seed, rows) for seed in _distinct(seeds.T)]
-    return _distinct(np.reshape(grown, (-1, len(is_labelled)))).T
+    return _distinct(np.reshape(grown, (-1, len(rows.points)))).T
 
 
 def _distinct(parts: Matrix) -> Matrix:

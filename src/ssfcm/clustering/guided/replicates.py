@@ -26,6 +26,8 @@ def rows_that_count(points: Matrix, groups: Indices) -> int:
 
 def without_replicates(points: Matrix, groups: Indices, codes: Indices) -> Indices:
     """For each group and label, no more rows than count."""
+    if len(np.unique(groups)) == len(groups):
+        return np.arange(len(groups))
     most_rows = rows_that_count(points, groups)
     cells = np.unique(np.column_stack([groups, codes]), axis=0, return_inverse=True)[1].ravel()
     kept = []
