@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from ssfcm.config.root import built_in_config
 from tests.system.tools import CONFIG, STUDY, call, fresh_clone, required, write_iris
 from tests.workflow.project import ROOT, Project
 
@@ -76,7 +77,7 @@ def test_a_wheel_runs_the_quickstart_on_the_newest_releases(repository, tmp_path
     folder = Project(tmp_path / "my study").folder
     call(programs / "ssfcm", "init", cwd=folder)
     call(programs / "ssfcm", "run", cwd=folder)
-    assert_scored(folder, "quickstart", 3 * 8 * 3 * 5 * 3)
+    assert_scored(folder, "quickstart", 3 * len(built_in_config().studies["quickstart"].methods) * 3 * 5 * 3)
     assert_clusters_a_table(programs, folder)
 
     pip(programs, "install", "--no-compile", "--no-deps", "--force-reinstall", *tmp_path.glob("*.whl"))
@@ -96,6 +97,14 @@ def test_an_installation_from_git_runs_the_quickstart(from_git, tmp_path):
     call(from_git / "ssfcm", "run", cwd=project.folder)
     assert_scored(project.folder, "quickstart", 4)
     assert_clusters_a_table(from_git, project.folder)
+
+
+def test_an_installation_into_a_folder_runs_a_study(repository, tmp_path):
+    python, target = new_environment("python3.12", tmp_path / "environment") / "python", tmp_path / "libraries"
+    call(python, "-m", "pip", "install", "--no-compile", "--constraint", LOCK, "--target", target, repository)
+    project = Project(tmp_path / "my study", CONFIG)
+    call(python, "-m", "ssfcm", "run", "tiny", cwd=project.folder, PYTHONPATH=str(target))
+    assert_scored(project.folder, "tiny", 4)
 
 
 @pytest.mark.parametrize("installed", ["editable", "from_git"])

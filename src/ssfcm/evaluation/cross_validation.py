@@ -61,7 +61,7 @@ def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callabl
     def blank() -> Answers:
         return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
 
-    plain = _unaided_memberships(recipe, problem)
+    plain = unaided_memberships(recipe, problem)
     aided, unaided = blank(), {scale: blank() for scale in plain}
     for fold in np.unique(fold_of[fold_of >= 0]):
         training = fold_of != fold
@@ -77,7 +77,7 @@ def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callabl
     return HeldOut(truth, units[side.labelled], is_must_link, units[held_out_end], aided, unaided)
 
 
-def _unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
+def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
     """The clusterer alone, on each plain scale. It is told nothing, so one fit to all rows can only favour it."""
     step = candidates(recipe.method)[0].method.clusterer
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form

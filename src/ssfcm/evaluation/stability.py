@@ -13,7 +13,9 @@ from ssfcm.methods.problem import Problem
 from ssfcm.sampling.held_out import deal_folds
 
 N_PARTS = 5
-MOST_ROWS = 1000  # in a refit, of those with side information, and again of those without
+# A refit takes as many rows as make this many cells, within these limits: of those with side information, and again
+# of those without.
+MOST_CELLS, ROW_LIMITS = 500_000, (1000, 10_000)
 CORE_STABILITY = 0.8
 
 
@@ -31,11 +33,12 @@ def measure_stability(
     if n_clusters == 1:
         return Stability(np.ones(len(clusters)), np.ones(1))
     rng = np.random.default_rng(problem.seed)
+    most_rows = int(np.clip(MOST_CELLS / problem.X.shape[1], *ROW_LIMITS))
     stays, jaccard, n_made = np.zeros(len(clusters)), np.zeros(n_clusters), 0
     for number in range(n_refits):
         if number % N_PARTS == 0:
             part_of = _deal_all(problem, rng)
-        kept = (part_of != number % N_PARTS) & sampled_rows(problem, MOST_ROWS, rng)
+        kept = (part_of != number % N_PARTS) & sampled_rows(problem, most_rows, rng)
         tick()
         try:
             refit = recipe.fit(replace(problem.of_rows(kept), n_clusters=n_clusters, seed=problem.seed ^ (number + 1)))

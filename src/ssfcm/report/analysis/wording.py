@@ -103,4 +103,6 @@ def _expectation(findings: Findings) -> list[str]:
         cluster["is_class"] for cluster in findings.clusters
     )
     rows = "unlabelled rows that belong to one of your classes" if has_new else "rows that you did not label"
+    if sum(cluster["labelled"] for cluster in findings.clusters) == findings.n_rows:
+        rows = "new rows that are like these"
     return [f"Of the {rows}, expect {accuracy:.0%} in the right class (95% interval {low:.0%} to {high:.0%})."]

@@ -55,5 +55,10 @@ def _scatter(axes: Axes, findings: Findings, plane: Matrix) -> None:
         for rows, edge, layer in ((own & ~ringed, "none", 1), (own & ringed, "black", 2)):
             if rows.any():
                 opacity = 0.25 + 0.65 * np.clip(findings.row_memberships[rows], 0, 1)
-                style = {"edgecolors": edge, "linewidths": size**0.5 / 7, "zorder": layer}
+                style = {
+                    "edgecolors": edge,
+                    "linewidths": size**0.5 / 7,
+                    "zorder": layer,
+                    "rasterized": len(plane) > 1000,
+                }
                 axes.scatter(plane[rows, 0], plane[rows, 1], s=size, c=colour, marker=marker, alpha=opacity, **style)

@@ -1,0 +1,166 @@
+"""How often the verdict is right: python -m tests.benchmarks.calibration FOLDER [null] [real] [mice]
+
+Each table goes through the code of `ssfcm cluster` with its default method, number of clusters and folds.
+"""
+
+import contextlib
+import io
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from threadpoolctl import threadpool_limits
+
+from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.config.root import Config
+from ssfcm.data.table import UserTable
+from ssfcm.evaluation.cross_validation import unaided_memberships
+from ssfcm.evaluation.judgement import judge
+from ssfcm.evaluation.outcome import leading
+from ssfcm.methods.naming import match_clusters
+from ssfcm.methods.resolving import MethodNames
+from ssfcm.pipeline.analysis.clustered import cluster_table
+from ssfcm.side_information import check_side_information
+from tests.benchmarks import guided_tables as tables
+
+N_NULL, N_REAL, N_MICE = 200, 5, 20  # tables, or draws of each table
+GUIDED = MethodNames(Config()).one("guided")
+
+
+def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
+    ids, features = [f"r{row}" for row in range(len(X))], [f"f{column}" for column in range(X.shape[1])]
+    labels = np.array([None if code < 0 else f"c{code}" for code in codes])
+    table = UserTable(ids, features, X, labels, {}, [], {name: name for name in features}, X, [], {}, {}, groups)
+    options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters})
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        result = cluster_table(table, check_side_information(len(X), labels, must_link), [], options, GUIDED)
+    return result, judge(result.recipe, result.problem, result.fit, options.folds)
+
+
+def verdict(judgement):
+    return leading(judgement.comparisons)["verdict"]
+
+
+def arbitrary_labels(n_rows, n_labelled, rng):
+    """Two or three classes, of even or uneven size."""
+    shares = [[0.5, 0.5], [0.75, 0.25], [0.4, 0.3, 0.3]][rng.integers(3)]
+    codes = np.searchsorted(np.cumsum(shares), (np.arange(n_labelled) + 0.5) / n_labelled)
+    return rng.permutation(np.concatenate([codes, np.full(n_rows - n_labelled, -1)]))
+
+
+def narrow_noise(seed, rng):
+    return analysed(rng.normal(size=(150, 8)), arbitrary_labels(150, rng.choice([20, 45, 100]), rng), seed)
+
+
+def wide_noise(seed, rng):
+    return analysed(rng.normal(size=(60, 1000)), arbitrary_labels(60, rng.choice([12, 20, 40]), rng), seed)
+
+
+def replicated_noise(seed, rng):
+    patients = np.arange(120) // 4
+    X = rng.normal(size=(30, 40))[patients] + 0.5 * rng.normal(size=(120, 40))
+    codes = arbitrary_labels(30, rng.choice([16, 30]), rng)[patients]
+    return analysed(X, codes, seed, groups=patients.astype(str).tolist())
+
+
+def random_must_links(seed, rng):
+    X, truth = [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer][seed % 3](return_X_y=True)
+    pairs = rng.choice(len(X), (rng.choice([30, 100, 300]), 2))
+    return analysed(X, np.full(len(X), -1), seed, pairs[pairs[:, 0] != pairs[:, 1]], clusters=int(truth.max()) + 1)
+
+
+def null(_folder):
+    print("| Null | Tables | Helped | Worse | Said to be unpredictable |\n|---|---|---|---|---|")
+    for make in (narrow_noise, wide_noise, replicated_noise, random_must_links):
+        found = pd.DataFrame(leading(make(seed, np.random.default_rng(seed))[1].comparisons) for seed in range(N_NULL))
+        shares = [
+            (found.verdict == "helped").mean(),
+            (found.verdict == "worse").mean(),
+            (found.p_chance >= 0.05).mean(),
+        ]
+        print(
+            f"| {make.__name__} | {len(found)} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True
+        )
+
+
+def outcome(X, truth, codes, seed, groups=None):
+    """The verdict and the expected accuracy, beside what the unlabelled rows really show."""
+    result, judgement = analysed(X, codes, seed, groups=groups)
+    hidden, names = codes < 0, np.array([f"c{code}" for code in truth])
+    accuracy = np.mean((np.array(result.names)[result.clusters] == names)[hidden])
+    unaided = [np.bincount(truth[hidden]).max() / hidden.sum()]  # guessing the largest class
+    problem = replace(result.problem, n_clusters=len(result.names))
+    for memberships in unaided_memberships(result.recipe, problem).values():
+        clusters = memberships.argmax(axis=1)
+        classes = match_clusters(clusters[~hidden], truth[~hidden], len(result.names))
+        unaided.append(np.mean((classes[clusters] == truth)[hidden]))
+    expected = judgement.expected
+    return {
+        "helped": verdict(judgement) == "helped",
+        "gain": accuracy - max(unaided),
+        "true": accuracy,
+        "expected": expected["accuracy"],
+        "error": abs(expected["accuracy"] - accuracy),
+        "covered": expected["low"] <= accuracy <= expected["high"],
+        "width": expected["high"] - expected["low"],
+    }
+
+
+def some_labels(truth, per_class, rng):
+    codes = np.full(len(truth), -1)
+    for code in np.unique(truth):
+        rows = rng.permutation(np.flatnonzero(truth == code))
+        codes[rows[: per_class(len(rows))]] = code
+    return codes
+
+
+def real(folder):
+    rows = []
+    for suite in ("wide", "narrow"):
+        few = (lambda size: min(5, size - 1)) if suite == "wide" else (lambda size: max(2, round(0.15 * size)))
+        for name in tables.SUITES[suite]:
+            X, truth = tables.load(name, folder)
+            X = pd.get_dummies(X, dtype=float).to_numpy(float) if isinstance(X, pd.DataFrame) else X
+            for labels, per_class in {"a third": lambda size: max(2, round(size / 3)), "few": few}.items():
+                for seed in range(N_REAL):
+                    codes = some_labels(truth, per_class, np.random.default_rng(seed))
+                    rows.append({"table": name, "labels": labels} | outcome(X, truth, codes, seed))
+    found = pd.DataFrame(rows)
+    print(found.groupby(["table", "labels"]).mean().round(2).to_string())
+    for labels, own in found.groupby("labels"):
+        by_table = own.groupby("table")[["gain", "helped"]].mean().query("gain >= 0.1")
+        large, none = own[own.gain >= 0.1], own[own.gain <= 0]
+        print(
+            f"{labels}: helped in {large.helped.mean():.0%} of {len(large)} draws that gain 10 points or more, and in "
+            f"most draws of {(by_table.helped > 0.5).sum()} of {len(by_table)} such tables; in {none.helped.mean():.0%} "
+            f"of {len(none)} that gain nothing. The interval holds in {own.covered.mean():.0%} of {len(own)}, and is "
+            f"{100 * own.width.mean():.0f} points wide. The estimate is {100 * own.error.mean():.1f} points off."
+        )
+
+
+def mice(folder):
+    table = pd.read_excel(tables.fetch(folder, tables.CSTREES, "Data_Cortex_Nuclear.xls"), engine="calamine")
+    X, mouse = table.filter(regex="_N$").to_numpy(), pd.factorize(table["MouseID"].str.split("_").str[0])[0]
+    of_mouse = pd.factorize(table["class"].groupby(mouse).first())[0]
+    for name in ("true", "shuffled"):
+        rows = []
+        for seed in range(N_MICE):
+            rng = np.random.default_rng(seed)
+            truth = of_mouse if name == "true" else rng.permutation(of_mouse)
+            codes = some_labels(truth, lambda size: round(size / 3), rng)
+            rows.append(outcome(X, truth[mouse], codes[mouse], seed, mouse.astype(str).tolist()))
+        found = pd.DataFrame(rows)
+        print(
+            f"Mice with {name} labels: helped in {found.helped.sum()} of {len(found)}; expected "
+            f"{found.expected.mean():.0%}, true {found['true'].mean():.0%}; {100 * found.error.mean():.1f} points off, "
+            f"and within 10 in {(found.error <= 0.1).sum()}; the interval holds in {found.covered.sum()}."
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        for part in (null, real, mice):
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(sys.argv[1])
