@@ -134,9 +134,10 @@ def real(folder):
         large, none = own[own.gain >= 0.1], own[own.gain <= 0]
         print(
             f"{labels}: helped in {large.helped.mean():.0%} of {len(large)} draws that gain 10 points or more, and in "
-            f"most draws of {(by_table.helped > 0.5).sum()} of {len(by_table)} such tables; in {none.helped.mean():.0%} "
-            f"of {len(none)} that gain nothing. The interval holds in {own.covered.mean():.0%} of {len(own)}, and is "
-            f"{100 * own.width.mean():.0f} points wide. The estimate is {100 * own.error.mean():.1f} points off."
+            f"most draws of {(by_table.helped > 0.5).sum()} of {len(by_table)} such tables; in "
+            f"{none.helped.mean():.0%} of {len(none)} that gain nothing. The interval holds in "
+            f"{own.covered.mean():.0%} of {len(own)}, and is {100 * own.width.mean():.0f} points wide. "
+            f"The estimate is {100 * own.error.mean():.1f} points off."
         )
 
 

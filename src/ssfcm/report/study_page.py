@@ -61,6 +61,7 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
     write_page(
         Path(__file__).parent / "study/study.html",
         folder / "report.html",
+        style,
         title=found.study.title,
         answer=said,
         cautions=data_tables.cautions(found),

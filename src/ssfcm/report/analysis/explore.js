@@ -92,6 +92,7 @@ function hoverText(data, row) {
 async function makeMap(holder, data, map) {
   const at = (rows) => ({ x: rows.map((row) => map.points[0][row]), y: rows.map((row) => map.points[1][row]) });
   const rows = [...data.rowClusters.keys()];
+  const allLabelled = data.labelled.every(Boolean);
   const size = rows.length > 1000 ? 5 : 9;
   const named = data.clusters.flatMap((cluster, k) => (cluster.colour ? [{ ...cluster, has: (own) => own === k }] : []));
   const others = { name: "others", colour: "#ccc", has: (own) => !data.clusters[own].colour };
@@ -102,7 +103,7 @@ async function makeMap(holder, data, map) {
       color: cluster.colour,
       symbol: SYMBOLS[place % SYMBOLS.length],
       opacity: own.map((row) => 0.25 + 0.65 * data.memberships[row]),
-      line: { color: "black", width: own.map((row) => (data.labelled[row] ? 1 : 0)) },
+      line: { color: "black", width: own.map((row) => (data.labelled[row] && !allLabelled ? 1 : 0)) },
     };
     const text = own.map((row) => hoverText(data, row));
     return { ...at(own), name: escaped(cluster.name.slice(0, 30)), mode: "markers", marker, text, hoverinfo: "text" };
@@ -111,14 +112,16 @@ async function makeMap(holder, data, map) {
   traces.push({ x: [], y: [], mode: "markers", marker: ring, hoverinfo: "skip", showlegend: false });
   const axis = (text) => ({ title: { text }, showticklabels: false, showgrid: false, zeroline: false, showline: true });
   const layout = {
-    title: { text: map.title, font: { size: 14 } },
+    title: { text: map.title, font: { size: 14 }, x: 0.08 },
     xaxis: axis(map.axes[0]),
     yaxis: axis(map.axes[1]),
-    legend: { orientation: "h" },
+    legend: { orientation: "h", y: -0.14, itemsizing: "constant" },
     margin: { l: 40, r: 10, t: 60, b: 40 },
     hovermode: "closest",
   };
-  await Plotly.newPlot(holder, traces, layout, { displaylogo: false, responsive: true });
+  // The buttons are named one by one, since Plotly's own set has one that uploads the data.
+  const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d"]];
+  await Plotly.newPlot(holder, traces, layout, { modeBarButtons, displaylogo: false, responsive: true });
   return (found) => Plotly.restyle(holder, { x: [at(found).x], y: [at(found).y] }, traces.length - 1);
 }
 

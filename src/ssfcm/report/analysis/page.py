@@ -37,6 +37,7 @@ def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: Fig
     write_page(
         _TEMPLATE,
         out_folder / "report.html",
+        style,
         found=findings,
         images=images,
         headline=headline(findings),

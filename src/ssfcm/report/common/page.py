@@ -6,12 +6,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ssfcm.config.figures import FigureStyle
 from ssfcm.storage.files import write_text
 
 _SHARED_TEMPLATES = Path(__file__).parent
 
 
-def write_page(template: Path, destination: str | Path, **values: Any) -> None:
+def write_page(template: Path, destination: str | Path, style: FigureStyle, **values: Any) -> None:
     """Render a template, which extends `base.html` and shows PNG bytes with `<img src="{{ png | embedded }}">`."""
     environment = Environment(
         loader=FileSystemLoader([template.parent, _SHARED_TEMPLATES]),
@@ -21,4 +22,6 @@ def write_page(template: Path, destination: str | Path, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters["embedded"] = lambda png: "data:image/png;base64," + b64encode(png).decode()
-    write_text(destination, environment.get_template(template.name).render(**values))
+    usual = FigureStyle()
+    zoom = round((usual.resolution * usual.points) / (style.resolution * style.points), 3)  # for text of the usual size
+    write_text(destination, environment.get_template(template.name).render(zoom=zoom, **values))
