@@ -42,7 +42,7 @@ class ShrunkMetric(LinearMetric):
     The squared distance is `sum_k share_k d_k²`, where every d_k gives the rows the same total variance. The learner is
     fitted in each fold of the side information, and its d_k² is the mean over those fits. Blends are scored by the
     clusterer on the hidden labels and pairs, and averaged with weights that fall with each standard error by which
-    they trail the best. Where the evidence is thin, the plain metrics keep most of the weight.
+    they trail the best. With few labels for each class, the plain metrics keep most of the weight.
 
     Parameters
     ----------

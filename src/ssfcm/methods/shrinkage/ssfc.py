@@ -33,7 +33,7 @@ LEARNED = "each cluster's own"
 class ShrunkClusterMetricFCM(ClusterMetricFCM):
     """`ClusterMetricFCM`, with each metric blended with the plain ones as far as held-out evidence allows.
 
-    The paper's metrics keep two or three features each, at scales that depend on the number of pairs. Here all have one
+    The paper's metrics keep only a few features each, at scales that depend on the number of pairs. Here all have one
     scale, and their share is chosen as in `ShrunkMetric`. Each centre starts at the mean of its class.
 
     Parameters
