@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices
-from ssfcm.sampling.held_out import hiding, informed_rows
+from ssfcm.sampling.held_out import deal_folds, hiding, informed_rows
 from ssfcm.side_information import SideInformation
 
 LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
@@ -39,7 +39,9 @@ def sample_rows(side: SideInformation, rng: np.random.Generator) -> tuple[Indice
 
 def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.Generator) -> list[Fold]:
     """The folds that hold something out. A group is hidden whole, and each label and pair is scored at most once."""
-    fold_of = _deal_groups(side, groups, n_folds, rng)
+    _, first_rows, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    groups = first_rows[numbers]  # so that renaming the groups changes no fold
+    fold_of = deal_folds(side, n_folds, rng, groups)
     # Split over two folds, a must-link that stands alone would be hidden from both.
     couples = rng.permutation(_lone_must_links(side, groups))
     fold_of[couples] = (np.arange(len(couples)) % n_folds)[:, None]
@@ -58,16 +60,6 @@ def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.G
         if len(scored):
             folds.append(Fold(hiding(side, hidden), rows, side.codes[rows], must, cannot, groups[scored]))
     return folds
-
-
-def _deal_groups(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
-    """A fold for each informed row, and -1 for the others. Groups are dealt by the class of a row drawn from each."""
-    rows = rng.permutation(np.flatnonzero(informed_rows(side)))
-    drawn = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
-    by_class = drawn[np.argsort(side.codes[drawn], kind="stable")]
-    fold_of_group = np.full(groups.max() + 1, -1)
-    fold_of_group[groups[by_class]] = np.arange(len(by_class)) % n_folds
-    return np.where(informed_rows(side), fold_of_group[groups], -1)
 
 
 def _lone_must_links(side: SideInformation, groups: Indices) -> Indices:
