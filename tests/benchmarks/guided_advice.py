@@ -7,7 +7,7 @@ from ssfcm.sampling.draws import stratified_folds, with_wrong_labels
 from tests.benchmarks import guided_draws as draws
 from tests.clustering.guided.tables import first_labels
 
-BATCH, N_BATCHES, N_DRAWS = 15, 2, 40
+BATCH, N_BATCHES, N_DRAWS = 15, 2, 20
 
 
 def accuracy_after_labelling(X, truth, rng, suggested):

@@ -1,10 +1,13 @@
 """What n_clusters="auto" finds: python -m tests.benchmarks.guided_auto FOLDER"""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_blobs
 
 from ssfcm import GuidedFCM
+from ssfcm.side_information import LabelWarning
 from tests.benchmarks import guided_draws as draws
 
 
@@ -50,6 +53,8 @@ def without_labels(folder):
         "uniform, 1,000 × 2": (rng.uniform(size=(1000, 2)), [0]),
         "log-normal, 1,000 × 5": (rng.lognormal(size=(1000, 5)), [0]),
         "normal, 40 × 3,000": (rng.normal(size=(40, 3000)), [0]),
+        "coin flips, 300 × 10": (rng.random((300, 10)) < 0.5, [0]),
+        "five-point answers, 300 × 6": (rng.integers(5, size=(300, 6)), [0]),
         "blobs, 1,000 × 8": make_blobs(1000, 8, centers=25, random_state=1000),
         "blobs, 150 × 200": make_blobs(150, 200, centers=5, center_box=(-1, 1), random_state=1000),
     }
@@ -61,6 +66,7 @@ def without_labels(folder):
 
 if __name__ == "__main__":
     folder = draws.data_folder(__doc__)
+    warnings.simplefilter("ignore", LabelWarning)
     spospread(folder)
     with_labels(folder)
     without_labels(folder)

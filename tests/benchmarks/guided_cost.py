@@ -3,10 +3,15 @@
 import time
 import tracemalloc
 
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from ssfcm import GuidedFCM
 from tests.benchmarks import guided_draws as draws
+from tests.benchmarks import guided_tables as tables
+from tests.benchmarks.guided_real import draw_labels, for_peers
 
 
 def seconds(work, *arguments):
@@ -16,17 +21,46 @@ def seconds(work, *arguments):
 
 
 def against_a_forest(folder):
-    draws.print_header("Time over a 100-tree forest's", *draws.LAI)
-    for fraction in (0.1, 0.6):
-        ratios = []
-        for name in draws.LAI:
-            X, truth = draws.load(name, folder)
-            labels = [draws.some_labels(truth, fraction, rng) for rng in draws.generators(2)]
-            ours, forest = (
-                sum(seconds(draws.METHODS[method], X, y) for y in labels) for method in ("GuidedFCM", "Random forest")
-            )
-            ratios.append(f"{ours / forest:.2f}")
-        draws.print_row(f"{fraction:.0%} labelled", *ratios)
+    """The forest is fitted to the labelled rows alone."""
+    draws.print_header("Time over a 100-tree forest's", "One cluster a class", "auto")
+    totals = np.zeros(3)
+    for suite in ("wide", "narrow"):
+        for name in tables.SUITES[suite]:
+            X, truth = tables.load(name, folder)
+            numbers, times = for_peers(X, suite == "wide")[0], np.zeros(3)
+            for rng in draws.generators(3):
+                y = draw_labels(truth, suite == "wide", rng)
+                times[0] += seconds(RandomForestClassifier(random_state=1).fit, numbers[y >= 0], y[y >= 0])
+                times[1:] += [seconds(GuidedFCM(n_clusters, random_state=1).fit, X, y) for n_clusters in (None, "auto")]
+            totals += times
+            draws.print_row(name, *(times[1:] / times[0]).round(1))
+    draws.print_row("all", *(totals[1:] / totals[0]).round(2))
+
+
+def sparse_cells():
+    """Eight types of cell, 400 reads each over 20,000 genes. One type has no labels, and 0.5% of the rest do."""
+    draws.print_header("Sparse cells", "Seconds", "Peak memory (MB) beside the table", "Accuracy")
+    for n_cells in (25_000, 100_000):
+        (rng,) = draws.generators(1)
+        truth, genes = rng.choice(8, n_cells), np.empty((n_cells, 400), dtype=np.int32)
+        levels = rng.lognormal(0, 1.5, 20_000) * np.where(rng.random((8, 20_000)) < 0.03, 6, 1)
+        for code, level in enumerate(levels):
+            genes[truth == code] = rng.choice(20_000, ((truth == code).sum(), 400), p=level / level.sum())
+        reads = np.ones(genes.size, dtype=np.float32), genes.ravel(), 400 * np.arange(n_cells + 1)
+        X = csr_array(reads, shape=(n_cells, 20_000))
+        X.sum_duplicates()
+        y = draws.some_labels(np.where(truth < 7, truth, -1), 0.005, rng)
+        model = GuidedFCM("auto", random_state=1)
+        taken, peak = seconds_and_peak(model.fit, X.log1p(), y)
+        draws.print_row(f"{n_cells:,}", f"{taken:.1f}", f"{peak / 1e6:.0f}", f"{np.mean(model.labels_ == truth):.1%}")
+
+
+def seconds_and_peak(work, *arguments):
+    tracemalloc.start()
+    taken = seconds(work, *arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return taken, peak
 
 
 def large_tables():
@@ -36,10 +70,7 @@ def large_tables():
         truth, X = rng.choice(10, n_rows), rng.normal(size=(n_rows, n_features))
         X += rng.normal(size=(10, n_features))[truth]
         y = draws.some_labels(truth, 0.01, rng)
-        tracemalloc.start()
-        taken = seconds(GuidedFCM(n_clusters, random_state=1).fit, X, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        taken, peak = seconds_and_peak(GuidedFCM(n_clusters, random_state=1).fit, X, y)
         draws.print_row(f"{n_rows:,} × {n_features}", n_clusters, f"{taken:.1f}", f"{peak / X.nbytes:.1f}")
 
 
@@ -48,3 +79,4 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         against_a_forest(folder)
         large_tables()
+        sparse_cells()
