@@ -92,7 +92,7 @@ def test_a_released_config_makes_every_file_and_column(upgraded):
 def test_a_released_config_gives_the_same_scores(upgraded, study):
     path = f"{study}/scores.csv"
     old, new = pd.read_csv(RELEASE / "results" / path), pd.read_csv(upgraded.result(path))
-    descends = old.method == "lmnn2+ssfcm"  # another optimiser stops at a slightly different point
+    descends = old.method == "lmnn2+ssfcm"  # another processor or BLAS may round to a slightly different optimum
     pd.testing.assert_frame_equal(new.loc[~descends, old.columns], old[~descends])
     assert abs(new.f_measure[descends].sum() - old.f_measure[descends].sum()) <= 0.03 * descends.sum()
 

@@ -24,3 +24,9 @@ def test_stops_near_a_bound_that_is_never_reached():
     best = minimise(lambda x: (np.exp(-x[0]), -np.exp(-x)), np.ones(1), max_iter=100, tol=1e-4, bound=0)
     assert best.converged
     assert 1e-6 < best.value < 1e-4
+
+
+def test_passes_kinks():
+    weights = np.array([1.0, 3.0, 10.0])
+    best = minimise(lambda x: (weights @ np.abs(x - 2), weights * np.sign(x - 2)), np.ones(3), max_iter=200, tol=1e-9)
+    np.testing.assert_allclose(best.point, 2, atol=1e-5)
