@@ -2,6 +2,7 @@
 
 import time
 import tracemalloc
+import warnings
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -76,6 +77,7 @@ def large_tables():
 
 if __name__ == "__main__":
     folder = draws.data_folder(__doc__)
+    warnings.simplefilter("ignore", UserWarning)
     with threadpool_limits(1):
         against_a_forest(folder)
         large_tables()

@@ -111,7 +111,8 @@ def suites(folder):
         scores = pd.DataFrame(by_table)
         print(f"\n{suite}\n{scores.round(2).to_string()}", flush=True)
         scores.loc["Points lost by auto, worst table"] = scores.loc["Points lost by auto"].max()
-        means[suite] = scores.abs().mean(axis=1)  # only overconfidence is ever much below 0: errors must not cancel
+        scores.update(scores.filter(like="Overconfidence", axis=0).abs())  # so that errors do not cancel
+        means[suite] = scores.mean(axis=1)
     print(f"\n{pd.DataFrame(means).round(3).to_string()}")
 
 

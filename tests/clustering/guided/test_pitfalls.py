@@ -133,3 +133,10 @@ def test_arbitrary_labels_on_noise_give_unsure_memberships(rng):
     y = np.where(np.arange(60) < 20, np.arange(60) % 2, -1)
     tops = [fit(rng.normal(size=(60, 2000)), y, None).memberships_[20:].max(axis=1).mean() for _ in range(3)]
     assert np.mean(tops) < 0.65
+
+
+def test_must_links_in_a_wide_table_do_not_sort_samples_by_noisiness(rng):
+    truth = np.arange(200) % 4
+    noise = rng.normal(size=(200, 400)) * rng.choice([0.5, 2], (200, 1))
+    X = 0.4 * rng.normal(size=(4, 400))[truth] + noise
+    assert adjusted_rand_score(truth, fit(X, None, 4, must_link=must_links(truth, 0.3, rng)).labels_) > 0.8

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.geometry import TINY, one_hot, softmax, softmax_and_log_total, sq_distances, weighted_means
+from ssfcm.clustering.guided.geometry import (
+    TINY,
+    WIDE,
+    one_hot,
+    softmax,
+    softmax_and_log_total,
+    sq_distances,
+    weighted_means,
+)
 from ssfcm.clustering.guided.pairs import Pairs
 
 LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per axis
@@ -32,6 +40,10 @@ class Supervision(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return self.n_classes == 0 and len(self.pairs) == 0
+
+    @property
+    def has_only_pairs(self) -> bool:
+        return self.n_classes == 0 and len(self.pairs) > 0
 
     def without(self, rows: Indices) -> "Supervision":
         """What would be known if nothing had been said of these rows. A row of weight 0 keeps it."""
@@ -166,6 +178,9 @@ def _m_step(space: Space, known: Supervision, memberships: Matrix, robustness: M
     scatters = (weights * (sq + sq_noise)).sum(axis=0) / n_axes
     pooled_variance = max(scatters.sum() / (masses.sum() + TINY), 1e-3)
     cluster_variances = (scatters + RADIUS_PRIOR * pooled_variance) / (masses + RADIUS_PRIOR)
+    if len(space.projection) >= WIDE and known.has_only_pairs:
+        # With no label to hold them, free radii would sort the samples by how noisy they are.
+        cluster_variances[:] = pooled_variance
 
     # The Student t density at d**2 + sq_noise, in the form of `Clusters`.
     degrees_of_freedom = LEAST_TAIL + n_axes

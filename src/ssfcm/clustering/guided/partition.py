@@ -18,6 +18,7 @@ from ssfcm.clustering.guided.selection import (
     best_trial,
     evidence_table,
     information_criterion,
+    pair_evidence,
     try_numbers,
 )
 from ssfcm.clustering.guided.table import PreparedTable
@@ -66,12 +67,22 @@ def find_partition(table: PreparedTable, known: Supervision, n_clusters: int | N
     )
     if n_clusters is not None:
         fewer = search.best(n_clusters - 1, n_starts=2) if n_clusters > max(known.n_classes, 1) else None
-        return Partition(search.best(n_clusters, fewer).memberships, {})
+        best = search.best(n_clusters, fewer)
+        if table.is_wide and known.has_only_pairs:
+            best = _or_by_correlation(best, table, known, rng)
+        return Partition(best.memberships, {})
     if known.n_classes and not labels_are_scarce(known):
         trials = _trials_beyond_classes(search, table.is_wide)
     else:
         trials = try_numbers(search, _count_distinct(table.Z))
     return Partition(best_trial(trials).mixture.memberships, evidence_table(search, trials))
+
+
+def _or_by_correlation(mixture: Mixture, table: PreparedTable, known: Supervision, rng: RandomState) -> Mixture:
+    """The mixture, or the clusters that no pairs would have given, if those predict the pairs better."""
+    unpaired = CorrelationSearch(table, no_supervision(len(table.Z)), rng).best(len(mixture.sizes))
+    rival = describe_partition(table.principal, known, unpaired.memberships)
+    return max(mixture, rival, key=lambda candidate: pair_evidence(candidate, known))
 
 
 def _trials_beyond_classes(search: Search, is_wide: bool) -> list[Trial]:
