@@ -46,7 +46,7 @@ class Project:
 
     def final_files(self, study):
         """The bytes of a study's results. Of those that hold the times of the fits, only the names count."""
-        timed = ("details.csv", "summary.csv", "findings.npz", "report.html", "time.png", "time.pdf")
+        timed = ("details.csv", "summary.csv", "findings.npz", "report.html", "time.png", "time.pdf", "time.csv")
         files = [path for path in self.result(study).rglob("*") if path.is_file()]
         return {path.relative_to(self.folder): path.name in timed or path.read_bytes() for path in files}
 
