@@ -25,7 +25,7 @@ from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.side_information import check_side_information
 from tests.benchmarks import guided_tables as tables
 
-N_NULL, N_REAL, N_MICE = 200, 5, 20  # tables, or draws of each table
+N_NULL, N_REAL, N_MICE = 200, 3, 20  # tables, or draws of each table
 GUIDED = MethodNames(Config()).one("guided")
 
 
@@ -123,7 +123,8 @@ def real(folder):
         for name in tables.SUITES[suite]:
             X, truth = tables.load(name, folder)
             X = pd.get_dummies(X, dtype=float).to_numpy(float) if isinstance(X, pd.DataFrame) else X
-            for labels, per_class in {"a third": lambda size: max(2, round(size / 3)), "few": few}.items():
+            amounts = {"few": few, "a third": lambda size: max(2, round(size / 3)), "half": lambda size: size // 2}
+            for labels, per_class in amounts.items():
                 for seed in range(N_REAL):
                     codes = some_labels(truth, per_class, np.random.default_rng(seed))
                     rows.append({"table": name, "labels": labels} | outcome(X, truth, codes, seed))

@@ -86,3 +86,7 @@ def test_no_group_is_on_both_sides_of_a_draw_or_a_fold(seed, folds, kind):
         assert draw.scored.any() and not set(groups[draw.scored]) & set(groups[draw.train] if folds else told)
     fold_of = deal_folds(check_side_information(120, truth), 4, rng, groups)
     assert all(len(set(fold_of[groups == group])) == 1 for group in set(groups)) and (fold_of[truth >= 0] >= 0).all()
+
+
+def test_a_clean_sweep_allows_for_every_row_being_right():
+    assert expected_accuracy({"with": 1.0, "n_groups": 15}, 400, 0.999)["high"] == 1

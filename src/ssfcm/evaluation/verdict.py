@@ -1,5 +1,7 @@
 """Whether the labels and pairs helped, and how many of the unlabelled rows are likely to be right."""
 
+from math import ceil, floor
+
 import numpy as np
 from scipy.stats import norm
 
@@ -103,4 +105,6 @@ def expected_accuracy(labels: Comparison, n_unlabelled_groups: int, confidence: 
     z = norm.ppf(0.975)
     centre = (accuracy + z**2 / (2 * n)) / (1 + z**2 / n)
     reach = z * np.sqrt(accuracy * (1 - accuracy) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-    return {"accuracy": accuracy, "low": float(max(centre - reach, 0)), "high": float(min(centre + reach, 1))}
+    # Rounded outwards to the whole percents that reports show. Wilson's own limit would always rule out 100%.
+    low, high = max(floor(100 * (centre - reach)), 0), min(ceil(100 * (centre + reach)), 100)
+    return {"accuracy": accuracy, "low": low / 100, "high": high / 100}
