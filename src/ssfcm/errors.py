@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. Commands show the message without a traceback, so it names the cause and the fix."""
 
 
+class Caution(str):
+    """A note that is to be shown as a warning."""
+
+
 def listing(items: Iterable[object], limit: int = 10) -> str:
     """The first few items, and how many more there are."""
     words = [str(item) for item in items]

@@ -51,7 +51,9 @@ def test_a_failed_run_leaves_earlier_output_whole(table, tmp_path, monkeypatch):
     out.mkdir()
     (out / "memberships.csv").write_text("earlier")
     monkeypatch.setattr(drawing, "draw_analysis", full_disk)
-    assert "No space left" in ssfcm("cluster", table, "--out", out, "--method", "fcm", "--clusters", 2, succeeds=False)
+    command = ["cluster", table, "--out", out, "--method", "fcm", "--clusters", 2]
+    assert "--force" in ssfcm(*command, succeeds=False)
+    assert "No space left" in ssfcm(*command, "--force", succeeds=False)
     assert {path.name: path.read_text() for path in out.iterdir()} == {"memberships.csv": "earlier"}
 
 
@@ -84,7 +86,7 @@ def test_bad_options_get_a_message_and_leave_nothing(table, tmp_path, options, m
 
 def test_the_config_keys_are_the_options_and_each_is_in_the_manual():
     names = {parameter.name for parameter in cluster.params} - {"out"}
-    assert names - {"figure_width", "formats"} == set(AnalysisSettings.model_fields)
+    assert names - {"figure_width", "formats", "force"} == set(AnalysisSettings.model_fields) - {"absent_features"}
     manual = (Path(__file__).parents[2] / "docs/your-data.md").read_text()
     assert [name for name in names - {"table", "formats"} if f"--{name.replace('_', '-')}" not in manual] == []
 

@@ -29,8 +29,8 @@ def test_the_other_rules_for_missing_values(tmp_path):
 def test_replicates_are_averaged_after_the_log_and_before_scaling(tmp_path):
     sheet = save(tmp_path, "sample,time\nc1,10h\na1,0h\na2,0h\nb1,2h\nb2,2H\n", "sheet.csv")
     table = read(tmp_path, "gene,a1,a2,b1,b2,c1\ng,1,4,8,,64\nh,2,2,1,16,2\n", sample_sheet=sheet, log=2, scale="rows")
-    assert table.feature_names == ["0h", "2h", "10h"]
-    np.testing.assert_allclose(table.X, zscore([[1, 3, 6], [1, 2, 1]], axis=1))
+    assert table.feature_names == ["10h", "0h", "2h"]  # as in the sheet
+    np.testing.assert_allclose(table.X, zscore([[6, 1, 3], [1, 1, 2]], axis=1))
 
 
 def test_a_sample_sheet_averages_the_rows_of_a_transposed_table(tmp_path):

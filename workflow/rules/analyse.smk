@@ -69,3 +69,29 @@ for analysis in PLAN.analyses.values():
             f"Drawing {analysis.name}"
         script:
             "../../scripts/report_analysis.py"
+
+    if analysis.predictions:
+
+        rule:
+            name:
+                f"_predict_{analysis.name}"
+            input:
+                model=f"{analysis.folder}/model.npz",
+                stamp=analysis.results_stamp,
+                files=constant([ancient(local(path)) for path in analysis.query_files]),
+            output:
+                files=list(analysis.predictions),
+                stamp=analysis.prediction_stamp,
+            log:
+                f"{LOGS}/{analysis.name}/predict.log",
+            conda:
+                ENVIRONMENT
+            resources:
+                mem_mb=memory_mb(copies=40),
+                runtime=minutes(seconds_per_mb=10),
+            params:
+                tables=constant([query.model_dump(exclude_unset=True) for query in analysis.predictions.values()]),
+            message:
+                f"Predicting with {analysis.name}"
+            script:
+                "../../scripts/predict.py"

@@ -1,7 +1,8 @@
 # Made by `python -m ssfcm.config.root` from the models in src/ssfcm/config.
 $defs:
-  AnalysisSettings:
+  AnalysisEntry:
     additionalProperties: false
+    description: An entry under `analyses:`.
     properties:
       label_column:
         anyOf:
@@ -21,6 +22,11 @@ $defs:
         description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
         metavar: FILE
         title: Labels
+      exact_labels:
+        default: false
+        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        title: Exact Labels
+        type: boolean
       group_column:
         anyOf:
         - type: string
@@ -62,6 +68,23 @@ $defs:
         description: The sheet of a workbook, by name or number.
         metavar: NAME
         title: Sheet
+      layer:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: 'In an h5ad file: a layer, ''raw'', or a key of obsm.'
+        metavar: NAME
+        title: Layer
+      program:
+        default: auto
+        description: Whether to follow the conventions of the program that wrote the table, such as MaxQuant.
+        enum:
+        - auto
+        - none
+        title: Program
+        type: string
       header_row:
         anyOf:
         - minimum: 0
@@ -156,6 +179,19 @@ $defs:
         description: 'The columns to cluster: names, positions, FIRST:LAST, or patterns with *.'
         metavar: NAMES
         title: Columns
+      categorical:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Columns of categories to cluster on. Text in --columns counts too.
+        metavar: NAMES
+        title: Categorical
       where:
         anyOf:
         - items:
@@ -169,6 +205,24 @@ $defs:
         description: Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.
         metavar: TEST
         title: Where
+      normalise:
+        anyOf:
+        - enum:
+          - counts
+          - none
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For raw counts: library size, then a variance-stabilising transform. The default for known formats.'
+        title: Normalise
+      gene_filter:
+        default: auto
+        description: Whether normalising drops genes with too few counts, or with no more change than their noise.
+        enum:
+        - auto
+        - none
+        title: Gene Filter
+        type: string
       floor:
         anyOf:
         - type: number
@@ -209,9 +263,22 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: Average replicates by a table of sample and group.
+        description: 'A table about the samples: their replicates, labels or batches.'
         metavar: FILE
         title: Sample Sheet
+      average_by:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: The sample sheet's columns that replicates share, to average them.
+        metavar: NAMES
+        title: Average By
       repeated_ids:
         default: keep
         description: What to do with rows that share an id.
@@ -221,11 +288,13 @@ $defs:
         title: Repeated Ids
         type: string
       missing:
-        default: fill
-        description: 'For a row with missing values: fill in the column''s median (if it has at least half of its values),
-          drop the row, or stop.'
+        default: auto
+        description: 'For a row with missing values: fill them in (if it has at least half of its values), take them as too
+          low to detect, drop the row, or stop. ''auto'' is ''fill'', but ''low'' for a protein that a whole condition lacks.'
         enum:
+        - auto
         - fill
+        - low
         - drop
         - refuse
         title: Missing
@@ -257,6 +326,14 @@ $defs:
         description: Keep the N features with the largest variance.
         metavar: N
         title: Top Features
+      absent_features:
+        default: refuse
+        description: 'In a table to predict: whether features that the model needs, and the table lacks, are gaps.'
+        enum:
+        - refuse
+        - gaps
+        title: Absent Features
+        type: string
       table:
         description: The table to read.
         minLength: 1
@@ -320,9 +397,21 @@ $defs:
         description: Gene sets (GMT) to test each cluster against.
         metavar: FILE
         title: Gene Sets
+      predict:
+        anyOf:
+        - items:
+            anyOf:
+            - $ref: '#/$defs/Query'
+            - type: string
+          type: array
+        - $ref: '#/$defs/Query'
+        - type: string
+        default: []
+        description: 'Tables whose rows the model is to place: each a path, or `table:` with options.'
+        title: Predict
     required:
     - table
-    title: AnalysisSettings
+    title: AnalysisEntry
     type: object
   ClustererEntry:
     additionalProperties: false
@@ -406,6 +495,11 @@ $defs:
         description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
         metavar: FILE
         title: Labels
+      exact_labels:
+        default: false
+        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        title: Exact Labels
+        type: boolean
       group_column:
         anyOf:
         - type: string
@@ -447,6 +541,23 @@ $defs:
         description: The sheet of a workbook, by name or number.
         metavar: NAME
         title: Sheet
+      layer:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: 'In an h5ad file: a layer, ''raw'', or a key of obsm.'
+        metavar: NAME
+        title: Layer
+      program:
+        default: auto
+        description: Whether to follow the conventions of the program that wrote the table, such as MaxQuant.
+        enum:
+        - auto
+        - none
+        title: Program
+        type: string
       header_row:
         anyOf:
         - minimum: 0
@@ -541,6 +652,19 @@ $defs:
         description: 'The columns to cluster: names, positions, FIRST:LAST, or patterns with *.'
         metavar: NAMES
         title: Columns
+      categorical:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Columns of categories to cluster on. Text in --columns counts too.
+        metavar: NAMES
+        title: Categorical
       where:
         anyOf:
         - items:
@@ -554,6 +678,24 @@ $defs:
         description: Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.
         metavar: TEST
         title: Where
+      normalise:
+        anyOf:
+        - enum:
+          - counts
+          - none
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For raw counts: library size, then a variance-stabilising transform. The default for known formats.'
+        title: Normalise
+      gene_filter:
+        default: auto
+        description: Whether normalising drops genes with too few counts, or with no more change than their noise.
+        enum:
+        - auto
+        - none
+        title: Gene Filter
+        type: string
       floor:
         anyOf:
         - type: number
@@ -594,9 +736,22 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: Average replicates by a table of sample and group.
+        description: 'A table about the samples: their replicates, labels or batches.'
         metavar: FILE
         title: Sample Sheet
+      average_by:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: The sample sheet's columns that replicates share, to average them.
+        metavar: NAMES
+        title: Average By
       repeated_ids:
         default: keep
         description: What to do with rows that share an id.
@@ -606,11 +761,13 @@ $defs:
         title: Repeated Ids
         type: string
       missing:
-        default: fill
-        description: 'For a row with missing values: fill in the column''s median (if it has at least half of its values),
-          drop the row, or stop.'
+        default: auto
+        description: 'For a row with missing values: fill them in (if it has at least half of its values), take them as too
+          low to detect, drop the row, or stop. ''auto'' is ''fill'', but ''low'' for a protein that a whole condition lacks.'
         enum:
+        - auto
         - fill
+        - low
         - drop
         - refuse
         title: Missing
@@ -642,6 +799,14 @@ $defs:
         description: Keep the N features with the largest variance.
         metavar: N
         title: Top Features
+      absent_features:
+        default: refuse
+        description: 'In a table to predict: whether features that the model needs, and the table lacks, are gaps.'
+        enum:
+        - refuse
+        - gaps
+        title: Absent Features
+        type: string
       table:
         description: The table to read.
         minLength: 1
@@ -877,6 +1042,207 @@ $defs:
         title: Compare To
     title: Overrides
     type: object
+  Query:
+    additionalProperties: false
+    description: A table to predict, with the options of `ssfcm predict`.
+    properties:
+      label_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of labels, blank where unknown; in --labels if that is given.
+        metavar: NAME
+        title: Label Column
+      labels:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        metavar: FILE
+        title: Labels
+      exact_labels:
+        default: false
+        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        title: Exact Labels
+        type: boolean
+      group_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's patient or animal, or 'none'. By default, repeated ids do.
+        metavar: NAME
+        title: Group Column
+      group_pattern:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: The part of an id that names its group, such as '^[^_]+' for 309_1.
+        metavar: REGEX
+        title: Group Pattern
+      batch_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names each row's site, plate or platform.
+        metavar: NAME
+        title: Batch Column
+      transpose:
+        default: false
+        description: Cluster the file's columns, not its rows.
+        title: Transpose
+        type: boolean
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The sheet of a workbook, by name or number.
+        metavar: NAME
+        title: Sheet
+      layer:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: 'In an h5ad file: a layer, ''raw'', or a key of obsm.'
+        metavar: NAME
+        title: Layer
+      program:
+        default: auto
+        description: Whether to follow the conventions of the program that wrote the table, such as MaxQuant.
+        enum:
+        - auto
+        - none
+        title: Program
+        type: string
+      header_row:
+        anyOf:
+        - minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: The line that holds the column names; 0 if none does.
+        metavar: N
+        title: Header Row
+      header_shift:
+        anyOf:
+        - enum:
+          - -1
+          - 0
+          - 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: Move the column names one place left (-1) or right (1).
+        title: Header Shift
+      separator:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'What separates the cells: a character, ''tab'' or ''space''.'
+        metavar: CHAR
+        title: Separator
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark.
+        title: Decimal
+      encoding:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as cp1250.
+        metavar: NAME
+        title: Encoding
+      missing_words:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Further spellings of a missing value, such as ND or -999.
+        metavar: WORDS
+        title: Missing Words
+      id_column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column that names the rows, or 'none'.
+        metavar: NAME
+        title: Id Column
+      annotation_columns:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Columns to carry along and not cluster.
+        metavar: NAMES
+        title: Annotation Columns
+      absent_features:
+        default: refuse
+        description: 'In a table to predict: whether features that the model needs, and the table lacks, are gaps.'
+        enum:
+        - refuse
+        - gaps
+        title: Absent Features
+        type: string
+      table:
+        description: The table to read.
+        minLength: 1
+        title: Table
+        type: string
+      sample_sheet:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        title: Sample Sheet
+      average_by:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        title: Average By
+    required:
+    - table
+    title: Query
+    type: object
   StudyEntry:
     additionalProperties: false
     properties:
@@ -1081,7 +1447,7 @@ properties:
     default: {}
     patternProperties:
       ^[^\W_][\w.-]*$:
-        $ref: '#/$defs/AnalysisSettings'
+        $ref: '#/$defs/AnalysisEntry'
     title: Analyses
     type: object
   figures:

@@ -5,13 +5,20 @@ from pathlib import Path
 import click
 
 from ssfcm.cli.options import with_options
-from ssfcm.cli.output import check_inputs_are_safe, staged
+from ssfcm.cli.output import check_inputs_are_safe, check_nothing_is_lost, staged
 from ssfcm.config.analysis import AnalysisSettings, FitSettings, PairSettings
 from ssfcm.config.figures import FigureStyle
-from ssfcm.config.table import FileSettings, GroupSettings, LabelSettings, PreparationSettings, TableSettings
-from ssfcm.report.analysis.contents import RESULT_FILES
+from ssfcm.config.table import (
+    FileSettings,
+    GroupSettings,
+    LabelSettings,
+    PreparationSettings,
+    QuerySettings,
+    TableSettings,
+)
+from ssfcm.report.analysis.contents import FIGURE_NAMES, RESULT_FILES
 
-_PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet"}
+_PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet", "average_by"}
 
 
 @click.command()
@@ -26,11 +33,13 @@ _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_s
     type=click.Choice(["png", "pdf", "svg"], case_sensitive=False),
     help="A format for the figures; repeat it for several. [default: png, pdf]",
 )
-def cluster(out: str, figure_width: float | None, formats: tuple[str, ...], **given: object) -> None:
+@click.option("--force", is_flag=True, help="Write into a folder that holds other files of the same names.")
+def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[str, ...], **given: object) -> None:
     """Cluster the rows of TABLE, guided by any labels or pairs.
 
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
-    workbook, Parquet, GCT or h5ad. Preparation, from --columns on, happens in the order listed.
+    workbook, Parquet, GCT, ARFF, h5ad or Cell Ranger's matrix. Preparation, from --columns on, happens in the order
+    listed.
     """
     from ssfcm.config.root import Config
     from ssfcm.methods.resolving import MethodNames
@@ -43,7 +52,11 @@ def cluster(out: str, figure_width: float | None, formats: tuple[str, ...], **gi
         {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
     )
     method = MethodNames(Config()).one(options.method.casefold())
-    check_inputs_are_safe((folder / name for name in (*RESULT_FILES, "report.html")), options.input_files)
+    figures = [f"figures/{name}.{extension}" for name in FIGURE_NAMES for extension in (*style.formats, "csv")]
+    outputs = [folder / name for name in (*RESULT_FILES, "report.html", "answer.txt", *figures)]
+    check_inputs_are_safe(outputs, options.input_files)
+    if not force:
+        check_nothing_is_lost(folder, outputs)
     with staged(folder) as stage:
         fit_analysis(options, method, stage)
         announce("Drawing the report")
@@ -67,7 +80,9 @@ def check(**given: object) -> None:
 @click.argument("model")
 @click.argument("table")
 @click.option("--out", required=True, metavar="FILE", help="The CSV file to write.")
-@with_options(LabelSettings, GroupSettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL)
+@with_options(
+    LabelSettings, GroupSettings, QuerySettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL
+)
 def predict(model: str, out: str, **given: object) -> None:
     """Give the rows of TABLE memberships in the clusters of MODEL.
 

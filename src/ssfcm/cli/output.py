@@ -1,11 +1,15 @@
 """Output that replaces an earlier run's only once it is complete, and never replaces an input."""
 
+import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ssfcm.errors import InputError
+from ssfcm.errors import InputError, listing
+
+_LOCK = ".running"
 
 
 def check_inputs_are_safe(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
@@ -17,14 +21,45 @@ def check_inputs_are_safe(outputs: Iterable[Path], inputs: Iterable[str]) -> Non
             raise InputError(f"Writing {output} would replace one of the input files. Choose another --out.")
 
 
+def check_nothing_is_lost(folder: Path, outputs: Iterable[Path]) -> None:
+    """Only an earlier result, which has both of its archives, may be replaced unasked."""
+    present = [output.relative_to(folder) for output in outputs if output.exists()]
+    if present and not all((folder / name).is_file() for name in ("model.npz", "findings.npz")):
+        raise InputError(
+            f"{folder} is no earlier result, and its {listing(present)} would be replaced. Choose another --out, or "
+            "give --force."
+        )
+
+
+@contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    """SQLite's file lock works on every system, and ends with the process that holds it."""
+    lock = folder / _LOCK
+    lock.touch()
+    with closing(sqlite3.connect(lock, timeout=0.5)) as connection:
+        try:
+            connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:  # any other fault is a file system without locks
+                raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
+        try:
+            yield
+        finally:
+            connection.close()
+            with suppress(OSError):
+                lock.unlink()
+
+
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder, whose files move into `folder` when the block ends without an error."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        with _sole_writer(folder), tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             stage = Path(name)
+            for stale in set(folder.glob(".partial-*")) - {folder / stage.name}:  # of a run that was killed
+                shutil.rmtree(stale, ignore_errors=True)
             yield stage
             moves = {path: folder / path.relative_to(stage) for path in sorted(stage.rglob("*")) if path.is_file()}
             for destination in moves.values():

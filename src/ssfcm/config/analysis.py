@@ -1,11 +1,22 @@
 """The settings of an analysis: `ssfcm cluster`, or an entry under `analyses:`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from ssfcm.config.base import Seed, expecting
-from ssfcm.config.table import File, Options, TableSettings, option
+from ssfcm.config.table import (
+    File,
+    FileSettings,
+    GroupSettings,
+    LabelSettings,
+    Options,
+    QuerySettings,
+    TableSettings,
+    Words,
+    option,
+)
 
 MOST_FOLDS = 10_000
 
@@ -34,3 +45,24 @@ class AnalysisSettings(FitSettings, PairSettings, TableSettings):
     @property
     def input_files(self) -> list[str]:
         return [*super().input_files, *filter(None, [self.pairs, self.gene_sets])]
+
+
+class Query(QuerySettings, FileSettings, GroupSettings, LabelSettings):
+    """A table to predict, with the options of `ssfcm predict`."""
+
+    table: File = Field(description="The table to read.")
+    sample_sheet: File | None = None
+    average_by: Words = []
+
+
+def _as_queries(value: object) -> object:
+    entries = value if isinstance(value, list | tuple) else [value]
+    return [entry if isinstance(entry, Mapping | Query) else {"table": entry} for entry in entries]
+
+
+class AnalysisEntry(AnalysisSettings):
+    """An entry under `analyses:`."""
+
+    predict: Annotated[
+        list[Query], BeforeValidator(_as_queries, json_schema_input_type=list[Query | str] | Query | str)
+    ] = Field(default=[], description="Tables whose rows the model is to place: each a path, or `table:` with options.")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import BeforeValidator, Field
 
-from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.config.analysis import AnalysisEntry
 from ssfcm.config.base import Seed, Settings, expecting
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.method import ClustererEntry, LearnerEntry
@@ -33,7 +33,7 @@ class Config(Settings):
     learners: Annotated[dict[Name, LearnerEntry], MAY_BE_BLANK] = {}
     clusterers: Annotated[dict[Name, ClustererEntry], MAY_BE_BLANK] = {}
     studies: Annotated[dict[Name, StudyEntry], MAY_BE_BLANK] = {}
-    analyses: Annotated[dict[Name, AnalysisSettings], MAY_BE_BLANK] = {}
+    analyses: Annotated[dict[Name, AnalysisEntry], MAY_BE_BLANK] = {}
     figures: Annotated[FigureStyle, MAY_BE_BLANK] = Field(default_factory=FigureStyle)
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -46,6 +47,10 @@ class Options(Settings):
 class FileSettings(Options):
     transpose: bool = option(False, None, "Cluster the file's columns, not its rows.")
     sheet: Word | None = option(None, "NAME", "The sheet of a workbook, by name or number.")
+    layer: Word | None = option(None, "NAME", "In an h5ad file: a layer, 'raw', or a key of obsm.")
+    program: Literal["auto", "none"] = option(
+        "auto", None, "Whether to follow the conventions of the program that wrote the table, such as MaxQuant."
+    )
     header_row: LineNumber | None = option(None, "N", "The line that holds the column names; 0 if none does.")
     header_shift: Literal[-1, 0, 1] | None = option(
         None, None, "Move the column names one place left (-1) or right (1)."
@@ -65,6 +70,7 @@ class LabelSettings(Options):
     labels: File | None = option(
         None, "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT)."
     )
+    exact_labels: bool = option(False, None, "Take labels as typed, so that Aa is not AA, and None is a class.")
 
 
 class GroupSettings(Options):
@@ -81,18 +87,28 @@ class PreparationSettings(Options):
     """The steps happen in the order of the fields."""
 
     columns: Words = option([], "NAMES", "The columns to cluster: names, positions, FIRST:LAST, or patterns with *.")
+    categorical: Words = option([], "NAMES", "Columns of categories to cluster on. Text in --columns counts too.")
     where: Words = option([], "TEST", "Keep only the rows that pass a test, such as 'tissue=liver' or 'age>=40'.")
+    normalise: Literal["counts", "none"] | None = option(
+        None,
+        None,
+        "For raw counts: library size, then a variance-stabilising transform. The default for known formats.",
+    )
+    gene_filter: Literal["auto", "none"] = option(
+        "auto", None, "Whether normalising drops genes with too few counts, or with no more change than their noise."
+    )
     floor: Number | None = option(None, "X", "Raise lower values to X.")
     ceiling: Number | None = option(None, "X", "Lower higher values to X.")
     log: Literal[2, 10, "e"] | None = option(None, None, "Take logarithms to this base.")
     log_offset: Number | None = option(None, "X", "Add X before taking logarithms.")
-    sample_sheet: File | None = option(None, "FILE", "Average replicates by a table of sample and group.")
+    sample_sheet: File | None = option(None, "FILE", "A table about the samples: their replicates, labels or batches.")
+    average_by: Words = option([], "NAMES", "The sample sheet's columns that replicates share, to average them.")
     repeated_ids: Literal["keep", "average"] = option("keep", None, "What to do with rows that share an id.")
-    missing: Literal["fill", "drop", "refuse"] = option(
-        "fill",
+    missing: Literal["auto", "fill", "low", "drop", "refuse"] = option(
+        "auto",
         None,
-        "For a row with missing values: fill in the column's median (if it has at least half of its values), "
-        "drop the row, or stop.",
+        "For a row with missing values: fill them in (if it has at least half of its values), take them as too low to "
+        "detect, drop the row, or stop. 'auto' is 'fill', but 'low' for a protein that a whole condition lacks.",
     )
     min_range: Number | None = option(None, "X", "Drop the rows whose highest and lowest values differ by less than X.")
     scale: Literal["none", "rows", "columns", "both"] = option("none", None, "Scale to mean 0, standard deviation 1.")
@@ -107,12 +123,28 @@ class PreparationSettings(Options):
         return self.scale in ("columns", "both")
 
 
-class TableSettings(PreparationSettings, FileSettings, GroupSettings, LabelSettings):
+class QuerySettings(Options):
+    absent_features: Literal["refuse", "gaps"] = option(
+        "refuse", None, "In a table to predict: whether features that the model needs, and the table lacks, are gaps."
+    )
+
+
+class TableSettings(QuerySettings, PreparationSettings, FileSettings, GroupSettings, LabelSettings):
     table: File = Field(description="The table to read.")
 
     @property
     def input_files(self) -> list[str]:
-        return [path for path in (self.table, self.labels, self.sample_sheet) if path]
+        return [*_files_of(self.table), *filter(None, [self.labels, self.sample_sheet])]
+
+
+def _files_of(table: str) -> list[str]:
+    """Cell Ranger's matrix is three files, which their folder or the .mtx file stands for."""
+    path = Path(table)
+    if not path.is_dir() and ".mtx" not in path.suffixes:
+        return [table]
+    folder, prefix = (path, "") if path.is_dir() else (path.parent, path.name.rpartition("matrix")[0])
+    files = [str(file) for file in sorted(folder.glob("*")) if file.name.startswith(prefix)]
+    return [file for file in files if re.search(r"(\.mtx|(barcodes|features|genes)\.tsv)(\.gz)?$", file)] or [table]
 
 
 class DatasetEntry(TableSettings):

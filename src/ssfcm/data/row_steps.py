@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
-from ssfcm.arrays import Matrix
+from ssfcm.arrays import Matrix, Vector
 from ssfcm.config.table import PreparationSettings
 from ssfcm.data.reading.cells import MISSING, rough_value
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.names import folded
-from ssfcm.errors import InputError, listing
+from ssfcm.errors import Caution, InputError, listing
+from ssfcm.moments import Table
 
 _ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
@@ -45,6 +46,22 @@ def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
         [c == "" and c in accepted for c in cells]
     )
     return ~equal if sign == "!=" else equal
+
+
+def keeps_zeros(options: PreparationSettings) -> bool:
+    """Whether the steps leave each 0 as it is, so that a sparse table can stay so."""
+    clips = (options.floor or 0) > 0 or (options.ceiling or 0) < 0
+    return not (clips or options.scales_rows or (options.log is not None and options.log_offset != 1))
+
+
+def transformed(X: Table, options: PreparationSettings, ids: Sequence[str], notes: list[str]) -> Table:
+    """Clip the values, and take logarithms."""
+    if not issparse(X):
+        return logged(clipped(X, options, notes), options, ids, notes)
+    X.data = logged(clipped(X.data[None], options, notes), options, ["the matrix"], notes)[0].astype(
+        X.dtype, copy=False
+    )
+    return X
 
 
 def clipped(X: Matrix, options: PreparationSettings, notes: list[str]) -> Matrix:
@@ -93,19 +110,22 @@ def members_of(groups: Sequence[str]) -> dict[str, list[int]]:
     return dict(members)
 
 
-def averaged_rows(X: Matrix, groups: Sequence[str]) -> Matrix:
+def averaged_rows(X: Table, groups: Sequence[str]) -> Table:
     """The mean of each group's known values, with the groups in order of first appearance."""
     number = {group: k for k, group in enumerate(dict.fromkeys(groups))}
     belongs = csr_array((np.ones(len(groups)), ([number[group] for group in groups], np.arange(len(groups)))))
+    if issparse(X):
+        return csr_array(belongs.multiply(1 / belongs.sum(axis=1)[:, None])) @ X
     known = ~np.isnan(X)
     counts = belongs @ known.astype(float)
     return belongs @ np.where(known, X, 0) / np.where(counts > 0, counts, np.nan)
 
 
-def reasons_to_drop(X: Matrix, options: PreparationSettings) -> dict[str, NDArray[np.bool_]]:
+def reasons_to_drop(X: Table, options: PreparationSettings) -> dict[str, NDArray[np.bool_]]:
     """The rows that cannot or should not be clustered, under the reason."""
-    missing = np.isnan(X).mean(axis=1)
-    high, low = np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
+    missing = np.zeros(X.shape[0]) if issparse(X) else np.isnan(X).mean(axis=1)
+    if options.min_range is not None or options.scales_rows:
+        high, low = _extremes(X)
     if options.missing == "drop":
         reasons = {"a value is missing": missing > 0}
     else:
@@ -116,6 +136,27 @@ def reasons_to_drop(X: Matrix, options: PreparationSettings) -> dict[str, NDArra
         # Averaging can leave a flat row uneven in its last digits.
         reasons["a flat row cannot be scaled"] = high - low <= 1e-12 * np.abs(high)
     return reasons
+
+
+def _extremes(X: Table) -> tuple[Vector, Vector]:
+    if issparse(X):
+        return X.max(axis=1).toarray().ravel(), X.min(axis=1).toarray().ravel()
+    return np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
+
+
+def flat_rows_warning(X: Matrix) -> list[str]:
+    """Scaling stretches a flat row's noise to the size of a pattern. Warn if many rows are far flatter than others."""
+    high, low = _extremes(X)
+    limit = np.quantile(high - low, 0.9) / 5
+    n_flat = int((high - low < limit).sum())
+    if n_flat < len(X) / 10:
+        return []
+    return [
+        Caution(
+            f"{n_flat:,} of {len(X):,} rows are nearly flat, and --scale rows stretches their noise to look like a "
+            f"pattern. Drop them with --min-range {limit:.2g}."
+        )
+    ]
 
 
 def scaled_rows(X: Matrix) -> Matrix:

@@ -1,66 +1,140 @@
 """A user's table, read and prepared as far as each row can be on its own."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.config.table import TableSettings
-from ssfcm.data import row_steps
+from ssfcm.data import normalising, row_steps, undetected
+from ssfcm.data.categories import level_names, with_categories
 from ssfcm.data.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
-from ssfcm.data.reading.keyed import read_keyed
-from ssfcm.data.reading.labels import common_spellings, read_labels, tidy_labels
+from ssfcm.data.reading.cells import MISSING_WORDS
+from ssfcm.data.reading.formats import holds_matrix
+from ssfcm.data.reading.labels import read_labels, tidy_labels
+from ssfcm.data.reading.limits import MAX_CELLS, as_dense
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
-from ssfcm.data.reading.names import NameIndex, natural_order, repeated
-from ssfcm.errors import InputError, listing
+from ssfcm.data.reading.names import natural_order, repeated
+from ssfcm.data.reading.sheets import read_sheet
+from ssfcm.data.user_table import Encoding, UserTable, counted
+from ssfcm.errors import Caution, InputError, listing
+from ssfcm.moments import dense
 
 _LARGEST = 1e150  # beyond it, squared distances overflow
+# The columns that may hold the names of genes, the best first.
+_TITLES = (r"(gene|hgnc|hugo|mgi)?[ _.]?symbols?", r"(external_)?(gene|feature)[ _.]?names?|genes?", "name|description")
 
 
-@dataclass(frozen=True)
-class UserTable:
-    """`X` may hold NaN, `labels` holds None for an unlabelled row, and `notes` say what was read and changed."""
+def read_user_table(
+    options: TableSettings,
+    sources: Mapping[str, str] | None = None,
+    encoding: Encoding | None = None,
+    row_wise: bool = False,
+) -> UserTable:
+    """Read the table that `options` describe.
 
-    ids: list[str]
-    feature_names: list[str]
-    X: Matrix
-    labels: NDArray[Any]
-    annotations: dict[str, list[str]]
-    notes: list[str]
-    sources: dict[str, str]  # each column that was read, and the feature that it is or was averaged into
-    unscaled: Matrix  # X before its rows were scaled
-    dropped: list[tuple[str, str]]  # id and reason
-    descriptions: dict[str, dict[str, str]]  # in a transposed table: for each column of text, its cell for each feature
-    design: dict[str, str]  # the annotation that each of --group-column and --batch-column names
-    groups: list[str] | None = None  # each row's patient or animal
-    batches: list[str] | None = None
-    feature_titles: dict[str, str] = field(default_factory=dict)  # what reports show in place of a feature's id
+    `sources` and `encoding`, from an earlier table, ask for the same features. With `row_wise`, as for a study, samples
+    are normalised each on its own.
+    """
+    fitted, encoding = sources is not None, encoding or Encoding()
+    if sources is not None:
+        levels = set(level_names(encoding.categories))
+        sources = {column: feature for column, feature in sources.items() if column not in levels}
+        options = options.model_copy(update={"categorical": list(encoding.categories)})
+    roles = _roles(options, None if sources is None else list(sources))
+    table, row_groups = _read(roles, options, sources)
+    column_groups = None
+    if options.sample_sheet and not (roles.samples_are_rows or options.transpose or fitted):
+        table, column_groups = _in_order_of_sheet(table, options.sample_sheet, options.average_by)
+    elif options.average_by and not options.sample_sheet:
+        raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
 
-    def title(self, feature: str) -> str:
-        return self.feature_titles.get(feature, feature)
+    if encoding.counts or (
+        not fitted and normalising.wants_normalising(table, options, roles.program.values == "counts")
+    ):
+        table = normalising.normalised(table, options, roles.samples_are_rows, encoding.counts, row_wise)
+        if column_groups and options.gene_filter == "auto":
+            table = normalising.without_steady_genes(table, column_groups)
+    elif not fitted and options.normalise is None:
+        table.notes.extend(normalising.depth_warning(table.X, roles.samples_are_rows))
+    table = _transformed(table, options)
+    groups_of_rows = None if row_groups is None else [row_groups[name] for name in table.ids]
+    if isinstance(table.X, np.ndarray):
+        table = _with_undetected(table, roles, options, groups_of_rows or column_groups, encoding.lowest)
+    table = _averaged(table, options, groups_of_rows)
+    if roles.categorical:
+        columns = [roles.frame.names[column] for column in roles.categorical]
+        table = with_categories(table, columns, encoding.categories, options.missing_words)
+    table = _with_design(_without_unusable_rows(table, options), options)
+
+    X = table.X
+    if options.scales_rows:
+        table.notes.extend([] if fitted or options.min_range is not None else row_steps.flat_rows_warning(X))
+        X = row_steps.scaled_rows(X)
+        table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
+    notes = [*_summary(table, options), *(note for note in table.notes if not isinstance(note, Caution))]
+    warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
+    return replace(table, X=X, unscaled=table.X, notes=notes, warnings=warnings, feature_titles=_titles(table))
 
 
-def read_user_table(options: TableSettings, sources: Mapping[str, str] | None = None) -> UserTable:
-    """Read the table that `options` describe. `sources`, from an earlier table, asks for the same features."""
-    table = _read(options, sources)
-    X = row_steps.logged(row_steps.clipped(table.X, options, table.notes), options, table.ids, table.notes)
-    if (np.abs(X) > _LARGEST).any():
+def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
+    if holds_matrix(options.table):
+        from ssfcm.data.reading.matrix_roles import read_matrix_roles  # loads pandas, which text does not need
+
+        return read_matrix_roles(options, needed)
+    if options.layer is not None:
+        raise InputError(f"{options.table} is not an h5ad file, so it has no layers. Leave out --layer.")
+    return read_roles(options, needed)
+
+
+def _transformed(table: UserTable, options: TableSettings) -> UserTable:
+    X = (
+        table.X
+        if row_steps.keeps_zeros(options)
+        else as_dense(table.X, "--scale rows, --floor or --log without --log-offset 1")
+    )
+    X = row_steps.transformed(X, options, table.ids, table.notes)
+    if isinstance(X, np.ndarray) and X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > _LARGEST:
         row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
         raise InputError(
             f"The value {X[row, column]:g} for {table.ids[row]} in '{table.feature_names[column]}' is too large to "
             "compute with. Correct it, or give --missing-words, --ceiling or --log."
         )
-    table = _without_unusable_rows(_averaged(replace(table, X=X), options, fitted=sources is not None), options)
-    X = table.X
-    if options.scales_rows:
-        X = row_steps.scaled_rows(X)
-        table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
-    table = _with_design(table, options)
-    return replace(table, X=X, unscaled=table.X, notes=[*_summary(table, options), *table.notes])
+    return replace(table, X=X)
+
+
+def _with_undetected(
+    table: UserTable, roles: Roles, options: TableSettings, groups: list[str] | None, lowest: float | None
+) -> UserTable:
+    gaps = np.isnan(table.X)
+    if gaps.all():
+        return table
+    gaps[:, np.isin(table.feature_names, table.absent) if table.absent else []] = False
+    if options.missing == "low":
+        return undetected.with_low_values(table, gaps & ~gaps.all(axis=1, keepdims=True), lowest)
+    are_intensities = roles.program.values == "intensities"
+    if options.missing != "auto" or not gaps.any() or not (groups or are_intensities):
+        return table
+    turned = np.transpose if roles.samples_are_rows else np.asarray
+    absent = turned(undetected.absent_from_conditions(turned(gaps), groups))
+    if are_intensities or undetected.gaps_follow_low_values(turned(table.X)):
+        return undetected.with_low_values(table, absent, lowest)
+    if absent.any():
+        table.notes.append("Some gaps span a whole condition. If they mean too little to detect, give --missing low.")
+    return table
+
+
+def _titles(table: UserTable) -> dict[str, str]:
+    """The features' names from the best column that has any. One that several share keeps its id beside it."""
+    headings = (name for pattern in _TITLES for name in table.descriptions if re.fullmatch(pattern, name.casefold()))
+    cells = table.descriptions.get(next(headings, ""), {})
+    titles = {name: cells[name] for name in table.feature_names if re.search(r"[^\W\d]", cells.get(name, ""))}
+    titles = {name: title for name, title in titles.items() if title.casefold() not in MISSING_WORDS}
+    shared = set(repeated(titles.values()))
+    return {name: f"{title} ({name})" if title in shared else title for name, title in titles.items()}
 
 
 def held_out_groups(table: UserTable, options: TableSettings) -> tuple[list[str] | None, list[str]]:
@@ -84,101 +158,109 @@ def _with_design(table: UserTable, options: TableSettings) -> UserTable:
     return replace(table, groups=groups, batches=batches)
 
 
-def _read(options: TableSettings, sources: Mapping[str, str] | None) -> UserTable:
-    roles = read_roles(options, None if sources is None else list(sources))
-    frame, notes = roles.frame, roles.frame.grid.notes
-    labels = np.array(_labels(roles, options), dtype=object)
-    kept, dropped = np.ones(len(roles.ids), dtype=bool), []
+def _read(
+    roles: Roles, options: TableSettings, sources: Mapping[str, str] | None
+) -> tuple[UserTable, dict[str, str] | None]:
+    """The rows that pass the tests and, if a sample sheet is to average them, each id's group."""
+    frame, notes, names = roles.frame, roles.frame.grid.notes, roles.names
+    if roles.categorical and options.scales_rows:
+        raise InputError(
+            "Rows cannot be scaled across measurements and categories. Leave out --scale or --categorical."
+        )
+    carried = sorted({*roles.annotations, *roles.design.values(), *roles.categorical})
+    numbers = np.arange(len(roles.ids))  # stand in for X, so that only the kept rows' cells have to be numbers
+    table = UserTable(
+        ids=roles.ids,
+        feature_names=names,
+        X=numbers,
+        labels=np.array(_labels(roles, options), dtype=object),
+        annotations={frame.names[column]: frame.text(column) for column in carried},
+        notes=notes,
+        sources={},
+        unscaled=None,
+        dropped=[],
+        descriptions={},
+        design={name: frame.names[column] for name, column in roles.design.items()},
+    )
     for test in options.where:
-        fails = kept & ~row_steps.passes(frame, test)
-        dropped += _dropping(roles.ids, fails, f"the test {test} fails", notes)
-        kept &= ~fails
-    if not kept.any():
-        raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
-    rows = np.flatnonzero(kept)
-    X = feature_values(roles, rows, options.decimal)
-    names = [frame.names[column] for column in roles.features] if sources is None else list(sources)
+        passes = row_steps.passes(frame, test)[table.X]
+        if not passes.any():
+            raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
+        table = table.without_rows(~passes, f"the test {test} fails")
+    X = feature_values(roles, options.decimal, table.X)
+    if roles.program.values == "intensities" and (zeros := X == 0).any():
+        notes.append(
+            f"Read {zeros.sum():,} zeros as gaps, since {roles.program.name} writes 0 for what it did not detect."
+        )
+        X[zeros] = np.nan
     if sources is None:
-        twice = repeated(frame.headings[column] for column in roles.features) if options.transpose else []
+        twice = repeated(roles.headings) if options.transpose else []
         averages = bool(twice) and options.repeated_ids == "average"
-        groups = [frame.headings[column] for column in roles.features] if averages else names
-        sources = dict(zip(names, groups, strict=True))
+        sources = dict(zip(names, roles.headings if averages else names, strict=True))
         if twice:
             notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
         if not options.columns and (codes := likely_codes(roles, X)):
             notes.append(
                 f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
-                "--label-column or --annotation-columns."
+                "--label-column, --categorical or --annotation-columns."
             )
-    carried = sorted({*roles.annotations, *roles.design.values()})
-    annotations = {frame.names[column]: frame.rows(rows).text(column) for column in carried}
-    design = {name: frame.names[column] for name, column in roles.design.items()}
-    ids = [roles.ids[row] for row in rows]
     descriptions = {
-        heading: {sources[name]: cells[column] for name, column in zip(names, roles.features, strict=True)}
+        heading: {sources[name]: cell for name, cell in zip(names, cells, strict=True)}
         for heading, cells in roles.descriptions.items()
     }
-    return UserTable(ids, names, X, labels[rows], annotations, notes, dict(sources), X, dropped, descriptions, design)
+    table = _with_absent_columns(replace(table, X=X, sources=dict(sources), descriptions=descriptions))
+    groups = roles.sheet and roles.sheet.of(table.ids).groups(options.average_by, notes)
+    return table, dict(zip(table.ids, groups, strict=True)) if groups else None
+
+
+def _with_absent_columns(table: UserTable) -> UserTable:
+    """Add the columns that a model needs and the table lacks: as gaps or, if that would fill the memory, as zeros."""
+    place = {name: column for column, name in enumerate(table.feature_names)}
+    absent = [name for name in table.sources if name not in place]
+    if not absent:
+        return table
+    n_rows = table.X.shape[0]
+    if sparse.issparse(table.X) and n_rows * len(table.sources) > MAX_CELLS:
+        X = sparse.hstack([table.X, sparse.csr_array((n_rows, 1), dtype=table.X.dtype)], format="csr")
+        table.notes.append(Caution("A sparse table of this size cannot hold gaps, so absent features count as 0."))
+    else:
+        X = np.hstack([dense(table.X), np.full((n_rows, 1), np.nan)])
+    columns = [place.get(name, len(place)) for name in table.sources]
+    return replace(table, X=X[:, columns], feature_names=list(table.sources), absent=absent)
+
+
+def _in_order_of_sheet(table: UserTable, path: str, average_by: list[str]) -> tuple[UserTable, list[str]]:
+    """The table with the samples in the order of the sheet, and the group of each."""
+    sheet = read_sheet(path, table.feature_names, table.notes)
+    sources = dict(zip(table.feature_names, sheet.groups(average_by, table.notes), strict=True))
+    table = replace(table, sources=sources).of_columns(sheet.order)
+    return table, list(table.sources.values())
 
 
 def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
-    notes, words = roles.frame.grid.notes, options.missing_words
+    notes = roles.frame.grid.notes
     if options.labels:
-        return read_labels(options.labels, roles.ids, options.label_column, words, notes)
+        return read_labels(options.labels, roles.ids, options, notes)
     if roles.label is None:
         return [None] * len(roles.ids)
-    labels = tidy_labels(roles.frame.text(roles.label), words, notes)
+    labels = tidy_labels(roles.frame.text(roles.label), options, notes)
     if not any(labels):
         raise InputError(f"'{options.label_column}' holds no labels. Fill in some, or leave out --label-column.")
     return labels
 
 
-def _dropping(ids: Sequence[str], drops: NDArray[np.bool_], reason: str, notes: list[str]) -> list[tuple[str, str]]:
-    names = [ids[row] for row in np.flatnonzero(drops).tolist()]
-    if names:
-        notes.append(f"Dropped {_count(len(names), 'row')} where {reason}: {listing(names)}.")
-    return [(name, reason) for name in names]
-
-
-def _averaged(table: UserTable, options: TableSettings, fitted: bool) -> UserTable:
+def _averaged(table: UserTable, options: TableSettings, row_groups: list[str] | None) -> UserTable:
     """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
-    row_groups = table.ids
-    if path := options.sample_sheet:
-        of_rows = options.transpose or fitted  # samples are the file's columns; a model has its own feature groups
-        samples = table.ids if of_rows else table.feature_names
-        groups = _groups(path, read_keyed(path, samples, None, "group", table.notes), samples, table.notes)
-        if of_rows:
-            row_groups = groups
-        else:
-            table = replace(table, sources=dict(zip(samples, groups, strict=True)))
     groups = list(table.sources.values())
     X = row_steps.averaged_rows(table.X.T, groups).T if repeated(groups) else table.X
+    X = X.tocsr() if sparse.issparse(X) else X
     table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
     if twice := repeated(table.ids):
         action = "averaged" if options.repeated_ids == "average" else "all kept (--repeated-ids average merges them)"
         table.notes.append(f"Rows that share an id were {action}: {listing(twice, 30)}.")
-    if row_groups is table.ids and not (twice and options.repeated_ids == "average"):
+    if row_groups is None and not (twice and options.repeated_ids == "average"):
         return table
-    return _merged_rows(table, row_groups)
-
-
-def _groups(path: str, entries: list[tuple[str, str]], samples: list[str], notes: list[str]) -> list[str]:
-    index, spelling = NameIndex(samples), common_spellings([group for _, group in entries if group], notes)
-    group_of: dict[int, str] = {}
-    for name, group in entries:
-        for sample in index.find(name) if group else ():
-            group = spelling[group]
-            if group_of.setdefault(sample, group) != group:
-                raise InputError(f"{path} puts '{name}' in both '{group_of[sample]}' and '{group}'. Keep one.")
-    if absent := [name for sample, name in enumerate(samples) if sample not in group_of]:
-        raise InputError(
-            f"{path} gives no group for {listing(absent)}. Add them to it, or leave them out with --columns or "
-            "--annotation-columns."
-        )
-    if unknown := [name for name, _ in entries if not index.find(name)]:
-        notes.append(f"{path} names samples that are not being clustered: {listing(unknown)}.")
-    notes.append(f"Averaged {len(samples)} samples into {len(set(group_of.values()))} groups by {path}.")
-    return [group_of[sample] for sample in range(len(samples))]
+    return _merged_rows(table, row_groups or table.ids)
 
 
 def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
@@ -196,39 +278,28 @@ def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
 
 
 def _without_unusable_rows(table: UserTable, options: TableSettings) -> UserTable:
-    if options.missing == "refuse" and np.isnan(table.X).any():
+    if options.missing == "refuse" and not sparse.issparse(table.X) and np.isnan(table.X).any():
         cells = listing(f"{table.ids[i]} in '{table.feature_names[j]}'" for i, j in np.argwhere(np.isnan(table.X)))
         raise InputError(f"Values are missing for {cells}. Fill them in, or give --missing fill or --missing drop.")
-    kept, dropped = np.ones(len(table.ids), dtype=bool), list(table.dropped)
+    kept = np.ones(len(table.ids), dtype=bool)
     for reason, drops in row_steps.reasons_to_drop(table.X, options).items():
-        dropped += _dropping(table.ids, kept & drops, reason, table.notes)
+        table = table.without_rows(drops[kept], reason)
         kept &= ~drops
-    if not kept.any():
-        raise InputError(f"No row of {options.table} is left. {' '.join(table.notes[-2:])}")
-    return replace(_subset(table, np.flatnonzero(kept)), dropped=dropped)
-
-
-def _subset(table: UserTable, rows: Indices) -> UserTable:
-    annotations = {name: [cells[row] for row in rows] for name, cells in table.annotations.items()}
-    ids = [table.ids[row] for row in rows]
-    return replace(table, ids=ids, X=table.X[rows], labels=table.labels[rows], annotations=annotations)
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+    return table
 
 
 def _summary(table: UserTable, options: TableSettings) -> list[str]:
     turned = ", transposed" if options.transpose else ""
-    size = f"{_count(len(table.ids), 'row')} and {_count(len(table.feature_names), 'feature')}"
+    size = f"{counted(len(table.ids), 'row')} and {counted(len(table.feature_names), 'feature')}"
     counts = Counter(label for label in table.labels if label is not None)
     classes = listing((f"{name}: {counts[name]:,}" for name in sorted(counts, key=natural_order)), 50)
     sentences = [
         f"Read {size} from {options.table}{turned}: {listing(table.feature_names)}.",
         f"Labelled rows: {counts.total():,} ({classes})." if counts else "No row is labelled.",
     ]
-    gaps = np.isnan(table.X)
-    if gaps.any():
+    if sparse.issparse(table.X):
+        sentences.append(f"The table is sparse, with {counted(table.X.nnz, 'stored value')}.")
+    elif (gaps := np.isnan(table.X)).any():
         rows = listing(table.ids[row] for row in np.flatnonzero(gaps.any(axis=1)))
-        sentences.append(f"Found {_count(int(gaps.sum()), 'missing value')}, in: {rows}.")
+        sentences.append(f"Found {counted(int(gaps.sum()), 'missing value')}, in: {rows}.")
     return sentences

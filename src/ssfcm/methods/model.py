@@ -11,6 +11,7 @@ from ssfcm.arrays import Matrix, Vector
 from ssfcm.clustering.outliers import outlier_limits
 from ssfcm.config.table import TableSettings
 from ssfcm.data.preparation import ColumnPreparation
+from ssfcm.data.user_table import Encoding, UserTable
 from ssfcm.methods.clusters import Clusters, ColumnScale
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch
@@ -21,6 +22,7 @@ from ssfcm.moments import Table
 STORED_OPTIONS = (
     *("transpose", "id_column", "missing_words", "floor", "ceiling", "log", "log_offset"),
     *("repeated_ids", "missing", "min_range", "scale", "top_features", "batch_column"),
+    *("program", "layer"),
 )
 _LEVELS = np.linspace(0, 1, 101)
 
@@ -37,6 +39,7 @@ class Placement(NamedTuple):
 class Model:
     options: Mapping[str, object]  # how to read and prepare a new table: the values of STORED_OPTIONS
     sources: Mapping[str, str]  # each column to read, and the feature that it goes into
+    encoding: Encoding
     preparation: ColumnPreparation
     components: Any  # the learner's linear map, or None
     scale: ColumnScale | None
@@ -86,7 +89,7 @@ def model_of(
     X: Table,
     preparation: ColumnPreparation,
     options: TableSettings,
-    sources: Mapping[str, str],
+    table: UserTable,
     cluster_names: list[str],
     classes: NDArray[Any],
 ) -> Model:
@@ -102,7 +105,8 @@ def model_of(
         limit, quantiles = float(outlier_limits(distances)), np.quantile(distances, _LEVELS)
     return Model(
         options={name: getattr(options, name) for name in STORED_OPTIONS},
-        sources=sources,
+        sources=table.sources,
+        encoding=table.encoding,
         preparation=preparation,
         components=components,
         scale=fit.scale,

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from ssfcm import __version__
+from ssfcm.data.counts import CountModel
 from ssfcm.data.preparation import ColumnPreparation
+from ssfcm.data.user_table import Encoding
 from ssfcm.errors import InputError
 from ssfcm.methods.clusters import Clusters, ColumnScale
 from ssfcm.methods.estimators import import_class
@@ -19,7 +21,7 @@ from ssfcm.registry import CLUSTERERS
 from ssfcm.storage.files import DamagedFileError, read_archive, write_archive
 
 FORMAT_VERSION = 2
-_PREPARATION = ("kept_", "fill_", "scatter_", "centre_", "spread_")
+_PREPARATION = ("kept_", "fill_", "scatter_", "centre_", "spread_", "loadings_")
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _OF_FITTED_ROWS = ("memberships_", "labels_", "outliers_", "doubtful_labels_", "typicality_")
 
@@ -30,6 +32,9 @@ class _Facts(TypedDict):
     written_by: str
     options: Mapping[str, object]
     columns: list[tuple[str, str]]
+    counts: Any  # the fields of a CountModel, or None
+    categories: dict[str, list[str]]
+    lowest: float | None
     cluster_names: list[str]
     cluster_classes: list[str]
     named_by_class: bool
@@ -55,6 +60,9 @@ def write_model(path: Path, model: Model) -> None:
         written_by=__version__,
         options=model.options,
         columns=list(model.sources.items()),
+        counts=None if model.encoding.counts is None else vars(model.encoding.counts),
+        categories=model.encoding.categories,
+        lowest=model.encoding.lowest,
         cluster_names=model.cluster_names,
         cluster_classes=model.cluster_classes,
         named_by_class=model.named_by_class,
@@ -130,7 +138,9 @@ def _migrated(facts: Any, arrays: Arrays) -> tuple[_Facts, Arrays]:
     is_class = [facts["named_by_class"] and not re.fullmatch(r"new_\d+", name) for name in facts["cluster_names"]]
     classes = [name if known else "" for name, known in zip(facts["cluster_names"], is_class, strict=True)]
     absent = {"distance_quantiles": np.empty(0), "preparation.scatter_": np.zeros(len(arrays["preparation.kept_"]))}
-    return {"cluster_classes": classes, "keeps_form": False} | facts, absent | arrays
+    absent["preparation.loadings_"] = np.empty((0, len(arrays["preparation.kept_"])))
+    neutral = {"cluster_classes": classes, "keeps_form": False, "counts": None, "categories": {}, "lowest": None}
+    return neutral | facts, absent | arrays
 
 
 def _restored(facts: _Facts, arrays: Arrays) -> Model:
@@ -149,6 +159,9 @@ def _restored(facts: _Facts, arrays: Arrays) -> Model:
     return Model(
         options=dict(facts["options"]),
         sources=dict(facts["columns"]),
+        encoding=Encoding(
+            CountModel(**facts["counts"]) if facts["counts"] else None, facts["categories"], facts["lowest"]
+        ),
         preparation=preparation,
         components=components,
         scale=ColumnScale(arrays["scale.centre"], arrays["scale.spread"]) if "scale.centre" in arrays else None,

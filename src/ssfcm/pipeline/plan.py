@@ -1,12 +1,13 @@
 """From a config to all that the rules need: targets, their files, and the cached jobs beneath them."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.config.analysis import AnalysisEntry, AnalysisSettings
 from ssfcm.config.base import config_error
 from ssfcm.config.root import Config, built_in_config
 from ssfcm.config.table import TableSettings
@@ -80,6 +81,20 @@ class StudyTarget(Target):
         return [*super().files, f"{self.folder}/tables/scores.tex", self.check_stamp]
 
 
+@dataclass(frozen=True, kw_only=True)
+class AnalysisTarget(Target):
+    predictions: dict[str, TableSettings]  # each file to write, and the table that it is about
+    prediction_stamp: str
+
+    @property
+    def query_files(self) -> list[str]:
+        return [path for query in self.predictions.values() for path in query.input_files]
+
+    @property
+    def files(self) -> list[str]:
+        return [*super().files, *self.predictions, *([self.prediction_stamp] if self.predictions else [])]
+
+
 class Plan:
     """Checks the config and plans every study and analysis. `root` holds the Snakefile."""
 
@@ -141,7 +156,8 @@ class Plan:
             report_stamp=self._report_stamp(name, results, "report_study", assets),
         )
 
-    def _analysis(self, name: str, options: AnalysisSettings) -> Target:
+    def _analysis(self, name: str, entry: AnalysisEntry) -> AnalysisTarget:
+        options = AnalysisSettings.parse(entry.model_dump(exclude_unset=True, exclude={"predict"}))
         if "seed" not in options.model_fields_set:
             options = options.model_copy(update={"seed": self.config.seed})
         with located(f"analyses.{name}.method"):
@@ -150,8 +166,14 @@ class Plan:
         task = AnalysisTask(options=options, method=method, sources=sources)
         job = self.jobs.add(Job("analyses", self.jobs.named(name, task.plain()), task, options.input_files))
         results = digest(job.name)
-        return Target(
+        predictions = _predictions(name, entry)
+        queries = [query.model_dump(exclude_unset=True) for query in predictions.values()]
+        files = [path for query in predictions.values() for path in query.input_files]
+        predicting = digest(results, queries, self.jobs.sources("predict", files=files).plain()) if queries else ""
+        return AnalysisTarget(
             name=name,
+            predictions=predictions,
+            prediction_stamp=f"results/{name}/predictions/.predicted-{predicting}",
             jobs=[job],
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
@@ -167,6 +189,19 @@ class Plan:
         checksums = sorted(map(file_checksum, [_REPORT / "common/base.html", *assets]))
         drawing = digest(results, self.config.figures.plain(), self.jobs.sources(script).code, checksums)
         return f"results/{name}/.report-{drawing}"
+
+
+def _predictions(name: str, entry: AnalysisEntry) -> dict[str, TableSettings]:
+    """Each table to predict, under a file that is named after it."""
+    shared = entry.model_dump(include={"absent_features"})
+    found: dict[str, TableSettings] = {}
+    for number, query in enumerate(entry.predict, 1):
+        options = TableSettings.parse(shared | query.model_dump(exclude_unset=True))
+        _check_files(options, f"analyses.{name}.predict")
+        stem = re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst))?$", "", Path(query.table).name, count=1)
+        stem = f"results/{name}/predictions/" + re.sub(r"[^\w.-]", "_", stem)
+        found[f"{stem}-{number}.csv" if f"{stem}.csv" in found else f"{stem}.csv"] = options
+    return found
 
 
 def _check_files(options: TableSettings, place: str) -> None:

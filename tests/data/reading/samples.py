@@ -4,6 +4,7 @@ import numpy as np
 
 from ssfcm.config.table import TableSettings
 from ssfcm.data.table import read_user_table
+from ssfcm.moments import dense
 
 IDS = ["007", "SEPT2", "1E5", "gène 4", "NA", "g6"]
 FEATURES = ["0h", "2h", "10h"]
@@ -32,7 +33,7 @@ def read(folder, content, name="table.csv", **options):
 def assert_is_the_sample(table):
     assert table.ids == IDS
     assert table.feature_names == FEATURES
-    np.testing.assert_array_equal(table.X, VALUES)
+    np.testing.assert_array_equal(dense(table.X), VALUES)
     assert table.labels.tolist() == LABELS
 
 

@@ -96,6 +96,7 @@ def test_h5ad_clusters_x_and_carries_obs(tmp_path, sparse):
     X = csr_matrix(VALUES) if sparse else VALUES
     anndata.AnnData(X, obs=obs, var=pd.DataFrame(index=names["var"])).write_h5ad(tmp_path / "a.h5ad")
     table = read_user_table(TableSettings(table=tmp_path / "a.h5ad", label_column="kind"))
+    assert hasattr(table.X, "nnz") == sparse
     assert_is_the_sample(table)
     assert list(table.annotations) == ["depth"]
 

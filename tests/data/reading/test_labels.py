@@ -1,5 +1,6 @@
 import pytest
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.keyed import read_pairs
 from ssfcm.data.reading.labels import tidy_labels
 from ssfcm.errors import InputError
@@ -69,7 +70,7 @@ def test_unusable_labels_are_refused(tmp_path, name, content, message):
     ],
 )
 def test_spellings_of_labels(cells, labels):
-    assert tidy_labels(cells, [], []) == labels
+    assert tidy_labels(cells, TableSettings(table="a"), []) == labels
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What kind of thing each cell holds, and the values of those that are numbers."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Vector
+from ssfcm.data.reading.grid import Grid
 from ssfcm.errors import InputError
 
 # The kinds of cell. WHOLE and NUMBER say only that a cell looks numeric: `to_numbers` decides whether it is.
@@ -43,6 +44,18 @@ def cell_kinds(texts: pa.Array, missing_words: Iterable[str]) -> Indices:
     kinds[is_missing.to_numpy(zero_copy_only=False)] = MISSING
     kinds[pc.binary_length(texts).to_numpy() == 0] = BLANK
     return kinds
+
+
+def grid_kinds(grid: Grid, missing_words: Sequence[str]) -> Indices:
+    """The kind of each of the grid's cells."""
+    typed = (np.rint(grid.numbers) != grid.numbers).view(np.int8) + np.int8(WHOLE)
+    typed[np.isinf(grid.numbers)] = NUMBER
+    if missing_words:
+        typed[
+            np.isin(grid.numbers, [rough_value(word) for item in missing_words for word in _parts(item) or [item]])
+        ] = MISSING
+    typed[np.isnan(grid.numbers)] = BLANK
+    return np.concatenate([cell_kinds(grid.texts, missing_words), typed])[grid.places]
 
 
 def _parts(item: str) -> list[str]:

@@ -36,14 +36,14 @@ def _records(path: str, lines: Iterable[str], separator: str) -> Iterator[tuple[
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line, width = 1, 2
+    line, width = 1, 0
     try:
         for cells in reader:
             if reader.line_num > line and _swallows_rows(cells, separator, width):
                 raise csv.Error
             if cells:
                 yield line, cells
-                width = max(len(cells), 2)
+                width = len(cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
@@ -54,12 +54,25 @@ def _records(path: str, lines: Iterable[str], separator: str) -> Iterator[tuple[
 
 def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
     """Whether a quoted cell that runs over several lines has taken in what look like rows of the table."""
-    spanning = (cell for cell in cells if "\n" in cell.rstrip("\n"))
-    return any(cell.count(separator) >= width - 1 for cell in spanning)
+    for cell in cells:
+        if "\n" not in cell.rstrip("\n"):
+            continue
+        taken = [line.split(separator) for line in cell.splitlines()[1:]]
+        is_unclosed = cell.endswith("\n") and cell is cells[-1] and len(cells) != width
+        for parts in taken:
+            n_numbers = sum(bool(_NUMERIC.match(part.strip())) for part in parts)
+            if len(parts) > 1 and (is_unclosed or (n_numbers and (len(cells) != width or len(parts) == width))):
+                return True
+        # Two stray marks in neighbouring lines take in the end of one row and the start of the next.
+        pieces = [part.strip() for line in cell.splitlines() for part in line.split(separator)]
+        if len(pieces) > width > 1 and 2 * sum(bool(_NUMERIC.match(piece)) for piece in pieces) >= width:
+            return True
+    return False
 
 
 def _likely_separator(lines: list[str]) -> str:
     sample = [line for line in lines if line.strip() and not line.startswith(("#", "!", "```"))][-30:] or lines
+    sample = re.sub(r'"[^"]*"', lambda cell: cell[0].replace("\n", " "), "".join(sample)).splitlines()
     numeric_share = {}
     for separator in SEPARATOR_NAMES:
         rows = [_cells_of(line[:5000], separator) for line in sample]

@@ -1,10 +1,15 @@
 """The body of a table, with named columns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+import pyarrow as pa
+
 from ssfcm.arrays import Indices
+from ssfcm.data.reading.cells import cell_kinds
 from ssfcm.data.reading.grid import Grid
 from ssfcm.data.reading.names import ColumnFinder, made_unique
 
@@ -31,6 +36,19 @@ class Frame:
 
     def text(self, column: int) -> list[str]:
         return self.grid.text(self.places[:, column])
+
+    def with_columns(self, columns: Mapping[str, list[str]], missing_words: Sequence[str]) -> Self:
+        """Add columns of text from another file."""
+        texts = pa.array([cell for cells in columns.values() for cell in cells], pa.large_string())
+        numbers = np.arange(len(texts), dtype=np.int32).reshape(len(columns), -1).T
+        return replace(
+            self,
+            grid=replace(self.grid, texts=pa.concat_arrays([self.grid.texts, texts])),
+            places=np.hstack([self.places, numbers + len(self.grid.texts)]),
+            kinds=np.hstack([self.kinds, cell_kinds(texts, missing_words)[numbers]]),
+            headings=[*self.headings, *columns],
+            positions=np.append(self.positions, self.positions.max() + 1 + np.arange(len(columns))),
+        )
 
     def rows(self, rows: Indices) -> Self:
         return replace(self, places=self.places[rows], kinds=self.kinds[rows])

@@ -22,5 +22,8 @@ def apply_gct_counts(grid: Grid) -> None:
             f"The GCT file {grid.source} announces {n_rows} rows and {n_samples} samples, but has {found_rows} and "
             f"{found_samples}. Copy it again if it is cut short, or else correct its second line."
         )
+    for metadata in (grid.places[3 : 3 + n_annotation_rows], grid.places[3:, 1 : 1 + n_annotation_columns]):
+        cells = np.array(grid.text(metadata.ravel()), dtype=object).reshape(metadata.shape)
+        metadata[(cells == "-666") | (cells == "-666.0")] = ABSENT  # the format's word for missing
     grid.header, grid.n_annotation_rows = 2, n_annotation_rows
     grid.annotation_positions = range(1, 1 + n_annotation_columns)

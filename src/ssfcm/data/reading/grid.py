@@ -1,13 +1,13 @@
-"""The cells of a file as text, whatever its format."""
+"""The cells of a file, whatever its format."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssfcm.arrays import Indices
+from ssfcm.arrays import Indices, Vector
 from ssfcm.data.reading.limits import check_cells
 from ssfcm.errors import InputError
 
@@ -18,7 +18,10 @@ _SPACES = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff\x1a"
 
 @dataclass
 class Grid:
-    """Cell (i, j) is `texts[places[i, j]]`. One flat Arrow array keeps long and wide tables equally cheap."""
+    """Cell (i, j) is `texts[places[i, j]]`. One flat Arrow array keeps long and wide tables equally cheap.
+
+    A negative place is one in `numbers`, for a cell that has never been text.
+    """
 
     source: str
     texts: pa.Array
@@ -29,13 +32,75 @@ class Grid:
     header: int | None = None  # the row of names, where the format fixes it
     n_annotation_rows: int = 0  # directly below it
     annotation_positions: Sequence[int] = ()  # columns that the format itself sets apart from the measurements
+    has_index: bool = False  # whether the format says that the first column names the rows
+    numbers: Vector = field(default_factory=lambda: np.empty(0))
     notes: list[str] = field(default_factory=list)
 
     def text(self, places: Indices) -> list[str]:
-        return self.texts.take(places).to_pylist()
+        cells = self.texts.take(np.maximum(places, ABSENT)).to_pylist()
+        typed = np.flatnonzero(places < 0)
+        for k, value in zip(typed.tolist(), self.numbers[places[typed]].tolist(), strict=True):
+            cells[k] = repr(value).removesuffix(".0") if value == value else ""
+        return cells
 
     def line_of(self, place: int) -> int:
-        return int(self.lines[np.searchsorted(np.cumsum(self.widths), place)])
+        return int(self.lines[(self.places == place).any(axis=1).argmax()])
+
+
+def block(cells: Indices, rows: Indices, columns: Indices) -> Indices:
+    """`cells[np.ix_(rows, columns)]`, without a copy where they are consecutive, as in most large tables."""
+    by_row, by_column = (
+        slice(k[0], k[-1] + 1) if len(k) and (np.diff(k) == 1).all() else np.asarray(k, dtype=np.intp)
+        for k in (rows, columns)
+    )
+    return cells[by_row][:, by_column]
+
+
+def grid_of_columns(source: str, columns: Sequence[tuple[str, pa.Array]]) -> Grid:
+    """A grid from named, typed columns."""
+    names = pa.array([name for name, _ in columns], pa.large_string())
+    top = grid_of_cells(source, [names], [1] if columns else [], [len(columns)])
+    top.header = 0
+    return with_columns_below(top, [values for _, values in columns], np.arange(len(columns[0][1])) + 2)
+
+
+def with_columns_below(top: Grid, columns: Sequence[pa.Array], lines: Indices) -> Grid:
+    """Add rows to a grid of text. Columns of numbers stay numbers."""
+    n_top, n_rows = len(top.lines), len(lines)
+    typed = np.array([_holds_numbers(values) for values in columns])
+    numbers = np.empty((typed.sum(), n_rows))
+    for target, column in zip(numbers, np.flatnonzero(typed).tolist(), strict=True):
+        target[:] = columns[column].to_numpy(zero_copy_only=False)
+    texts = [pc.utf8_trim(_as_text(columns[column]), _SPACES) for column in np.flatnonzero(~typed).tolist()]
+    starts = np.empty(len(columns), dtype=np.int32)
+    starts[typed] = np.arange(-len(numbers), 0) * n_rows
+    starts[~typed] = len(top.texts) + np.arange(len(texts)) * n_rows
+    places = np.empty((n_top + n_rows, len(columns)), dtype=np.int32, order="F")  # as the numbers lie
+    places[:n_top] = top.places
+    np.add(starts, np.arange(n_rows, dtype=np.int32)[:, None], out=places[n_top:])
+    return replace(
+        top,
+        texts=pa.concat_arrays([top.texts, *texts]),
+        numbers=numbers.ravel(),
+        places=places,
+        lines=np.append(top.lines, lines),
+        widths=np.append(top.widths, np.full(n_rows, len(columns))),
+    )
+
+
+def _holds_numbers(values: pa.Array) -> bool:
+    if pa.types.is_integer(values.type):  # a long id would lose digits
+        return all(abs(end or 0) < 10**15 for end in pc.min_max(values).as_py().values())
+    return pa.types.is_floating(values.type)
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    try:
+        text = values.cast(pa.large_string())
+    except pa.ArrowException:
+        text = pa.array([None if item is None else str(item) for item in values.to_pylist()], pa.large_string())
+    return text.fill_null("")
 
 
 def grid_of_cells(source: str, cells: Sequence[pa.Array], lines: Sequence[int], widths: Sequence[int]) -> Grid:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -45,11 +46,17 @@ def _is_remark(cells: list[str], names: NameIndex) -> bool:
     return cells[0].startswith(("#", "```")) and not names.find(cells[0]) and sum(map(bool, cells)) == 1
 
 
-def read_keyed(
-    path: str, names: Sequence[str], value_column: str | None, what: str, notes: list[str]
-) -> list[tuple[str, str]]:
-    """The name and value in each line of a file whose columns may come in any order, with or without a header."""
-    index = NameIndex(names)
+def read_keyed(path: str, names: Sequence[str], value_column: str | None, notes: list[str]) -> list[tuple[str, str]]:
+    """The name and the label in each line."""
+    headings, body, key = read_columns(path, NameIndex(names), names, notes)
+    value = _label_column(path, headings, body, key, value_column)
+    return [(cells[key], cells[value]) for cells in body if cells[key]]
+
+
+def read_columns(
+    path: str, index: NameIndex, names: Sequence[str], notes: list[str]
+) -> tuple[list[str], list[list[str]], int]:
+    """The headings, the lines and the column of names, in a file of any order of columns, with or without a header."""
     records = _records(path, index, notes)
     known = [[bool(cell and index.find(cell)) for cell in cells] for _, cells in records]
     if not any(map(any, known)):
@@ -60,16 +67,33 @@ def read_keyed(
         )
     # Distinct names count, because class codes such as 1 and 2 may also be ids.
     columns = list(zip(*(cells for _, cells in records), strict=True))
-    key = int(np.argmax([sum(bool(index.find(cell)) for cell in set(column) - {""}) for column in columns]))
+    hits = [sum(bool(index.find(cell)) for cell in set(column) - {""}) for column in columns]
+    key = int(np.argmax(hits))
+    if key == 0 and len(columns) > 2 and (titles := _beside_row_numbers(records)):
+        distinct = [k for k in range(1, len(columns)) if 2 * hits[k] >= len(records) - 1 or suggests_id(titles[k])]
+        rivals = [k for k in distinct if hits[k] and not suggests_label(titles[k])]
+        key = max(rivals, key=lambda k: (suggests_id(titles[k]), hits[k]), default=0)
+        if key:
+            notes.append(f"The ids in {path} are from '{titles[key]}', and its first column is taken as row numbers.")
     first = next(k for k, row in enumerate(known) if row[key])
     header = _header(records[:first], records[first:], key)
     below = records[0 if header is None else header + 1 :]
     body = [cells for _, cells in below if index.find(cells[key]) or sum(map(bool, cells)) > 1]
     headings = [""] * len(columns) if header is None else records[header][1]
-    if header is not None and _is_one_short(headings, body):
+    if header is not None and _is_one_short(headings, body, key):
         headings = ["", *headings[:-1]]
-    value = _value_column(path, headings, body, key, value_column, what)
-    return [(cells[key], cells[value]) for cells in body if cells[key]]
+    return headings, body, key
+
+
+def _beside_row_numbers(records: list[Record]) -> list[str] | None:
+    """The headings, if the first column may be R's or pandas' row numbers: whole numbers without a name."""
+    start = next((k for k, (_, cells) in enumerate(records) if cells[0].isdecimal()), 0)
+    if start == 0 or not all(cells[0].isdecimal() for _, cells in records[start:] if sum(map(bool, cells)) > 1):
+        return None
+    headings = records[start - 1][1]
+    if folded(headings[0]) in ("", "x", "unnamed: 0", "index", "row", "...1", "#"):
+        return headings
+    return ["", *headings[:-1]] if not headings[-1] and any(cells[-1] for _, cells in records[start:]) else None
 
 
 def _header(above: list[Record], body: list[Record], key: int) -> int | None:
@@ -81,11 +105,16 @@ def _header(above: list[Record], body: list[Record], key: int) -> int | None:
     return named[0] if named else fullest
 
 
-def _is_one_short(headings: list[str], body: list[list[str]]) -> bool:
-    return bool(headings[0]) and not headings[-1] and not suggests_id(headings[0]) and all(row[-1] for row in body)
+def _is_one_short(headings: list[str], body: list[list[str]], key: int) -> bool:
+    return (
+        bool(headings[0])
+        and not headings[-1]
+        and all(row[-1] for row in body)
+        and (not suggests_id(headings[0]) or key > 0)
+    )
 
 
-def _value_column(path: str, headings: list[str], body: list[list[str]], key: int, name: str | None, what: str) -> int:
+def _label_column(path: str, headings: list[str], body: list[list[str]], key: int, name: str | None) -> int:
     if name is not None:
         return ColumnFinder(headings, range(1, len(headings) + 1)).one(name)
     others = [k for k in range(len(headings)) if k != key and any(cells[k] for cells in body)]
@@ -93,16 +122,15 @@ def _value_column(path: str, headings: list[str], body: list[list[str]], key: in
         others = [k for k in others if headings[k] or not any(headings)] or others  # R's row numbers have no name
     for preferred in (
         others,
-        [k for k in others if folded(headings[k]) == what],
-        [k for k in others if suggests_label(headings[k]) or (what == "group" and "time" in folded(headings[k]))],
+        [k for k in others if folded(headings[k]) == "label"],
+        [k for k in others if suggests_label(headings[k])],
     ):
         if len(preferred) == 1:
             return preferred[0]
     if not others:
-        raise InputError(f"{path} has names but no {what} beside them. Give each line a name and its {what}.")
-    fix = "Choose one with --label-column" if what == "label" else f"Name one of them '{what}'"
+        raise InputError(f"{path} has names but no label beside them. Give each line a name and its label.")
     found = listing(headings[k] or f"column {k + 1}" for k in others)
-    raise InputError(f"Several columns of {path} could hold the {what}: {found}. {fix}.")
+    raise InputError(f"Several columns of {path} could hold the label: {found}. Choose one with --label-column.")
 
 
 def read_pairs(path: str, ids: Sequence[str], notes: list[str]) -> tuple[Indices, Indices]:
@@ -118,6 +146,8 @@ def read_pairs(path: str, ids: Sequence[str], notes: list[str]) -> tuple[Indices
     columns = list(zip(*(cells for _, cells in records), strict=True))
     hits = [sum(bool(index.find(cell)) for cell in column) + any(column) / 2 for column in columns]
     others = [k for k in range(len(columns)) if k != kind_column]
+    if len(others) > 2 and _beside_row_numbers(records):
+        others = others[1:]
     ends = sorted(sorted(others, key=lambda k: (-hits[k], abs(k - kind_column)))[:2])
     pairs: dict[str, dict[tuple[int, int], None]] = {"must": {}, "cannot": {}}
     skipped: dict[str, dict[str, None]] = {"not among the rows": {}, "on several rows": {}, "paired with itself": {}}
@@ -150,6 +180,7 @@ def read_pairs(path: str, ids: Sequence[str], notes: list[str]) -> tuple[Indices
     return must, cannot
 
 
+@lru_cache(maxsize=2**16)
 def _pair_kind(cell: str) -> str | None:
     word = folded(cell).removesuffix(".")
     return "must" if _MUST.fullmatch(word) else "cannot" if _CANNOT.fullmatch(word) else None

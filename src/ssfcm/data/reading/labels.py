@@ -2,36 +2,47 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import MISSING_WORDS
 from ssfcm.data.reading.keyed import read_keyed
 from ssfcm.data.reading.names import NameIndex, folded
 from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
-from ssfcm.errors import InputError, listing
+from ssfcm.errors import Caution, InputError, listing
 
 Labels = list[str | None]
 _NO_LABEL = {"", *MISSING_WORDS, "unknown", "unlabelled", "unlabeled"}
 
 
-def tidy_labels(cells: Sequence[str], missing_words: Iterable[str], notes: list[str]) -> Labels:
+def tidy_labels(cells: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:
     """None for a blank or a word for missing, and one spelling, the commonest, for each class."""
     counts = Counter(cells)
-    absent = _NO_LABEL | {folded(word) for item in missing_words for word in item.split(",")}
+    absent = {folded(word) for item in options.missing_words for word in item.split(",")}
+    if options.exact_labels:
+        return [None if cell in ("", "NA") or folded(cell) in absent else cell for cell in cells]
+    absent |= _NO_LABEL
     if "+" in counts:
         absent = absent - {"-"}  # a test's result, not a gap
+    n_notes = len(notes)
     spelling = common_spellings([cell for cell in cells if folded(cell) not in absent], notes)
     name_of = {cell: spelling.get(cell) for cell in counts}
     if words := [f"'{cell}' ({counts[cell]})" for cell, name in name_of.items() if cell and name is None]:
         notes.append(f"Read as no label: {listing(words)}.")
+    if len(notes) > n_notes:
+        notes.append("--exact-labels takes each label as it was typed.")
     return [name_of[cell] for cell in cells]
+
+
+def spelling_key(cell: str) -> str:
+    return re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", folded(cell).removesuffix("."))
 
 
 def common_spellings(cells: Sequence[str], notes: list[str]) -> dict[str, str]:
     """For each cell, the commonest of the spellings that differ only in case, spaces, a full stop or 1 against 1.0."""
     counts, spellings = Counter(cells), defaultdict(list)
     for cell in sorted(counts, key=lambda cell: (-counts[cell], len(cell.encode()))):
-        spellings[re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", folded(cell).removesuffix("."))].append(cell)
+        spellings[spelling_key(cell)].append(cell)
     name_of: dict[str, str] = {}
     for key, variants in spellings.items():
         name = key if re.fullmatch(r"-?\d+[.,]0+", variants[0]) else " ".join(variants[0].split())
@@ -41,18 +52,16 @@ def common_spellings(cells: Sequence[str], notes: list[str]) -> dict[str, str]:
     return name_of
 
 
-def read_labels(
-    path: str, ids: Sequence[str], column: str | None, missing_words: Iterable[str], notes: list[str]
-) -> Labels:
-    suffix = format_suffix(path)
+def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:
+    suffix, column = format_suffix(path), options.label_column
     if suffix in (".cls", ".gmt") and column is not None:
         raise InputError(f"{path} has no columns to choose from. Give either --labels or --label-column.")
     if suffix == ".cls":
-        return tidy_labels(_read_cls(path, len(ids), notes), missing_words, notes)
-    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, "label", notes)
+        return tidy_labels(_read_cls(path, len(ids), notes), options, notes)
+    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, notes)
     index = NameIndex(ids)
     claims: list[set[str]] = [set() for _ in ids]
-    tidied = tidy_labels([label for _, label in entries], missing_words, notes)
+    tidied = tidy_labels([label for _, label in entries], options, notes)
     for (name, _), label in zip(entries, tidied, strict=True):
         for row in index.find(name) if label is not None else ():
             claims[row].add(str(label))
@@ -101,9 +110,25 @@ def _read_cls(path: str, n_rows: int, notes: list[str]) -> list[str]:
             f"{path} has {len(tokens)} labels, but the table has {n_rows} rows to cluster. A CLS file labels every "
             "sample in order; if the samples are the table's columns, give --transpose."
         )
-    if set(map(folded, seen)) <= set(map(folded, names)):
-        return tokens
     numbered = {str(number): name for number, name in enumerate(names)}
-    meaning = numbered if set(seen) <= set(numbered) else dict(zip(seen, names, strict=False))
-    notes.append(f"In {path}, {listing(f'{token} is {meaning[token]}' for token in seen)}.")
+    by_appearance = dict(zip(seen, names, strict=False))
+    if set(map(folded, seen)) <= set(map(folded, names)):
+        meaning = {token: token for token in seen}
+    else:
+        meaning = numbered if set(seen) <= set(numbered) else by_appearance
+        notes.append(f"In {path}, {_reading(meaning, seen)}.")
+    if set(seen) <= set(numbered) and any(
+        numbered[token] != by_appearance[token] or numbered[token] != meaning[token] for token in seen
+    ):
+        notes.append(
+            Caution(
+                f"{path} can be read in several ways. GenePattern counts names from 0 ({_reading(numbered, seen)}), "
+                f"and GSEA takes them by first appearance ({_reading(by_appearance, seen)}). Here "
+                f"{_reading(meaning, seen)}. To settle it, write the classes' names in the third line."
+            )
+        )
     return [meaning[token] for token in tokens]
+
+
+def _reading(meaning: dict[str, str], tokens: list[str]) -> str:
+    return listing(f"{token} is {meaning[token]}" for token in tokens)

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
 from ssfcm.config.table import TableSettings
-from ssfcm.data.reading.cells import BLANK, NUMBER, TEXT, WHOLE, cell_kinds, rough_value
+from ssfcm.data.reading.cells import BLANK, NUMBER, TEXT, WHOLE, grid_kinds, rough_value
 from ssfcm.data.reading.delimited import SEPARATOR_NAMES
 from ssfcm.data.reading.frame import Frame
-from ssfcm.data.reading.grid import Grid
+from ssfcm.data.reading.grid import Grid, block
 from ssfcm.data.reading.header import find_header
 from ssfcm.data.reading.names import folded, repeated, suggests_id
 from ssfcm.errors import InputError, listing
@@ -21,8 +21,9 @@ _UNITS = re.compile(r"|units?:?|\W+|[(\[].*[)\]]")
 
 def find_table(grid: Grid, options: TableSettings) -> Frame:
     """The table's body under its column names. What is left out is noted in `grid.notes`."""
-    kinds = cell_kinds(grid.texts, options.missing_words)[grid.places]
+    kinds = grid_kinds(grid, options.missing_words)
     filled = np.flatnonzero((kinds != BLANK).any(axis=1))
+    kinds = np.ascontiguousarray(kinds)  # rows are picked from here on
     if not len(filled):
         raise InputError(f"{grid.source} is empty. Check that it was saved or exported whole.")
     later = kinds[filled[min(len(filled) // 4, 50) :]]  # titles would outvote the body of a small table
@@ -57,8 +58,7 @@ def find_table(grid: Grid, options: TableSettings) -> Frame:
     headings = [headings[column] for column in columns]
     if twice := [name for name in repeated(headings) if name]:
         grid.notes.append(f"Several columns share a name, and are told apart as '{twice[0]} (1)': {listing(twice)}.")
-    cells = np.ix_(body, columns)
-    return Frame(grid, grid.places[cells], kinds[cells], headings, columns + 1)
+    return Frame(grid, block(grid.places, body, columns), block(kinds, body, columns), headings, columns + 1)
 
 
 def _preview(grid: Grid, row: int) -> str:
@@ -101,6 +101,9 @@ def _is_footer(
     if words and re.match("#|!|```", words[0]) and (kinds[rows[-1]] < WHOLE).all():
         return True
     named = bool(words) and _SUMMARY.fullmatch(words[0].casefold()) is not None
+    joined = re.fullmatch(r"(.+?)\s+[-+]?[\d.,]+", words[0]) if words else None  # as in `Mean 5.2`, a cell short
+    if joined and _SUMMARY.fullmatch(joined[1].casefold()) and grid.widths[rows[-1]] < grid.widths[rows[0]]:
+        return True
     if named and not transposed:
         # Unless it is a label or another value that other rows have too.
         return words[0] not in grid.text(grid.places[rows[:-1], cells.index(words[0])])

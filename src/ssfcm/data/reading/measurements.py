@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeGuard
 
 import numpy as np
@@ -12,11 +12,19 @@ from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, to_numbers
 from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.frame import Frame
-from ssfcm.data.reading.grid import ABSENT
+from ssfcm.data.reading.grid import ABSENT, block
 from ssfcm.data.reading.layout import find_table
-from ssfcm.data.reading.names import NameIndex
+from ssfcm.data.reading.limits import as_dense
+from ssfcm.data.reading.names import NameIndex, repeated
+from ssfcm.data.reading.programs import Program, columns_matching, recognised, without_other_rows
 from ssfcm.data.reading.roles import code_columns, find_id_column, numeric_columns
-from ssfcm.errors import InputError, listing
+from ssfcm.data.reading.sheets import Sheet, read_sheet
+from ssfcm.errors import Caution, InputError, listing
+from ssfcm.moments import Table
+
+_IDENTIFYING = re.compile(
+    r"(.*[\W_])?((tele)?phone|mobile|fax|zip|zip.?code|post(al)?.?code|ssn)([\W_].*)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -25,57 +33,122 @@ class Roles:
 
     frame: Frame
     ids: list[str]
-    features: list[int]
+    names: list[str]  # of the features
+    headings: list[str]  # the same as typed, which may repeat
     annotations: list[int]
     label: int | None
-    descriptions: dict[str, list[str]]  # of a transposed table's features, with a cell for each column of `frame`
+    descriptions: dict[str, list[str]]  # with a cell for each feature
     design: dict[str, int]  # the columns of groups and batches, by the names that the options give them
+    categorical: list[int]
+    program: Program
+    sheet: Sheet | None  # one that groups the rows, to be averaged
+    samples_are_rows: bool
+    features: list[int] = field(default_factory=list)
+    matrix: Table = None  # the features, if they are not in `frame`
 
 
 def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     """Read the table and give each column its role. `needed` names the features, for a model that is already fitted."""
     grid = read_grid(options.table, options)
     frame = find_table(grid, options)
+    program = recognised(frame) if options.program == "auto" else Program()
+    frame = without_other_rows(frame, program)
     label_name = None if options.labels else options.label_column
     design_names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
-    if needed is not None:  # a model names its batch column, which a new table may lack
-        design_names = [name for name in design_names if frame.finder.knows(name) or _names_a_row(frame, name)]
     set_aside = [*frame.finder.parts(options.annotation_columns), *design_names]
-    in_rows = [part for part in set_aside if options.transpose and not frame.finder.knows(part)]
-    carried = set(frame.finder.several(part for part in set_aside if part not in in_rows))
+    in_columns = [part for part in set_aside if frame.finder.knows(part)]
+    carried = set(frame.finder.several(in_columns))
     carried |= {k for k, position in enumerate(frame.positions) if position - 1 in grid.annotation_positions}
     chosen = frame.finder.several(options.columns)
-    label = frame.finder.one(label_name) if label_name and not options.transpose else None
+    if not chosen:
+        carried.update(*columns_matching(frame, program.annotations))
+        chosen = dict.fromkeys(next(iter(columns_matching(frame, program.samples)), []), False)
+    label = frame.finder.get(label_name) if label_name and not options.transpose else None
     taken = carried | {column for column, alone in chosen.items() if alone} | ({label} if label is not None else set())
-    if needed is not None and not options.transpose:
-        taken |= {column for columns in map(NameIndex(frame.names).find, needed) for column in columns}
-    id_column = _id_column(frame, options.id_column, taken, bool(chosen) or needed is not None)
+    if not options.transpose:
+        taken.update(frame.finder.several(options.categorical), *map(NameIndex(frame.names).find, needed or ()))
+    stated_ids = [*columns_matching(frame, program.ids), *([[0]] if grid.has_index and 0 not in taken else [])]
+    if stated_ids and options.id_column is None:
+        id_column: int | None = stated_ids[0][0]
+    else:
+        id_column = _id_column(frame, options.id_column, taken, bool(chosen) or needed is not None)
     ids = _ids(frame, id_column)
     descriptions: dict[str, list[str]] = {}
     if options.transpose:
         frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
-        label = frame.finder.one(label_name) if label_name else None
-        id_column, chosen, carried = None, {}, {*frame.finder.several(in_rows), *range(grid.n_annotation_rows)}
+        id_column, chosen, carried = None, {}, set(range(grid.n_annotation_rows))
+    n_own = len(frame.headings)
+    frame, sheet = with_sheet(frame, ids, options, of_rows=options.transpose or needed is not None)
+    label = frame.finder.one(label_name) if label_name else None
+    design = design_columns(frame, options, needed is not None)
+    elsewhere = [part for part in set_aside if part not in (*in_columns, *design_names)]
+    carried |= {*frame.finder.several(elsewhere), *design.values(), *range(n_own, len(frame.headings))}
+    numeric = numeric_columns(frame)
     others = [column for column in range(len(frame.headings)) if column not in (id_column, label)]
+    words = {*np.flatnonzero(~numeric & (frame.kinds > MISSING).any(axis=0)).tolist()}
+    named_words = {column for column, alone in chosen.items() if alone and column in words and column not in carried}
+    categorical = sorted({*frame.finder.several(options.categorical), *named_words}.intersection(others))
     if needed is None:
-        features = _features(frame, others, chosen, carried)
+        features = _features(frame, others, chosen, carried | set(categorical), may_be_empty=bool(categorical))
+        names = [frame.names[column] for column in features]
     else:
-        features = _matched_features(frame, needed, id_column)
-    words = ~numeric_columns(frame) & (frame.kinds > MISSING).any(axis=0)
-    carried |= {*np.flatnonzero(words).tolist(), *code_columns(frame)}
-    annotations = sorted(carried.intersection(others).difference(features))
+        candidates = ["" if column == id_column else name for column, name in enumerate(frame.names)]
+        matched = matched_features(candidates, frame.headings, needed, options, frame.noun)
+        names, features = list(matched), list(matched.values())
+    annotations = sorted(
+        (carried | words | set(code_columns(frame))).intersection(others).difference(features, categorical)
+    )
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    design = {name: frame.finder.one(name) for name in design_names}
-    return Roles(frame, ids, features, annotations, label, descriptions, design)
+    if not chosen and needed is None and not options.transpose and (odd := list(filter(_IDENTIFYING.fullmatch, names))):
+        grid.notes.append(
+            Caution(f"Clustered, though these seem to be contact details: {listing(odd)}. Give --annotation-columns.")
+        )
+    return Roles(
+        frame=frame,
+        ids=ids,
+        names=names,
+        headings=[frame.headings[column] for column in features],
+        annotations=annotations,
+        label=label,
+        descriptions={heading: [cells[column] for column in features] for heading, cells in descriptions.items()},
+        design=design,
+        categorical=categorical,
+        program=program,
+        sheet=sheet,
+        samples_are_rows=options.transpose,
+        features=features,
+    )
+
+
+def with_sheet(frame: Frame, ids: list[str], options: TableSettings, of_rows: bool) -> tuple[Frame, Sheet | None]:
+    """A sheet about the rows adds its columns to the frame. It is returned too, if it is to average them."""
+    if not (options.sample_sheet and of_rows):
+        return frame, None
+    sheet = read_sheet(options.sample_sheet, ids, frame.grid.notes)
+    named = [None if options.labels else options.label_column, options.group_column, options.batch_column]
+    named += [
+        *options.annotation_columns,
+        *options.categorical,
+        *(re.split("[!<>=]", test)[0] for test in options.where),
+    ]
+    if sheet.only_groups and not any(name and sheet.finder.knows(name) for name in named):
+        return frame, sheet
+    if unlisted := sorted(set(range(len(ids))).difference(sheet.order)):
+        frame.grid.notes.append(f"{sheet.path} says nothing of {listing(ids[row] for row in unlisted)}.")
+    if not options.average_by:
+        frame.grid.notes.append(f"Joined the columns of {sheet.path}. No samples are averaged without --average-by.")
+    return frame.with_columns(sheet.columns, options.missing_words), sheet if options.average_by else None
+
+
+def design_columns(frame: Frame, options: TableSettings, fitted: bool) -> dict[str, int]:
+    """A model names its batch column, which a new table may lack."""
+    names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
+    return {name: frame.finder.one(name) for name in names if not fitted or frame.finder.get(name) is not None}
 
 
 def names_a_column(name: str | None) -> TypeGuard[str]:
     return name is not None and name.casefold() != "none"
-
-
-def _names_a_row(frame: Frame, name: str) -> bool:
-    return bool(NameIndex(frame.text(0)).find(name))
 
 
 def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated: bool) -> int | None:
@@ -117,7 +190,9 @@ def _transposed(
     return turned, [frame.headings[column] or frame.names[column] for column in samples], descriptions
 
 
-def _features(frame: Frame, candidates: list[int], chosen: dict[int, bool], carried: set[int]) -> list[int]:
+def _features(
+    frame: Frame, candidates: list[int], chosen: dict[int, bool], carried: set[int], may_be_empty: bool = False
+) -> list[int]:
     usable = numeric_columns(frame)
     usable[code_columns(frame)] = False
     candidates = [column for column in candidates if column not in carried and (not chosen or column in chosen)]
@@ -125,7 +200,7 @@ def _features(frame: Frame, candidates: list[int], chosen: dict[int, bool], carr
     if empty := [frame.names[column] for column in candidates if not has_values[column]]:
         frame.grid.notes.append(f"Dropped, as {frame.noun}s without any value: {listing(empty)}.")
     features = [column for column in candidates if has_values[column] and (usable[column] or chosen.get(column))]
-    if not features:
+    if not features and not may_be_empty:
         raise InputError(
             f"{frame.grid.source} has no {frame.noun} of measurements left to cluster among {listing(frame.names)}. "
             "Check the file, or name them with --columns."
@@ -133,27 +208,46 @@ def _features(frame: Frame, candidates: list[int], chosen: dict[int, bool], carr
     return features
 
 
-def _matched_features(frame: Frame, needed: Sequence[str], id_column: int | None) -> list[int]:
-    index = NameIndex(frame.names)
-    found = [[column for column in index.find(name) if column != id_column] for name in needed]
-    absent = [name for name, columns in zip(needed, found, strict=True) if not columns]
-    if absent:
-        turn = "--transpose" if frame.noun == "column" else "--no-transpose"
-        hint = f"If the table is the other way round, give {turn}." if len(absent) == len(needed) else "Add them."
+def matched_features(
+    names: Sequence[str], headings: Sequence[str], needed: Sequence[str], options: TableSettings, noun: str
+) -> dict[str, int]:
+    """The column of each feature that a model needs and the table has."""
+    index = NameIndex(names)
+    found = {name: columns[0] for name in needed if (columns := index.find(name))}
+    absent = [name for name in needed if name not in found]
+    if absent and (options.absent_features == "refuse" or len(absent) > len(found)):
+        turn = "--no-transpose" if options.transpose else "--transpose"
+        hint = "Add them, or give --absent-features gaps, which takes up to half of them as missing."
+        hint = hint if found else f"If the table is the other way round, give {turn}."
         raise InputError(
-            f"{frame.grid.source} lacks {len(absent)} of the {len(needed)} {frame.noun}s that the model needs: "
+            f"{options.table} lacks {len(absent)} of the {len(needed)} {noun}s that the model needs: "
             f"{listing(absent, 30)}. {hint}"
         )
-    return [columns[0] for columns in found]
+    twins = repeated(headings[column] for column in found.values() if headings[column])
+    if twins and options.repeated_ids != "average" and (np.diff(list(found.values())) < 0).any():
+        raise InputError(
+            f"Several {noun}s share a name ({listing(twins)}), and {options.table} has its {noun}s in another order "
+            "than the model's table, so they cannot be told apart. Restore the order, or fit again with distinct "
+            "names or --repeated-ids average."
+        )
+    return found
 
 
-def feature_values(roles: Roles, rows: Indices, decimal: str | None) -> Matrix:
+def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
     """The features of these rows, with NaN where missing. Any other cell that is no number is refused."""
     frame, grid = roles.frame, roles.frame.grid
-    cells = np.ix_(rows, np.array(roles.features))
-    places, kinds = frame.places[cells], frame.kinds[cells]
+    if roles.matrix is not None:
+        X = roles.matrix if len(rows) == len(roles.ids) else roles.matrix[rows]
+        values = X if isinstance(X, np.ndarray) else X.data
+        if np.isinf(values).any():
+            raise InputError(f"{grid.source} holds infinite values. Correct them, or choose another --layer.")
+        return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
+    places, kinds = (block(cells, rows, np.array(roles.features)) for cells in (frame.places, frame.kinds))
     _check_lines_are_whole(frame, places, kinds)
-    present = kinds > MISSING
+    X = grid.numbers[np.minimum(places, -1)] if len(grid.numbers) else np.empty(places.shape)
+    X[kinds <= MISSING] = np.nan
+    typed = (places < 0) & ~np.isinf(X)
+    present = (kinds > MISSING) & ~typed
     spots = places[present]
 
     def describe(k: int) -> str:
@@ -162,7 +256,7 @@ def feature_values(roles: Roles, rows: Indices, decimal: str | None) -> Matrix:
         return f"line {grid.line_of(spots[k])} ('{text[:40]}' for {roles.ids[rows[row]]} in {frame.noun} '{name}')"
 
     values, mark = to_numbers(
-        grid.texts.take(spots), decimal, grid.separator, lambda k: f"{grid.source}, {describe(k)}"
+        grid.texts.take(np.maximum(spots, ABSENT)), decimal, grid.separator, lambda k: f"{grid.source}, {describe(k)}"
     )
     bad = np.flatnonzero(np.isnan(values))
     if len(bad):
@@ -175,7 +269,6 @@ def feature_values(roles: Roles, rows: Indices, decimal: str | None) -> Matrix:
         )
     if mark == ",":
         grid.notes.append("Numbers were read with a decimal comma.")
-    X = np.full(places.shape, np.nan)
     X[present] = values
     return X
 
@@ -194,6 +287,8 @@ def _check_lines_are_whole(frame: Frame, places: Indices, kinds: Indices) -> Non
 
 def likely_codes(roles: Roles, X: Matrix) -> list[str]:
     """The features that stand out in a table of fractions as class codes or serial numbers would."""
+    if not roles.features:
+        return []
     kinds = roles.frame.kinds[:, roles.features]
     whole = np.flatnonzero(~((kinds == NUMBER) | (kinds == TEXT)).any(axis=0))
     if len(whole) >= min(4, X.shape[1] / 2):

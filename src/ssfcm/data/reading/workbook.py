@@ -9,7 +9,7 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ssfcm.data.reading.grid import Grid, grid_of_rows
-from ssfcm.data.reading.limits import check_bytes, check_cells
+from ssfcm.data.reading.limits import MAX_CELLS, check_bytes, check_cells
 from ssfcm.errors import InputError, listing, unknown_name
 
 
@@ -19,11 +19,24 @@ def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Gr
             _check_declared_sizes(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _chosen_sheet(path, book, sheet)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(name)
+        rows = cells.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read ({error}). Unzip it, remove its password, or save it again."
         ) from error
+    for (top, left), (bottom, right) in cells.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):  # a label for a block of rows
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left] if any(cell != "" for cell in row) else ""
+        elif (
+            top < len(rows)
+            and left > 0
+            and rows[top][0] != ""
+            and isinstance(rows[top][min(left, len(rows[top]) - 1)], str)
+        ):
+            for column in range(left + 1, min(right + 1, len(rows[top]))):  # for a block of samples, in a named row
+                rows[top][column] = rows[top][left]
     numbered = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
     grid = grid_of_rows(path, numbered)
     if len(book.sheet_names) > 1:
@@ -36,11 +49,16 @@ def _check_declared_sizes(path: str, data: bytes) -> None:
         check_bytes(path, sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             with archive.open(name) as member:
-                # One stray cell in a far corner makes the reader allocate the whole rectangle.
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                check_cells(path, int(corner[2]), columns)
+            if corner and int(corner[2]) * _column_number(corner[1]) > MAX_CELLS:
+                # One value in a far corner makes the reader allocate the whole rectangle. An empty cell does not.
+                filled = re.findall(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/c>)', archive.read(name))
+                n_columns = max(map(_column_number, {letters for letters, _ in filled}), default=0)
+                check_cells(path, max((int(row) for _, row in filled), default=0), n_columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
 
 
 def _chosen_sheet(path: str, book: CalamineWorkbook, sheet: str | None) -> str:

@@ -94,7 +94,7 @@ def cluster_table(
     chosen = [counted.fit.choice] if counted.fit.choice else []
     say([*(f"Warning: {message}" for message in raised), *chosen])
     names = _cluster_names(counted.fit, side)
-    model = model_of(counted.fit, X, preparation, options, table.sources, names, side.classes)
+    model = model_of(counted.fit, X, preparation, options, table, names, side.classes)
     return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised)
 
 

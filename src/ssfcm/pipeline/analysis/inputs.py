@@ -7,12 +7,15 @@ from ssfcm.data.reading.keyed import read_pairs
 from ssfcm.data.reading.names import natural_order
 from ssfcm.data.table import UserTable, read_user_table
 from ssfcm.errors import listing
+from ssfcm.moments import dense
 from ssfcm.pipeline.analysis.progress import aligned
 from ssfcm.side_information import UNLABELLED, SideInformation, contradictions
 
+MOST_PAIRS = 50_000
+
 
 def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, list[str]]:
-    """The table, its side information, and a warning if some pairs contradict the rest."""
+    """The table, its side information, and the warnings about them."""
     table = read_user_table(options)
     classes = sorted(set(table.labels) - {None}, key=lambda name: (natural_order(name), name))
     code_of = {name: code for code, name in enumerate(classes)}
@@ -20,6 +23,12 @@ def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, 
     must = cannot = np.empty((0, 2), dtype=np.intp)
     if options.pairs:
         must, cannot = read_pairs(options.pairs, table.ids, table.notes)
+    if len(must) + len(cannot) > MOST_PAIRS:
+        share, rng = MOST_PAIRS / (len(must) + len(cannot)), np.random.default_rng(options.seed)
+        must, cannot = (rng.permutation(pairs)[: max(round(share * len(pairs)), 1000)] for pairs in (must, cannot))
+        table.notes.append(
+            f"Of so many pairs, a random {len(must):,} must-links and {len(cannot):,} cannot-links are used."
+        )
     side = SideInformation(np.array(classes, dtype=object), codes, must, cannot)
     named = [
         f"{kind} ({table.ids[i]}, {table.ids[j]})" for kind, pairs in contradictions(side).items() for i, j in pairs
@@ -28,11 +37,11 @@ def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, 
         f"These pairs contradict the labels or the other pairs: {listing(named, 30)}. "
         "All are used as given; correct or remove the wrong ones."
     )
-    return table, side, [warning] if named else []
+    return table, side, [*table.warnings, *([warning] if named else [])]
 
 
 def preview(table: UserTable, size: int = 5) -> list[str]:
     """The top left corner of the table, as it was read."""
-    rows = zip(table.ids[:size], table.labels, table.X[:, :size], strict=False)
+    rows = zip(table.ids[:size], table.labels, dense(table.X[:size, :size]), strict=False)
     cells = [[name, label or "", *(f"{value:.6g}" for value in values)] for name, label, values in rows]
     return aligned([["id", "label", *table.feature_names[:size]], *cells])

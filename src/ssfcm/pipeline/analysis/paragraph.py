@@ -39,6 +39,7 @@ def _preparation(result: Clustered) -> list[str]:
     offset = f" after adding {options.log_offset:g}" if options.log_offset else ""
     steps = [
         (options.where, f"Rows were selected by {' and '.join(options.where)}."),
+        *((True, step) for step in table.steps),
         (options.floor is not None, f"Values below {options.floor or 0:g} were raised to that floor."),
         (options.ceiling is not None, f"Values above {options.ceiling or 0:g} were lowered to that ceiling."),
         (options.log, f"Logarithms were taken to base {options.log}{offset}."),
@@ -46,6 +47,7 @@ def _preparation(result: Clustered) -> list[str]:
         (options.min_range, f"Rows with a range below {options.min_range or 0:g} were dropped."),
         (table.dropped, f"In all, {len(table.dropped):,} rows were excluded."),
         (options.scales_rows, "Each row was scaled to mean 0 and standard deviation 1."),
+        (len(result.model.preparation.loadings_), "Gaps were filled by probabilistic principal component analysis."),
         (len(result.features) < len(table.feature_names), "The features with the largest variance were kept."),
         (options.scales_columns, "Each feature was scaled to mean 0 and standard deviation 1."),
     ]

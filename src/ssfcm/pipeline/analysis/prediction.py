@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ssfcm.config.table import TableSettings
+from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.names import folded, natural_order
 from ssfcm.data.table import UserTable, read_user_table
 from ssfcm.errors import listing
@@ -25,7 +26,8 @@ def predict_table(model_path: str | Path, options: TableSettings, destination: P
     """`options` say how to read the new table; it is prepared as the model's own was."""
     model = read_model(model_path)
     given = options.model_dump(exclude_unset=True)
-    table = read_user_table(TableSettings.parse({**model.options, **given}), model.sources)
+    stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
+    table = read_user_table(TableSettings.parse({**stored, **given}), model.sources, model.encoding)
     say(table.notes)
     placed = model.place(model.see(table.X), None if table.batches is None else np.array(table.batches))
     write_csv(destination, membership_columns(table, model, placed, []))
@@ -41,8 +43,26 @@ def predict_table(model_path: str | Path, options: TableSettings, destination: P
         say(_scores(model, scored))
 
 
+def _absence(model: Model, table: UserTable) -> list[str]:
+    """How much the features that the table lacks mattered."""
+    if not table.absent:
+        return []
+    preparation, lacking = model.preparation, set(table.absent)
+    present = {feature for column, feature in model.sources.items() if column not in lacking}
+    is_absent = np.array([table.feature_names[column] not in present for column in preparation.kept_])
+    weights = getattr(model.clusters.estimator, "feature_weights_", np.empty(0))
+    if model.components is not None or np.shape(weights) != is_absent.shape:
+        stretch = 1 if model.components is None else (model.components**2).sum(axis=0)
+        weights = stretch * (np.where(preparation.scatter_.any(), preparation.scatter_, 1) / preparation.spread_) ** 2
+    share = np.sum(weights, where=is_absent) / (np.sum(weights) or 1)
+    return [
+        f"{len(lacking):,} of the model's {len(model.sources):,} features are absent, and were taken as gaps: "
+        f"{listing(table.absent, 5)}. They held {share:.1%} of the weight."
+    ]
+
+
 def _warnings(model: Model, table: UserTable, placed: Placement) -> list[str]:
-    found = []
+    found = [*table.warnings, *_absence(model, table)]
     preparation = model.preparation
     means, spreads = (values[preparation.kept_] for values in means_and_spreads(table.X))
     # A model of format 1 lacks its own spreads, and then the new table's must serve.

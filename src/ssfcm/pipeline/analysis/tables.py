@@ -114,7 +114,7 @@ def weight_columns(table: UserTable, features: Sequence[str], weights: Vector) -
 
 
 def described(table: UserTable, features: Sequence[str]) -> Columns:
-    return [(heading, [cells[name] for name in features]) for heading, cells in table.descriptions.items()]
+    return [(heading, [cells.get(name, "") for name in features]) for heading, cells in table.descriptions.items()]
 
 
 def change_columns(table: UserTable, preparation_kept: Indices) -> Columns:

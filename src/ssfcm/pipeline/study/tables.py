@@ -3,14 +3,18 @@
 from pathlib import Path
 
 from ssfcm.data.groups import group_numbers
+from ssfcm.data.reading.limits import as_dense
 from ssfcm.data.table import held_out_groups, read_user_table
 from ssfcm.pipeline.study.datasets import write_dataset
 from ssfcm.pipeline.study.reading import TableTask
 
 
 def store_table(task: TableTask, path: str | Path) -> None:
-    table = read_user_table(task.options)
+    table = read_user_table(task.options, row_wise=True)
     groups, cautions = held_out_groups(table, task.options)
-    notes = [*table.notes, *cautions]
+    notes = [*table.notes, *table.warnings, *cautions]
     print("\n".join(f"{task.dataset}: {note}" for note in notes))
-    write_dataset(path, task.dataset, table.X, table.labels, notes, group_numbers(groups), group_numbers(table.batches))
+    X = as_dense(
+        table.X, "A study", "Choose genes with `columns`, since `top_features` comes later, or use a `layer` of obsm"
+    )
+    write_dataset(path, task.dataset, X, table.labels, notes, group_numbers(groups), group_numbers(table.batches))

@@ -4,11 +4,13 @@ Figures are designed in inches, for 10-point text. With a fixed width they have 
 legends flow into fewer columns.
 """
 
+import logging
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from io import BytesIO
 from itertools import cycle, islice
 from math import ceil
@@ -17,8 +19,10 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 import pandas as pd
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ssfcm.config.figures import FigureStyle
 from ssfcm.storage.cells import as_text
@@ -57,7 +61,7 @@ def drawing(style: FigureStyle) -> Iterator[None]:
     chosen: Any = {} if style.style == "default" else style.style
     _style.set(style)
     with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")  # `_find_glyphs` says it once
         yield
 
 
@@ -117,6 +121,7 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
     """Write `stem`.FORMAT for each format and `stem`.csv, and return the PNG for the page to embed."""
     figure = drawn.figure
     figure.set_size_inches(*(figure.get_size_inches() * (1 if style.width_mm else style.size, style.size)))
+    _find_glyphs(figure)
     images = {}
     for extension in dict.fromkeys(["png", *style.formats]):
         buffer = BytesIO()
@@ -128,6 +133,52 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
             partial.write_bytes(images[extension])
     write_text(f"{stem}.csv", _as_csv(drawn.data))
     return images["png"]
+
+
+def _find_glyphs(figure: Figure) -> None:
+    """Give any text that its font cannot draw, such as Chinese, the installed fonts that can."""
+    for axes in figure.axes:
+        axes.get_xticklabels(), axes.get_yticklabels()  # which fills in their text
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            font = font_manager.findfont(text.get_fontproperties())
+            lacking = {
+                character for character in text.get_text() if character.isprintable() and not _draws(font, character)
+            }
+            families = sorted({family for family in map(_family_with, lacking) if family})
+            text.set_fontfamily([*text.get_fontfamily(), *families])
+
+
+def _draws(font: str, character: str) -> bool:
+    return bool(font_manager.get_font(font).get_char_index(ord(character)))
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    for font in _installed_fonts():
+        if _draws(font.fname, character):
+            return font.name
+    _warn_of_boxes()
+    return None
+
+
+@cache
+def _installed_fonts() -> list[font_manager.FontEntry]:
+    manager = font_manager.fontManager
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError):  # Matplotlib lists the fonts only once, and cannot read all
+            manager.addfont(path)
+    # Last Resort has a box for every character.
+    usable = [font for font in manager.ttflist if "Last" not in font.name and Path(font.fname).is_file()]
+    return sorted((font for font in usable if font.style == "normal"), key=lambda font: (font.weight != 400, font.name))
+
+
+@cache
+def _warn_of_boxes() -> None:
+    logging.getLogger("ssfcm").warning(
+        "Warning: no installed font has some characters of your names, so the figures show boxes. Install one that "
+        "does, such as Noto Sans CJK, and run again."
+    )
 
 
 def _as_csv(data: pd.DataFrame) -> str:

@@ -1,0 +1,121 @@
+"""The conventions of the programs that write tables: which columns and rows of theirs are no measurements."""
+
+import re
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Literal
+
+import numpy as np
+
+from ssfcm.data.reading.frame import Frame
+from ssfcm.errors import Caution, InputError, listing
+
+
+@dataclass(frozen=True)
+class Program:
+    """Columns are given as patterns, in lower case and separated by bars."""
+
+    name: str = ""
+    marks: str = ""  # columns that, all together, show that this program wrote the table
+    ids: str = ""  # the first that is present names the rows
+    annotations: str = ""
+    samples: str = ""  # the first pattern that matches picks the measurements
+    flags: str = ""  # a + in one of these marks a row to drop
+    other_rows: str = ""  # a regular expression for the ids of such rows; without `marks`, these show the program
+    values: Literal["counts", "intensities", ""] = ""  # an intensity of 0 was not detected
+    caution: str = ""
+
+
+PROGRAMS = (
+    Program(
+        "featureCounts",
+        marks="geneid|chr|start|end|strand|length",
+        ids="geneid",
+        annotations="chr|start|end|strand|length",
+        values="counts",
+    ),
+    Program(
+        "HTSeq", other_rows="__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$", values="counts"
+    ),
+    Program("STAR", other_rows="N_(unmapped|multimapping|noFeature|ambiguous)$", values="counts"),
+    Program(
+        "DESeq2",
+        marks="basemean|log2foldchange",
+        annotations="basemean|log2foldchange|lfcse|stat|pvalue|padj|svalue",
+    ),
+    Program("edgeR", marks="logfc|logcpm", annotations="logfc|logcpm|lr|f|pvalue|fdr"),
+    Program("limma", marks="logfc|aveexpr", annotations="logfc|aveexpr|t|f|p.value|adj.p.val|b|ci.l|ci.r"),
+    Program(
+        "MaxQuant",
+        marks="protein ids|peptide*",
+        ids="protein ids",
+        samples="lfq intensity *|reporter intensity corrected *|intensity *",
+        flags="reverse|potential contaminant|contaminant|only identified by site",
+        other_rows="(REV|CON)__",
+        values="intensities",
+    ),
+    Program(
+        "DIA-NN",
+        marks="protein.group|protein.names",
+        ids="precursor.id|protein.group",
+        annotations="protein.*|genes|first.protein.description|n.*sequences|proteotypic|precursor.*|*.sequence",
+        values="intensities",
+    ),
+    Program(
+        "REDCap",
+        marks="record_id|*_complete",
+        ids="record_id",
+        caution="REDCap writes categories as numbers. Name such columns with --categorical.",
+        annotations="*_complete|redcap_*",
+    ),
+)
+
+
+def columns_matching(frame: Frame, patterns: str) -> list[list[int]]:
+    """For each pattern that matches any heading, the columns that it matches."""
+    if not patterns:
+        return []
+    headings = [heading.casefold() for heading in frame.headings]
+    found = ([k for k, name in enumerate(headings) if fnmatchcase(name, pattern)] for pattern in patterns.split("|"))
+    return [columns for columns in found if columns]
+
+
+def recognised(frame: Frame) -> Program:
+    """The program that wrote the table, or one without a name or conventions."""
+    for program in PROGRAMS:
+        if program.marks:
+            if len(columns_matching(frame, program.marks)) == len(program.marks.split("|")):
+                return program
+        elif any(re.match(program.other_rows, name) for name in frame.text(0)):
+            if program.name == "STAR" and len(frame.headings) == 4 and not any(frame.headings):
+                return replace(
+                    program, caution="STAR's three columns count one sample in three ways. Join the samples' files."
+                )
+            return program
+    return Program()
+
+
+def without_other_rows(frame: Frame, program: Program) -> Frame:
+    """Leave out the program's summary rows, decoys and contaminants, and say which program it is."""
+    if not program.name:
+        return frame
+    notes = frame.grid.notes
+    notes.append(f"Recognised a table from {program.name}; --program none reads it as any other.")
+    if program.caution:
+        notes.append(Caution(program.caution))
+    names = frame.text(next((columns[0] for columns in columns_matching(frame, program.ids)), 0))
+    reasons = {
+        f"marked '{frame.names[column]}'": np.array(frame.text(column)) == "+"
+        for column, *_ in columns_matching(frame, program.flags)
+    }
+    if program.other_rows:
+        kind = "of decoys or contaminants" if program.flags else "of summary counts"
+        reasons[kind] = np.array([bool(re.match(program.other_rows, name)) for name in names])
+    kept = np.ones(len(names), dtype=bool)
+    for reason, drops in reasons.items():
+        if dropped := [names[row] for row in np.flatnonzero(kept & drops).tolist()]:
+            notes.append(f"Dropped {len(dropped):,} row{'s' * (len(dropped) > 1)} {reason}: {listing(dropped, 5)}.")
+        kept &= ~drops
+    if not kept.any():
+        raise InputError(f"{frame.grid.source} holds only rows that {program.name} sets apart. Check the file.")
+    return frame.rows(np.flatnonzero(kept))

@@ -1,0 +1,117 @@
+"""Counts, sample sheets, categories and gaps, and that a new table is treated as the first was."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ssfcm.config.table import TableSettings
+from ssfcm.data import counts
+from ssfcm.data.preparation import ColumnPreparation
+from ssfcm.data.table import read_user_table
+from ssfcm.errors import InputError
+from tests.data.reading.samples import read, save
+
+
+def simulated(n_changing=0):
+    """600 genes by 12 samples, of which every other one is four times as deep."""
+    rng = np.random.RandomState(0)  # its stream is frozen
+    means = np.outer(rng.lognormal(4.5, 1.2, 600), [1, 4] * 6)
+    means[:n_changing, 6:] *= 5
+    shapes = 1 / (0.03 + 2 / means.mean(axis=1, keepdims=True))
+    values = rng.negative_binomial(shapes, shapes / (shapes + means))
+    return pd.DataFrame(values, columns=[f"s{k}" for k in range(12)]).rename(index="g{}".format).rename_axis("gene")
+
+
+def again(folder, first, content, **options):
+    settings = TableSettings.parse({"table": save(folder, content, "new.csv"), **options})
+    return read_user_table(settings, first.sources, first.encoding)
+
+
+def test_size_factors_and_transform_agree_with_pydeseq2():
+    X = simulated().to_numpy().T
+    model = counts.fit_counts(X)
+    # From DeseqDataSet.vst(use_design=False) of PyDESeq2 0.5.4.
+    np.testing.assert_allclose(model.sizes_of(X)[:4], [0.501768, 2.003003, 0.501707, 2.020435], rtol=1e-5)
+    np.testing.assert_allclose(model.transform(X)[0, :6], [10.279, 8.595, 8.867, 11.233, 10.506, 6.145], atol=0.1)
+
+
+def test_unequal_depth_draws_a_warning_and_normalising_removes_it(tmp_path):
+    content = simulated().to_csv()
+    (warning,) = read(tmp_path, content, transpose=True, log=2, log_offset=1).warnings
+    assert "--normalise" in warning and f"{simulated().sum().max():,}" in warning
+    table = read(tmp_path, content, transpose=True, normalise="counts")
+    assert not table.warnings and np.ptp(table.X.mean(axis=1)) < 0.1
+    one = again(tmp_path, table, simulated()[["s3"]][::-1].to_csv(), transpose=True)
+    np.testing.assert_allclose(one.X, table.X[[3]])
+
+
+def test_in_a_study_no_sample_changes_another(tmp_path):
+    def values(frame):
+        options = TableSettings(table=save(tmp_path, frame.to_csv()), transpose=True, normalise="counts")
+        return read_user_table(options, row_wise=True).X[1:]
+
+    np.testing.assert_array_equal(values(simulated()), values(simulated().assign(s0=7)))
+
+
+def test_genes_must_change_by_more_than_their_noise(tmp_path):
+    sheet = save(tmp_path, "sample,group\n" + "".join(f"s{k},{'ab'[k // 6]}\n" for k in range(12)), "sheet.csv")
+    kept = read(tmp_path, simulated(40).to_csv(), normalise="counts", sample_sheet=sheet).ids
+    assert len({f"g{k}" for k in range(40)} & set(kept)) >= 38 and len(kept) < 50
+    with pytest.raises(InputError, match="No gene differs"):
+        read(tmp_path, simulated().to_csv(), normalise="counts", sample_sheet=sheet)
+    assert (
+        len(read(tmp_path, simulated().to_csv(), normalise="counts", sample_sheet=sheet, gene_filter="none").ids) == 600
+    )
+
+
+TABLE = "gene,a,b,c,d,e\ng,1,3,4,8,16\nh,2,2,1,7,5\n"
+SHEET = "sample,group,time,plate\na,ctl,0,p\nb,ctl,0,q\nc,ctl,1,p\nd,trt,0,q\ne,trt,1,p\n"
+
+
+def test_a_sheet_crosses_group_and_time(tmp_path):
+    sheet = save(tmp_path, SHEET, "sheet.csv")
+    table = read(tmp_path, TABLE, sample_sheet=sheet)
+    assert table.feature_names == ["ctl time 0", "ctl time 1", "trt time 0", "trt time 1"]
+    assert table.X[0].tolist() == [2, 4, 8, 16]
+    assert read(tmp_path, TABLE, sample_sheet=sheet, average_by="plate").X[0].tolist() == [7, 5.5]
+
+
+def test_a_sheet_gives_samples_their_labels_and_batches(tmp_path):
+    options = {"label_column": "group", "batch_column": "plate", "where": "time=0"}
+    table = read(tmp_path, TABLE, transpose=True, sample_sheet=save(tmp_path, SHEET, "sheet.csv"), **options)
+    assert (table.ids, table.labels.tolist(), table.batches) == (list("abd"), ["ctl", "ctl", "trt"], list("pqq"))
+    assert table.X.tolist() == [[1, 2], [3, 2], [8, 7]]
+
+
+@pytest.mark.parametrize("options", [{"categorical": "sex"}, {"columns": "age,sex"}])
+def test_categories_are_encoded_alike_in_a_new_table(tmp_path, options):
+    table = read(tmp_path, "id,sex,age\nx,F,30.5\ny,M,41\nz,f,52\n", **options)
+    assert table.feature_names == ["age", "sex=F", "sex=M"]
+    assert table.X.tolist() == [[30.5, 1, 0], [41, 0, 1], [52, 1, 0]]
+    assert again(tmp_path, table, "id,age,Sex\nv,20.5,m\nw,30,M\n").X.tolist() == [[20.5, 0, 1], [30, 0, 1]]
+
+
+def test_repeated_and_absent_features_in_a_new_table(tmp_path):
+    table = read(tmp_path, "id,D,a,b,D\nx,1.5,2,3,4\ny,5,6,7,9\n")
+    with pytest.raises(InputError, match=r"share a name \(D\)"):
+        again(tmp_path, table, "id,D,b,a,D\nx,4,3,2,1.5\ny,9,7,6,5\n")
+    lacking = "id,D,a,D\nx,1.5,2,4\ny,5,6,9\n"
+    with pytest.raises(InputError, match="--absent-features gaps"):
+        again(tmp_path, table, lacking)
+    np.testing.assert_array_equal(again(tmp_path, table, lacking, absent_features="gaps").X[0], [1.5, 2, np.nan, 4])
+
+
+def test_scaling_nearly_flat_rows_names_the_filter(tmp_path):
+    X = np.random.default_rng(0).normal(0, 0.05, (60, 4)) + np.outer(np.arange(60) < 30, [0, 1, 2, 3])
+    content = pd.DataFrame(X, columns=list("abcd")).rename(index="g{}".format).to_csv()
+    (warning,) = read(tmp_path, content, scale="rows").warnings
+    assert warning.startswith("30 of 60 rows")
+    assert len(read(tmp_path, content, scale="rows", min_range=float(warning.split()[-1][:-1])).ids) == 30
+
+
+def test_filled_rows_stay_with_their_group():
+    rng = np.random.default_rng(0)
+    truth = np.repeat([0.0, 10, 20], 40)[:, None] + rng.normal(size=(120, 4))
+    X = truth.copy()
+    X[::4, 0] = np.nan
+    assert np.abs(ColumnPreparation().fit(X).transform(X) - truth).max() < 5  # a median would be 10 away
