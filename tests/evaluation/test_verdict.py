@@ -43,8 +43,8 @@ def parrot_comparisons(groups):
 
 def test_no_fold_sees_a_group_that_it_is_scored_on():
     labels, pairs = parrot_comparisons(groups=True)
-    assert (labels["n"], labels["n_groups"], pairs["n"]) == (400, 100, 300)
-    assert labels["with"] == 0.5 and abs(pairs["with"] - 0.5) < 0.12
+    assert (labels["n"], labels["n_groups"]) == (400, 100) and 35 <= pairs["n_groups"] <= 52
+    assert labels["with"] == 0.5 and abs(pairs["with"] - 0.5) < 0.2
     assert {labels["verdict"], pairs["verdict"]} == {"no_clear_difference"}
     assert parrot_comparisons(groups=False)[0]["with"] > 0.95  # so the groups are what stopped it
 

@@ -48,6 +48,22 @@ def test_a_batch_that_leans_to_one_cluster_makes_no_marker():
     assert set(find_markers(X, clusters, batch).feature) == {0}
 
 
+def test_neither_one_patients_replicates_nor_a_few_known_values_make_markers():
+    rng = np.random.default_rng(0)
+    groups = np.maximum(np.arange(100), 19)
+    X = rng.normal(size=(100, 1000))[groups] + 0.2 * rng.normal(size=(100, 1000))
+    assert find_markers(X, (groups == 19).astype(int), groups=groups).empty
+    X[4:], X[:4] = np.nan, rng.normal(size=(4, 1000))
+    assert find_markers(X, np.arange(100) % 2).empty
+
+
+def test_numbered_plates_are_categories_and_a_stray_word_leaves_ages_numbers():
+    plates = np.arange(120) % 12
+    annotations = {"plate": plates.astype(str).tolist(), "age": ["<1", *map(str, 200 * (plates[1:] % 2) + range(119))]}
+    found = associations(annotations, plates % 2, "12", categorical=["plate"]).set_index("annotation")
+    assert (found.strength > 0.8).all() and found.n.to_dict() == {"plate": 120, "age": 119}
+
+
 def test_enrichment_is_fishers_one_sided_test_on_the_measured_genes():
     genes = [f"g{number}" for number in range(200)]
     sets = {"hit": {*genes[10:40], "not measured"}, "miss": set(genes[100:120])}
@@ -78,6 +94,8 @@ def test_annotations_that_say_nothing_are_left_out_and_spellings_are_merged():
         (["2 h", "30min", "1d", "0h"], [3, 1, 0, 2]),
         (["t11.5 g/r ratio", "t0.5 g/r ratio", "t2 g/r ratio"], [1, 2, 0]),
         (["WT 4h", "KO 0h", "WT 0h", "KO 4h", "WT 2h", "KO 2h"], [2, 4, 0, 1, 5, 3]),
+        (["15 min", "-30 min", "0 min"], [1, 2, 0]),
+        (["WT-8h", "WT-2h", "WT-0h"], [2, 1, 0]),
         (["spo0", "spo30", "spo2"], []),  # these have no unit, and 30 may be minutes
         (["CD4", "CD8", "CD3"], []),
         (["S3", "S1", "S2"], []),

@@ -121,6 +121,23 @@ def test_random_must_links_do_not_help(tmp_path):
     assert found.summary["verdict"] != "helped" and found["memberships"].cluster.value_counts().max() < 140
 
 
+def test_pairs_that_all_share_one_row_are_one_case(tmp_path):
+    X = np.random.default_rng(0).normal(size=(100, 20))
+    found = Analysis(tmp_path, as_table(X), [(0, row, "cannot") for row in range(1, 61)], clusters=2)
+    assert found.summary["verdict"] == "not_tested" and "no_structure" in found.summary["concerns"]
+
+
+def test_one_label_for_each_class_is_not_tested_and_voids_nothing(tmp_path):
+    found = Analysis(tmp_path, as_table(blobs(90, 6)[0], label=[*"abcdef", *[""] * 84]), label_column="label")
+    assert (found.summary["verdict"], found.summary["concerns"]) == ("not_tested", []) and len(found["markers"]) == 6
+
+
+def test_labels_too_few_to_test_do_not_vouch_for_noise(tmp_path):
+    X = np.random.default_rng(0).normal(size=(100, 5))
+    found = Analysis(tmp_path, as_table(X, label=[*"aabb", *[""] * 96]), label_column="label")
+    assert found.summary["concerns"][0] == "no_structure" and found["markers"].empty
+
+
 def test_pairs_that_are_not_met_are_listed(tmp_path):
     X, _ = blobs(60, 3)
     X[3] = X[0] + 0.01

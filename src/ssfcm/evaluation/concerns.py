@@ -42,6 +42,15 @@ def no_structure(structure: Structure, n_rows: int, n_clusters: int) -> list[Con
     return [{"kind": "no_structure", "text": text, "voids_clusters": n_clusters == 1 or structure == "noise"}]
 
 
+def untested_labels_on_noise(structure: Structure, was_skipped: bool) -> list[Concern]:
+    """Classes may overlap in a continuum and still be real. On noise, only the verdict could speak for them."""
+    if structure != "noise":
+        return []
+    advice = "Run the test before you interpret them." if was_skipped else "Label more rows before you interpret them."
+    text = f"Without your labels the rows show no structure, and nothing has tested the labels' clusters. {advice}"
+    return [{"kind": "no_structure", "text": text, "voids_clusters": not was_skipped}]
+
+
 def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInformation) -> list[Concern]:
     sizes = np.bincount(clusters)
     share = sizes.max() / len(clusters)

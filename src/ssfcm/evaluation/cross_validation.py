@@ -15,6 +15,7 @@ from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
 from ssfcm.registry import CLUSTERERS
 from ssfcm.sampling.held_out import deal_folds, hiding
+from ssfcm.side_information import SideInformation
 
 MOST_ROWS = 3000  # of those with side information, and again of those without
 
@@ -33,7 +34,7 @@ class HeldOut:
     truth: Indices  # of each labelled row
     row_units: Indices  # its group
     is_must_link: Vector  # of each pair
-    pair_units: Indices  # the group with which it was held out
+    pair_units: Indices  # pairs between the same two groups have the same number
     aided: Answers
     unaided: dict[str, Answers]  # for each plain scale
 
@@ -43,10 +44,16 @@ def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callabl
     rng = np.random.default_rng(problem.seed)
     problem = problem.of_rows(sampled_rows(problem, MOST_ROWS, rng))
     side = problem.side
+    units = problem.units
     fold_of = deal_folds(side, n_folds, rng, problem.groups)
-    pairs = np.vstack([side.must_link, side.cannot_link])
+    fold_of[np.isin(units, _sole_groups(side, units))] = -1
+    is_scored = side.labelled & (fold_of >= 0)
+    pairs, is_must_link = _independent_pairs(side, units, rng)
     held_out_end = pairs[np.arange(len(pairs)), rng.integers(2, size=len(pairs))]
-    truth, row_folds, pair_folds = side.codes[side.labelled], fold_of[side.labelled], fold_of[held_out_end]
+    pairs, is_must_link, held_out_end = (
+        each[fold_of[held_out_end] >= 0] for each in (pairs, is_must_link, held_out_end)
+    )
+    truth, row_folds, pair_folds = side.codes[is_scored], fold_of[is_scored], fold_of[held_out_end]
 
     def record(answers: Answers, fold: int, memberships: Matrix, cluster_classes: Indices) -> None:
         clusters = memberships.argmax(axis=1)
@@ -72,9 +79,31 @@ def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callabl
             names = match_clusters(memberships[told].argmax(axis=1), side.codes[told], memberships.shape[1])
             record(unaided[scale], fold, memberships, names)
         tick()
-    is_must_link = (np.arange(len(pairs)) < len(side.must_link)).astype(float)
-    units = problem.units
-    return HeldOut(truth, units[side.labelled], is_must_link, units[held_out_end], aided, unaided)
+    return HeldOut(truth, units[is_scored], is_must_link, units[pairs].min(axis=1), aided, unaided)
+
+
+def _sole_groups(side: SideInformation, units: Indices) -> Indices:
+    """The groups that hold all the labels of a class. They always train, since no fit could name that class without."""
+    of_classes = (np.unique(units[side.codes == code]) for code in range(len(side.classes)))
+    return np.array([own[0] for own in of_classes if len(own) == 1], dtype=np.intp)
+
+
+def _independent_pairs(side: SideInformation, units: Indices, rng: np.random.Generator) -> tuple[Indices, Vector]:
+    """The pairs along a random matching of the groups, and which are must-links.
+
+    Pairs that share a row are no separate cases: one row set apart would meet all its cannot-links at a stroke.
+    """
+    pairs = np.vstack([side.must_link, side.cannot_link])
+    partners: dict[int, int] = {}
+    kept = []
+    for number in rng.permutation(len(pairs)):
+        first, second = units[pairs[number]].tolist()
+        if first not in partners and second not in partners:
+            partners[first], partners[second] = second, first
+        if partners.get(first) == second:
+            kept.append(number)
+    numbers = np.array(sorted(kept), dtype=np.intp)
+    return pairs[numbers], (numbers < len(side.must_link)).astype(float)
 
 
 def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:

@@ -15,7 +15,8 @@ from ssfcm.methods.problem import Problem
 from ssfcm.sampling.held_out import informed_rows
 
 _TOO_FEW = (
-    f"The test needs labels of two classes, or pairs, on at least {FEWEST_GROUPS} independent rows or groups of rows."
+    f"The test needs {FEWEST_GROUPS} independent labels, in classes that have two or more each, or {FEWEST_GROUPS} "
+    "pairs that share no row or group."
 )
 
 

@@ -1,6 +1,6 @@
 """How strongly the clusters go with each column that was carried along."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,23 +14,34 @@ from ssfcm.sampling.held_out import group_classes
 COLUMNS = ["annotation", "strength", "p_adjusted", "p_value", "measure", "n", "detail"]
 _MOST_CODES = 10  # a column with no more distinct numbers than this holds categories, such as sites 1 to 3
 _MISSING = ("", "na", "n/a", "nan", "null", "?", ".")
+_MOSTLY = 0.8
 _N_DRAWS = 9999
 
 
 def associations(
-    annotations: Mapping[str, Sequence[str]], clusters: Indices, names: Sequence[str], groups: Indices | None = None
+    annotations: Mapping[str, Sequence[str]],
+    clusters: Indices,
+    names: Sequence[str],
+    groups: Indices | None = None,
+    categorical: Collection[str] = (),
 ) -> pd.DataFrame:
-    """A row for each annotation that can be tested, the strongest first. `strength` runs from 0 to 1."""
+    """A row for each annotation that can be tested, the strongest first. `strength` runs from 0 to 1.
+
+    `categorical` names annotations that hold categories even if they are many numbers, such as plates 1 to 12.
+    """
     rows = []
     for annotation, cells in annotations.items():
         values, own = _cases(cells, clusters, groups)
-        levels = np.unique(values)
-        if len(levels) < 2 or len(np.unique(own)) < 2:
-            continue
-        numbers = np.array([rough_value(level) for level in levels])
-        if len(levels) > _MOST_CODES and not np.isnan(numbers).any():
-            rows.append((annotation, *_with_numbers(numbers[np.searchsorted(levels, values)], own, names), len(own)))
-        elif len(levels) <= len(values) / 2:  # more would be ids or free text
+        levels, codes = np.unique(values, return_inverse=True)
+        numbers = np.array([rough_value(level) for level in levels])[codes]
+        is_number = np.isfinite(numbers)
+        has_many_numbers = len(np.unique(codes[is_number])) > _MOST_CODES and is_number.mean() >= _MOSTLY
+        may_be_categories = 2 <= len(levels) <= len(values) / 2  # more would be ids or free text
+        if has_many_numbers and not (annotation in categorical and may_be_categories):
+            numbers, own = numbers[is_number], own[is_number]  # without stray words, such as "<1" among ages
+            if len(np.unique(own)) > 1 and np.ptp(numbers) > 0:
+                rows.append((annotation, *_with_numbers(numbers, own, names), len(own)))
+        elif may_be_categories and len(np.unique(own)) > 1:
             rows.append((annotation, *_with_categories(values, own, names), len(own)))
     found = pd.DataFrame(rows, columns=["annotation", "strength", "p_value", "measure", "detail", "n"])
     found["p_adjusted"] = stats.false_discovery_control(found["p_value"]) if rows else []

@@ -13,7 +13,9 @@ _LEAST_SPREAD = 0.05  # of a feature's whole spread, so that one that is constan
 COLUMNS = ["cluster", "feature", "effect", "direction", "difference", "mean_in_cluster", "mean_elsewhere"]
 
 
-def find_markers(X: Table, clusters: Indices, batch: Indices | None = None, rows_per_group: float = 1) -> pd.DataFrame:
+def find_markers(
+    X: Table, clusters: Indices, batch: Indices | None = None, groups: Indices | None = None
+) -> pd.DataFrame:
     """A row for each marker, the strongest first within each cluster. `cluster` and `feature` are numbers.
 
     `effect` is the cluster's mean less that of the other rows, in standard deviations within clusters. A marker has a
@@ -37,10 +39,11 @@ def find_markers(X: Table, clusters: Indices, batch: Indices | None = None, rows
     effects = (means - elsewhere) / deviations
 
     # Replicates add little, so each group counts as one case.
-    t = np.abs(effects) / np.sqrt(rows_per_group * (1 / np.maximum(counts, 1e-9) + 1 / n_elsewhere))
-    degrees = max(len(clusters) / rows_per_group - n_clusters, 1)
+    cases = np.maximum(counts * _cases_per_row(clusters, groups)[:, None], 1e-9)
+    t = np.abs(effects) / np.sqrt(1 / cases + 1 / np.maximum(cases.sum(axis=0) - cases, 1e-9))
+    degrees, place = np.unique(np.maximum(cases.sum(axis=0).round() - n_clusters, 1), return_inverse=True)
     n_tests = X.shape[1] * (n_clusters if n_clusters > 2 else 1)
-    is_marker = (np.abs(effects) >= LEAST_EFFECT) & (t >= stats.t.isf(SCREEN_LEVEL / (2 * n_tests), degrees))
+    is_marker = (np.abs(effects) >= LEAST_EFFECT) & (t >= stats.t.isf(SCREEN_LEVEL / (2 * n_tests), degrees)[place])
     for k in range(n_clusters):
         gaps = np.sign(effects[k]) * (means[k] - means) / deviations[k]
         is_marker[k] &= (gaps >= np.abs(effects[k]) / 2).sum(axis=0) > (n_clusters - 1) / 2
@@ -50,6 +53,13 @@ def find_markers(X: Table, clusters: Indices, batch: Indices | None = None, rows
     values += [(means - elsewhere)[is_marker], (means + overall)[is_marker], (elsewhere + overall)[is_marker]]
     markers = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
     return markers.iloc[np.lexsort((-markers["effect"].abs(), cluster))].reset_index(drop=True)
+
+
+def _cases_per_row(clusters: Indices, groups: Indices | None) -> Vector:
+    """For each cluster, Kish's effective number of groups over its number of rows."""
+    groups = np.arange(len(clusters)) if groups is None else groups
+    (cluster, _), sizes = np.unique([clusters, groups], axis=1, return_counts=True)
+    return np.bincount(cluster, sizes) / np.bincount(cluster, sizes**2)
 
 
 def _cluster_moments(X: Table, clusters: Indices, batch: Indices, about: Vector) -> tuple[Matrix, Matrix, Matrix]:

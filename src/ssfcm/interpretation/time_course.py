@@ -7,7 +7,7 @@ from typing import TypedDict
 _HOURS = {"s": 1 / 3600, "sec": 1 / 3600, "min": 1 / 60, "h": 1, "hr": 1, "hour": 1, "hpi": 1, "hpf": 1}
 _HOURS |= {"d": 24, "day": 24, "dpi": 24, "dpf": 24, "w": 168, "wk": 168, "week": 168, "month": 730}
 _BEFORE = _HOURS | {"t": 1, "time": 1, "zt": 1, "ct": 1}  # `t2` says that 2 is a time, in whatever unit
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"((?:(?<![^\s_(])-)?\d+(?:[.,]\d+)?)"  # in `WT-2h` the hyphen is no minus
 _UNIT_AFTER = re.compile(rf"(?<![\d.,]){_NUMBER}[ _]?({'|'.join(_HOURS)})s?(?![a-z])", re.IGNORECASE)
 _UNIT_BEFORE = re.compile(
     rf"(?<![a-z])({'|'.join(unit for unit in _BEFORE if unit not in ('s', 'w'))})s?[ _]?{_NUMBER}", re.IGNORECASE

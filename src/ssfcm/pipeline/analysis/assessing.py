@@ -12,7 +12,7 @@ from ssfcm.evaluation.judgement import Judgement, judge
 from ssfcm.evaluation.outcome import Concern
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.evaluation.stability import CORE_STABILITY, Stability, measure_stability
-from ssfcm.evaluation.structure import Structure, find_structure
+from ssfcm.evaluation.structure import find_structure
 from ssfcm.interpretation.associations import associations
 from ssfcm.methods.summaries import ambiguous_rows
 from ssfcm.pipeline.analysis.clustered import Clustered
@@ -52,12 +52,13 @@ def assess(result: Clustered) -> Assessment:
         )
     group_column = table.design.get(options.group_column or "")
     annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
-    associated = associations(annotations, result.clusters, result.names, problem.groups)
+    batches = [name for name in annotations if name == _stated_batch(result) or _BATCH_NAME.search(name.lower())]
+    associated = associations(annotations, result.clusters, result.names, problem.groups, batches)
     found = [
         *concerns.unpredictable_labels(judgement.of_labels),
-        *concerns.no_structure(_structure(result, judgement), len(table.ids), len(result.names)),
+        *_structure_concerns(result, judgement),
         *concerns.one_cluster_takes_all(result.clusters, result.names, problem.side),
-        *_batch_concerns(result, associated),
+        *_batch_concerns(result, associated, batches),
         *concerns.pairs_not_met(problem.side, result.clusters, table.ids),
     ]
     core = ~(ambiguous_rows(result.fit.memberships) | result.placement.outliers | (stability.of_rows < CORE_STABILITY))
@@ -65,25 +66,29 @@ def assess(result: Clustered) -> Assessment:
     return Assessment(judgement, found, associated, stability, core)
 
 
-def _structure(result: Clustered, judgement: Judgement) -> Structure:
-    if len(result.names) == 1:
-        return "noise"
-    # Labels are a structure of their own, which the verdict tests, and so are pairs that can be predicted.
-    has_classes = len(result.problem.side.classes) > 1
-    predicts_pairs = any(comparison["p_chance"] < LEVEL for comparison in judgement.comparisons)
-    chose_count = (
-        result.options.clusters == "auto" and result.recipe.method.clusterer.class_path == CLUSTERERS["guided"]
-    )
-    return "clusters" if has_classes or predicts_pairs or chose_count else find_structure(result.recipe, result.problem)
+def _structure_concerns(result: Clustered, judgement: Judgement) -> list[Concern]:
+    n_rows, n_clusters = len(result.clusters), len(result.names)
+    if n_clusters == 1:
+        return concerns.no_structure("noise", n_rows, n_clusters)
+    # The verdict speaks for or against labels that it tested, and for pairs that can be predicted.
+    if judgement.of_labels or any(comparison["p_chance"] < LEVEL for comparison in judgement.comparisons):
+        return []
+    if len(result.problem.side.classes) > 1:
+        structure = find_structure(result.recipe, result.problem)
+        return concerns.untested_labels_on_noise(structure, was_skipped=not result.options.folds)
+    if result.options.clusters == "auto" and result.recipe.method.clusterer.class_path == CLUSTERERS["guided"]:
+        return []  # it would have said one cluster
+    return concerns.no_structure(find_structure(result.recipe, result.problem), n_rows, n_clusters)
 
 
-def _batch_concerns(result: Clustered, associated: pd.DataFrame) -> list[Concern]:
-    stated = result.table.design.get(result.options.batch_column or "")
+def _stated_batch(result: Clustered) -> str | None:
+    return result.table.design.get(result.options.batch_column or "")
+
+
+def _batch_concerns(result: Clustered, associated: pd.DataFrame, batches: list[str]) -> list[Concern]:
+    significant = associated[(associated["p_adjusted"] < LEVEL) & associated["annotation"].isin(batches)]
     return [
         concern
-        for row in associated[associated["p_adjusted"] < LEVEL].itertuples()
-        if row.annotation == stated or _BATCH_NAME.search(row.annotation.lower())
-        for concern in concerns.follows_batch(
-            row.annotation, row.strength, row.annotation == stated and result.corrects_batches
-        )
+        for name, strength in zip(significant["annotation"], significant["strength"], strict=True)
+        for concern in concerns.follows_batch(name, strength, name == _stated_batch(result) and result.corrects_batches)
     ]

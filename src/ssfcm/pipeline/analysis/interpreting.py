@@ -21,8 +21,9 @@ def interpret(result: Clustered, assessment: Assessment, gene_sets: GeneSets | N
     found, enriched = pd.DataFrame(columns=markers.COLUMNS), pd.DataFrame(columns=enrichment.COLUMNS)
     if assessment.is_void:
         return Meaning(found, enriched)
-    rows_per_group = len(result.clusters) / len(np.unique(result.problem.units))
-    found = markers.find_markers(result.table.X, result.clusters, group_numbers(result.table.batches), rows_per_group)
+    found = markers.find_markers(
+        result.table.X, result.clusters, group_numbers(result.table.batches), result.problem.groups
+    )
     if gene_sets is None:
         return Meaning(found, enriched)
     lists = {}
