@@ -76,6 +76,11 @@ def test_a_sheet_crosses_group_and_time(tmp_path):
     assert read(tmp_path, TABLE, sample_sheet=sheet, average_by="plate").X[0].tolist() == [7, 5.5]
 
 
+def test_a_sample_without_a_time_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no group for c"):
+        read(tmp_path, TABLE, sample_sheet=save(tmp_path, SHEET.replace("ctl,1", "ctl,n/a"), "sheet.csv"))
+
+
 def test_a_sheet_gives_samples_their_labels_and_batches(tmp_path):
     options = {"label_column": "group", "batch_column": "plate", "where": "time=0"}
     table = read(tmp_path, TABLE, transpose=True, sample_sheet=save(tmp_path, SHEET, "sheet.csv"), **options)

@@ -78,7 +78,7 @@ for analysis in PLAN.analyses.values():
             input:
                 model=f"{analysis.folder}/model.npz",
                 stamp=analysis.results_stamp,
-                files=constant([ancient(local(path)) for path in analysis.query_files]),
+                files=as_inputs(analysis.query_files),
             output:
                 files=list(analysis.predictions),
                 stamp=analysis.prediction_stamp,

@@ -66,9 +66,16 @@ def download_of(wildcards):
     return ancient(list(planned("datasets", wildcards).files))
 
 
+def as_inputs(paths):
+    """Users' files are where the config says, even under a module's prefix.
+
+    Snakemake cannot be given a name with braces. Such a file is still tracked, since its checksum names the job.
+    """
+    return [ancient(local(path)) for path in paths if "{" not in path]
+
+
 def users_files(step):
-    """They are where the config says, even under a module's prefix."""
-    return lambda wildcards: [ancient(local(path)) for path in planned(step, wildcards).files]
+    return lambda wildcards: as_inputs(planned(step, wildcards).files)
 
 
 def study_receipts(study, step):

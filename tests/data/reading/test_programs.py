@@ -64,6 +64,13 @@ def test_maxquant_loses_its_decoys_and_absent_stays_low(tmp_path):
     np.testing.assert_allclose(table.X, [[2, 4], [6, 8], [2, 9]])
 
 
+def test_lists_of_exons_do_not_make_the_semicolon_the_separator(tmp_path):
+    content = "Geneid,Chr,Start,End,Strand,Length,A,B\n" + "".join(
+        f"g{k},1;1;1,5;70;95,60;90;99,+;+;+,82,{a},{b}\n" for k, (a, b) in enumerate(VALUES)
+    )
+    assert read(tmp_path, content, normalise="none").X.tolist() == VALUES
+
+
 def test_contact_details_draw_a_warning(tmp_path):
     assert "phone" in read(tmp_path, "id,phone,age\na,6175550197,31\nb,6175550105,47\n").warnings[0]
 

@@ -81,6 +81,9 @@ def _likely_separator(lines: list[str]) -> str:
             shares = [sum(bool(_NUMERIC.match(cell.strip())) for cell in cells) / len(cells) for cells in split]
             numeric_share[separator] = (median(shares), max(shares))
     with_numbers = [separator for separator, (_, best) in numeric_share.items() if best > 0 and separator != " "]
+    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+    if with_numbers == [";", ","] and ";" not in first and len({line.count(",") for line in (first, *sample)}) == 1:
+        return ","  # the semicolons are inside cells, as in a list of exons
     if with_numbers == [","] and numeric_share.get(" ", (0, 0))[0] > numeric_share[","][0]:
         return " "  # the commas are decimal marks
     if not with_numbers and numeric_share.get(" ", (0, 0))[0] >= 0.5:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssfcm.data.reading.cells import rough_value
+from ssfcm.data.reading.cells import MISSING_WORDS, rough_value
 from ssfcm.data.reading.keyed import read_columns
 from ssfcm.data.reading.labels import common_spellings
 from ssfcm.data.reading.names import ColumnFinder, NameIndex, folded, made_unique, suggests_label
@@ -15,6 +15,7 @@ from ssfcm.errors import InputError, listing
 _REPLICATE = re.compile(r"(.*[\W_])?rep(licate)?s?([\W_].*)?")
 _TIME = re.compile(r".*time.*|(day|hour|week|stage)s?")
 _CONDITION = re.compile(r"treatment|genotype|dose|drug")
+_GAPS = set(MISSING_WORDS) - {"none", "-"}  # these two may be a dose
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,16 @@ class Sheet:
         parts = []
         for name in names:
             cells = self.columns[name]
+            is_number = ~np.isnan([rough_value(cell) for cell in cells])
+            if is_number.mean() > 0.5:  # among words, NA may be a tissue or a drug
+                cells = ["" if folded(cell) in _GAPS else cell for cell in cells]
             if absent := [sample for sample, cell in zip(self.samples, cells, strict=True) if not cell]:
                 raise InputError(
                     f"{self.path} gives no group for {listing(absent)}. Add them to it, or leave them out with "
                     "--columns or --annotation-columns."
                 )
             spelling = common_spellings(cells, notes)
-            needs_name = len(names) > 1 and not np.isnan([rough_value(cell) for cell in cells]).any()
+            needs_name = len(names) > 1 and is_number.all()
             parts.append([f"{name} {spelling[cell]}" if needs_name else spelling[cell] for cell in cells])
         groups = [" ".join(cells) for cells in zip(*parts, strict=True)]
         by = f" ({' × '.join(names)}; --average-by names other columns)" if len(self.columns) > 1 else ""
