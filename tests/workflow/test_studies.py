@@ -108,9 +108,7 @@ def test_the_tables_have_their_columns_and_agree(finished):
 def test_the_run_says_where_the_self_contained_report_is(finished):
     assert "The report is in results/cluster/report.html" in finished.output
     page = finished.result("cluster/report.html").read_text()
-    assert all(
-        link.startswith(("data:image/png", "#", "failures.log")) for link in re.findall(r'(?:src|href)="([^"]*)', page)
-    )
+    assert all(link.startswith(("data:", "#", "failures.log")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
     assert finished.result("cluster/figures/curves.pdf").read_bytes().startswith(b"%PDF")
     assert len(pd.read_csv(finished.result("groups/memberships.csv"))) == 42
 
@@ -175,7 +173,7 @@ def test_figure_settings_and_the_figures_target_redraw(project):
     [
         ("report/study/curves.py", DRAW),
         ("report/study/study.html", DRAW),
-        ("report/analysis/figures.py", {"Drawing groups"}),
+        ("report/analysis/figures/maps.py", {"Drawing groups"}),
         ("evaluation/comparison.py", FINISH),
         ("learners/nca.py", fits("nca") | FINISH),
         ("learners/lmnn.py", set()),

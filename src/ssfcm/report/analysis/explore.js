@@ -7,9 +7,10 @@ const MOST_RINGED = 200;
 const SYMBOLS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "x", "star"];
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
-async function unpack(base64) {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+// The text that an element holds, gzipped and in base64.
+async function unpack(id) {
+  const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
 function escaped(text) {
@@ -126,7 +127,8 @@ async function makeMap(holder, data, map) {
 }
 
 async function explore() {
-  const data = await unpack(document.getElementById("data").textContent);
+  const data = JSON.parse(await unpack("data"));
+  add(document.head, "script", { textContent: await unpack("plotly") });
   const listings = [...document.querySelectorAll("[data-listing]")].map((holder) => ({
     holder,
     keep: makeListing(holder, data.listings[holder.dataset.listing]),

@@ -42,8 +42,8 @@ def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: Fig
         images=images,
         headline=headline(findings),
         verdict=verdict,
-        packed_data=_packed(_page_data(findings)),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8"),
+        data=_packed(json.dumps(_page_data(findings), separators=(",", ":")).encode()),
+        plotly=_packed(files("plotly").joinpath("package_data/plotly.min.js").read_bytes()),
     )
     return headline(findings)
 
@@ -66,6 +66,6 @@ def _page_data(findings: Findings) -> dict[str, object]:
     }
 
 
-def _packed(data: object) -> str:
-    """Gzipped JSON in base64. It is small, and no text of a user's can end the script that holds it."""
-    return b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
+def _packed(content: bytes) -> str:
+    """Gzipped, in base64. It is small, and no text of a user's can end the script element that holds it."""
+    return b64encode(gzip.compress(content, 6, mtime=0)).decode()
