@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.report.common.style import CHARACTER, Drawn, new_figure, room, shortened
+from ssfcm.report.common.style import Drawn, new_figure, room, wrapped
 from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, p_value, percent
 from ssfcm.report.study.contents import ranked_fractions
 from ssfcm.report.study.findings import Findings, score_label, shown
@@ -86,19 +86,23 @@ def indistinct_runs(methods: list[str], pairwise: pd.DataFrame) -> list[tuple[in
 
 
 def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> Figure:
+    ranks = ranks.reset_index(drop=True)
     panels = [
         (rows, indistinct_runs(list(rows["method"]), pairwise[pairwise["fraction"] == fraction]))
         for fraction, rows in ranks.groupby("fraction")
     ]
     heights = [ceil(len(rows) / 2) + _BAR_STEP * len(runs) + 1 for rows, runs in panels]
-    figure = new_figure(8, max(sum(_LINE_INCHES * height + 0.75 for height in heights), 1))
+    texts = (f"{found.label(row.method)} ({row.mean_rank:.2f})" for row in ranks.itertuples())
+    labels = pd.Series([wrapped(text, (room(8) - 1.2) / 2) for text in texts], ranks.index, dtype=object)
+    line = _LINE_INCHES * (1 + 0.7 * max((label.count("\n") for label in labels), default=0))
+    figure = new_figure(8, max(sum(line * height + 0.75 for height in heights), 1))
     if not panels:
         figure.suptitle("No method has a result to rank.")
         return figure
     for axes, (rows, runs) in zip(
         figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0], panels, strict=True
     ):
-        _diagram(axes, [found.label(method) for method in rows["method"]], list(rows["mean_rank"]), runs)
+        _diagram(axes, list(labels[rows.index]), list(rows["mean_rank"]), runs)
         axes.set_title(f"Mean rank at {percent(rows['fraction'].iloc[0])}")
     return figure
 
@@ -106,14 +110,12 @@ def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> F
 def _diagram(axes: Axes, labels: list[str], ranks: list[float], runs: list[tuple[int, int]]) -> None:
     """The better half is named on the left and the worse on the right, so that no two lines cross (Demšar 2006)."""
     n, top = len(ranks), _BAR_STEP * len(runs) + 1
-    longest = int((room(8) - 1.2) / 2 / (0.8 * CHARACTER)) - 7
     for place, (label, rank) in enumerate(zip(labels, ranks, strict=True)):
         on_left = place < n / 2
         depth, edge = top + (place if on_left else n - 1 - place), 1 if on_left else n
         axes.plot([rank, rank, edge], [0, depth, depth], color="0.3", linewidth=0.8, clip_on=False)
         side, offset = ("right", -4) if on_left else ("left", 4)
-        text = f"{shortened(label, longest)} ({rank:.2f})"
-        axes.annotate(text, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center", size="small")
+        axes.annotate(label, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center", size="small")
     for number, (first, last) in enumerate(runs, start=1):
         axes.plot([ranks[first], ranks[last]], [_BAR_STEP * number] * 2, color="#0072B2", linewidth=3.5, clip_on=False)
     axes.set(
