@@ -18,7 +18,7 @@ dependencies:
   - pyarrow >=17
   - pydantic >=2.10
   - pylatexenc >=2.10
-  - python-calamine >=0.3
+  - python-calamine >=0.4
   - pyyaml >=6
   - requests >=2.28
   - scikit-learn >=1.6

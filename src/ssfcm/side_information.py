@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.utils.validation import column_or_1d
 
 from ssfcm.arrays import Indices
 from ssfcm.errors import InputError, listing
@@ -76,6 +75,8 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indic
     if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
         values = np.asarray(y, dtype=object)  # NumPy would spell a NaN or -1 in a list of strings as text
     if values.ndim != 1:
+        from sklearn.utils.validation import column_or_1d  # slow to load, and `ssfcm check` does not need it
+
         values = column_or_1d(values, warn=True)
     if len(values) != n_rows:
         raise InputError(f"y has {len(values)} labels but X has {n_rows} rows. Give -1 or None for unlabelled rows.")

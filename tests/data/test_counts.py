@@ -45,6 +45,14 @@ def test_unequal_depth_draws_a_warning_and_normalising_removes_it(tmp_path):
     np.testing.assert_allclose(one.X, table.X[[3]])
 
 
+def test_samples_may_be_the_files_rows(tmp_path):
+    turned = read(tmp_path, simulated().to_csv(), transpose=True, normalise="counts")
+    np.testing.assert_allclose(read(tmp_path, simulated().T.to_csv(), normalise="counts").X, turned.X)
+    genes = read(tmp_path, simulated().to_csv(), normalise="counts")
+    np.testing.assert_allclose(genes.X.T, turned.X)
+    np.testing.assert_allclose(again(tmp_path, genes, simulated()[:3].to_csv()).X, genes.X[:3])
+
+
 def test_in_a_study_no_sample_changes_another(tmp_path):
     def values(frame):
         options = TableSettings(table=save(tmp_path, frame.to_csv()), transpose=True, normalise="counts")

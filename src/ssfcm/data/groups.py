@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.data.reading.names import folded, repeated
@@ -77,6 +76,8 @@ def replicates_warning(ids: Sequence[str], groups: Sequence[str]) -> str:
 
 def likely_replicates(ids: Sequence[str], X: Table, n_classes: int) -> list[str] | None:
     """Groups that nobody stated: rows that lie together and share the stem of their ids, or form tight little sets."""
+    from scipy.spatial.distance import pdist, squareform  # slow to load, and `check` does not need it
+
     n_rows = min(X.shape[0], _MOST_ROWS)  # the first rows, since a sample would part the replicates
     fewest = max(_FEWEST_GROUPS, 2 * n_classes)  # fewer groups may be the classes themselves
     if n_rows < 2 * fewest:

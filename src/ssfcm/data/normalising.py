@@ -78,7 +78,9 @@ def normalised(
         if model.total is None
         else f"Counts were scaled to a total of {model.total:,.0f}, and logarithms to base 2 taken after adding 1"
     )
-    table.notes.append(f"{step}; --normalise none leaves them raw.")
+    table.notes.append(
+        f"{step}, with the {'rows' if samples_are_rows else 'features'} as samples. --normalise none leaves them raw."
+    )
     table.steps.append(f"{step}.")
     return replace(table, X=values if samples_are_rows else values.T, encoding=replace(table.encoding, counts=model))
 

@@ -52,18 +52,24 @@ def read_user_table(
     elif options.average_by and not options.sample_sheet:
         raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
 
-    if encoding.counts or (
-        not fitted and normalising.wants_normalising(table, options, roles.program.values == "counts")
-    ):
-        table = normalising.normalised(table, options, roles.samples_are_rows, encoding.counts, row_wise)
-        if column_groups and options.gene_filter == "auto":
+    if fitted and repeated(table.sources.values()):
+        column_groups = list(table.sources.values())
+
+    # Genes outnumber samples, so a table of counts that is wider than long has its samples in rows.
+    is_wide = roles.matrix is None and not (roles.program.name or column_groups) and np.less(*table.X.shape)
+    samples_are_rows = not len(encoding.counts.sizes) if encoding.counts else roles.samples_are_rows or bool(is_wide)
+    known_counts = roles.program.values == "counts"
+    if encoding.counts or (not fitted and normalising.wants_normalising(table, options, known_counts)):
+        table = normalising.normalised(table, options, samples_are_rows, encoding.counts, row_wise)
+        if column_groups and not fitted and options.gene_filter == "auto":
             table = normalising.without_steady_genes(table, column_groups)
     elif not fitted and options.normalise is None:
-        table.notes.extend(normalising.depth_warning(table.X, roles.samples_are_rows))
+        table.notes.extend(normalising.depth_warning(table.X, samples_are_rows))
     table = _transformed(table, options)
     groups_of_rows = None if row_groups is None else [row_groups[name] for name in table.ids]
     if isinstance(table.X, np.ndarray):
-        table = _with_undetected(table, roles, options, groups_of_rows or column_groups, encoding.lowest)
+        conditions = groups_of_rows if roles.samples_are_rows else column_groups
+        table = _with_undetected(table, roles, options, conditions, encoding.lowest)
     table = _averaged(table, options, groups_of_rows)
     if roles.categorical:
         columns = [roles.frame.names[column] for column in roles.categorical]
@@ -120,7 +126,7 @@ def _with_undetected(
         return table
     turned = np.transpose if roles.samples_are_rows else np.asarray
     absent = turned(undetected.absent_from_conditions(turned(gaps), groups))
-    if are_intensities or undetected.gaps_follow_low_values(turned(table.X)):
+    if are_intensities or lowest is not None or undetected.gaps_follow_low_values(turned(table.X)):
         return undetected.with_low_values(table, absent, lowest)
     if absent.any():
         table.notes.append("Some gaps span a whole condition. If they mean too little to detect, give --missing low.")

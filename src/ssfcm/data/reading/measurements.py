@@ -22,6 +22,7 @@ from ssfcm.data.reading.sheets import Sheet, read_sheet
 from ssfcm.errors import Caution, InputError, listing
 from ssfcm.moments import Table
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 _IDENTIFYING = re.compile(
     r"(.*[\W_])?((tele)?phone|mobile|fax|zip|zip.?code|post(al)?.?code|ssn)([\W_].*)?", re.IGNORECASE
 )
@@ -167,7 +168,7 @@ def _ids(frame: Frame, column: int | None) -> list[str]:
     ids = [name or f"row {number}" for number, name in enumerate(typed, 1)]
     if blank := [name for name, cell in zip(ids, typed, strict=True) if not cell]:
         notes.append(f"Rows without an id are named by their number: {listing(blank)}.")
-    dates = [name for name in ids if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)", name)]
+    dates = list(filter(_DATE.fullmatch, ids))
     if 0 < len(dates) < len(ids) / 2:
         notes.append(f"These ids look like gene names that a spreadsheet turned into dates: {listing(dates)}.")
     return ids

@@ -7,7 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from ssfcm.data.reading.cells import matches
 from ssfcm.data.reading.frame import Frame
+from ssfcm.data.reading.grid import ABSENT
 from ssfcm.errors import Caution, InputError, listing
 
 
@@ -86,7 +88,7 @@ def recognised(frame: Frame) -> Program:
         if program.marks:
             if len(columns_matching(frame, program.marks)) == len(program.marks.split("|")):
                 return program
-        elif any(re.match(program.other_rows, name) for name in frame.text(0)):
+        elif matches(frame.grid.texts.take(np.maximum(frame.places[:, 0], ABSENT)), f"^{program.other_rows}").any():
             if program.name == "STAR" and len(frame.headings) == 4 and not any(frame.headings):
                 return replace(
                     program, caution="STAR's three columns count one sample in three ways. Join the samples' files."
