@@ -15,6 +15,7 @@ from ssfcm.moments import Table
 
 FEWEST_READS, FEWEST_SAMPLES = 10, 3
 FALSE_DISCOVERY_RATE = 0.05
+_BLOCK_ROWS = 2000
 _LEAST_DISPERSION = 1e-4
 _PRIOR_DEGREES = 4  # of freedom, that the genes' common variance adds to each one's own
 
@@ -43,7 +44,8 @@ class CountModel:
         sizes = self.sizes_of(counts)
         sizes = np.where(sizes > 0, sizes, 1)
         if sparse.issparse(counts):
-            counts.data /= np.repeat(sizes.astype(counts.dtype), np.diff(counts.indptr))
+            for size, start, end in zip(sizes.tolist(), counts.indptr, counts.indptr[1:], strict=False):
+                counts.data[start:end] /= size
             counts.data += 1
             np.log2(counts.data, out=counts.data)
             return counts
@@ -76,7 +78,8 @@ def enough_counts(counts: Table) -> NDArray[np.bool_]:
     n_samples = counts.shape[0]
     if is_bulk(counts):
         return (counts >= FEWEST_READS).sum(axis=0) >= min(FEWEST_SAMPLES, max(n_samples // 3, 1))
-    return (counts > 0).sum(axis=0) >= min(n_samples / 100, 10)
+    n_seen = sum((counts[start : start + _BLOCK_ROWS] > 0).sum(axis=0) for start in range(0, n_samples, _BLOCK_ROWS))
+    return np.asarray(n_seen) >= min(n_samples / 100, 10)
 
 
 def by_totals(counts: Table) -> CountModel:

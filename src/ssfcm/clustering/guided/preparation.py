@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import norm
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.guided.columns import Table
 from ssfcm.clustering.guided.geometry import TINY, WIDE, principal_axes
 from ssfcm.clustering.guided.scaling import Scaling, robust_scaling, with_stronger_curves
 from ssfcm.clustering.starts import distinct_rows
@@ -36,6 +37,16 @@ class Preparation(NamedTuple):
     def apply(self, X: Matrix) -> Matrix:
         """Prepared rows, from the used columns (n, d) of a table."""
         return fill_gaps((self.scaling.apply(X) - self.means) * self.factors, self.loadings)
+
+    def apply_sparse(self, X: Table) -> Matrix:
+        """As `apply`, but a column's zeros all get one value, so only the other entries go through the curve."""
+        Z = np.tile(self.apply(np.zeros((1, X.shape[1]))), (X.shape[0], 1))
+        X.sum_duplicates()
+        entries = X.tocoo()
+        columns = entries.col
+        scaled = Scaling(self.locations[columns], self.spreads[columns]).apply(entries.data)
+        Z[entries.row, columns] = (scaled - self.means[columns]) * self.factors[columns]
+        return fill_gaps(Z, self.loadings) if np.isnan(scaled).any() else Z
 
     def unbend(self, Z: Matrix) -> Matrix:
         """Prepared rows with the curves undone, so that they are linear in the measurements again."""

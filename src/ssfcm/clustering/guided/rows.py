@@ -28,6 +28,8 @@ class Rows:
             self.shifts = np.array([_shift(X, model, name, self.batch_codes == k) for k, name in enumerate(names)])
 
     def prepared(self, rows: Indices | slice) -> Matrix:
+        if issparse(self.X) and self.batch_codes is None and isinstance(self.model, Model):
+            return self.model.preparation.apply_sparse(self.X[rows][:, self.model.columns])
         part = dense_part(self.X, rows, self.model.columns)
         if self.batch_codes is not None:
             part -= self.shifts[self.batch_codes[rows]]

@@ -240,6 +240,8 @@ def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
     if roles.matrix is not None:
         X = roles.matrix if len(rows) == len(roles.ids) else roles.matrix[rows]
         values = X if isinstance(X, np.ndarray) else X.data
+        if np.isfinite(values.sum()):
+            return X
         if np.isinf(values).any():
             raise InputError(f"{grid.source} holds infinite values. Correct them, or choose another --layer.")
         return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
