@@ -23,7 +23,7 @@ for study in PLAN.studies.values():
             mem_mb=memory_mb(copies=20, n_fits=constant(study.n_fits)),
             runtime=minutes(seconds_per_mb=0.01, n_fits=constant(study.n_fits // 100)),
         params:
-            task=constant(study.task.plain()),
+            task=constant(Escaped(study.task.plain())),
             cache=CACHE_FOLDER,
         message:
             f"Step 5, evaluating {study.name}"

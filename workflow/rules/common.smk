@@ -86,6 +86,16 @@ def task_of(step):
     return lambda wildcards: planned(step, wildcards).task.plain()
 
 
+class Escaped(dict):
+    """Params of a rule whose files are in Snakemake's report, which pastes their repr into a script as it is."""
+
+    def __repr__(self):
+        return super().__repr__().replace("<", r"\x3c")
+
+    def __reduce__(self):
+        return dict, (dict(self),)  # a job's script gets a plain dict
+
+
 def constant(value):
     """Snakemake would read braces in a user's text as wildcards, unless a function gives it."""
     return lambda wildcards: value
