@@ -60,4 +60,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [10_000, 30_000, 100_000])
+    main([int(size) for size in sys.argv[1:]] or [10_000, 100_000])
