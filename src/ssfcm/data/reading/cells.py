@@ -20,6 +20,7 @@ MISSING_WORDS = (
     *("?", ".", "-", "--", "---", "\u2013", "\u2014"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 )
+_BLOCK = 2**15
 _EXPONENT = r"([eE][-+]?\d+)?"
 _GAP = "[ '\u2019\u00a0\u2009\u202f]"
 _DIGITS = rf"((\d+|\d{{1,3}}((,|\.|{_GAP})\d{{3}})+)([.,]\d*)?|[.,]\d+)"
@@ -48,7 +49,10 @@ def cell_kinds(texts: pa.Array, missing_words: Iterable[str]) -> Indices:
 
 def grid_kinds(grid: Grid, missing_words: Sequence[str]) -> Indices:
     """The kind of each of the grid's cells."""
-    typed = (np.rint(grid.numbers) != grid.numbers).view(np.int8) + np.int8(WHOLE)
+    typed = np.full(len(grid.numbers), WHOLE, dtype=np.int8)
+    for start in range(0, len(typed), _BLOCK):  # in blocks that fit the processor's cache
+        numbers = grid.numbers[start : start + _BLOCK]
+        typed[start : start + _BLOCK] += np.rint(numbers) != numbers
     typed[np.isinf(grid.numbers)] = NUMBER
     if missing_words:
         typed[

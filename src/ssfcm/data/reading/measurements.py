@@ -97,7 +97,9 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
         matched = matched_features(candidates, frame.headings, needed, options, frame.noun)
         names, features = list(matched), list(matched.values())
     annotations = sorted(
-        (carried | words | set(code_columns(frame))).intersection(others).difference(features, categorical)
+        (carried | words | set(code_columns(frame, set(others).difference(features))))
+        .intersection(others)
+        .difference(features, categorical)
     )
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
@@ -195,7 +197,7 @@ def _features(
     frame: Frame, candidates: list[int], chosen: dict[int, bool], carried: set[int], may_be_empty: bool = False
 ) -> list[int]:
     usable = numeric_columns(frame)
-    usable[code_columns(frame)] = False
+    usable[code_columns(frame, candidates)] = False
     candidates = [column for column in candidates if column not in carried and (not chosen or column in chosen)]
     has_values = frame.kinds.max(axis=0) > MISSING
     if empty := [frame.names[column] for column in candidates if not has_values[column]]:

@@ -24,10 +24,10 @@ def numeric_columns(frame: Frame) -> NDArray[np.bool_]:
     return numeric
 
 
-def code_columns(frame: Frame) -> list[int]:
+def code_columns(frame: Frame, candidates: Collection[int]) -> list[int]:
     """The columns whose numbers name things and measure nothing: further ids, row numbers and class codes."""
     whole = ~(frame.kinds == NUMBER).any(axis=0) & (frame.kinds == WHOLE).any(axis=0)
-    named = enumerate(frame.headings)
+    named = ((column, frame.headings[column]) for column in candidates)
     return [
         column for column, heading in named if folded(heading) == "id" or (whole[column] and _is_code(frame, column))
     ]
@@ -44,10 +44,9 @@ def _is_named_id(frame: Frame, column: int) -> bool:
     heading = frame.headings[column]
     if suggests_id(heading):
         return True
-    is_whole = not (frame.kinds[:, column] == NUMBER).any()
-    return (
-        suggests_serial_number(heading) and is_whole and len(frame.kinds) >= 20 and _distinct_share(frame, column) == 1
-    )
+    if not suggests_serial_number(heading) or len(frame.kinds) < 20:
+        return False
+    return not (frame.kinds[:, column] == NUMBER).any() and _distinct_share(frame, column) == 1
 
 
 def _is_serial(frame: Frame, column: int, min_rows: int = 10) -> bool:
