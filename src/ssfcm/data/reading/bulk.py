@@ -42,7 +42,7 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
         types = {f"f{k}": pa.float64() if _is_plain(top, k) else pa.large_string() for k in range(top.widths[-1])}
         rest = csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[lines.tell() : end]),
-            csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=2**24),
+            csv.ReadOptions(autogenerate_column_names=True, block_size=2**22),
             csv.ParseOptions(delimiter=top.separator, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=types, null_values=_GAPS),
         )

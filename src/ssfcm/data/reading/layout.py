@@ -21,9 +21,8 @@ _UNITS = re.compile(r"|units?:?|\W+|[(\[].*[)\]]")
 
 def find_table(grid: Grid, options: TableSettings) -> Frame:
     """The table's body under its column names. What is left out is noted in `grid.notes`."""
-    kinds = grid_kinds(grid, options.missing_words)
+    kinds = np.ascontiguousarray(grid_kinds(grid, options.missing_words))  # by row, as they are picked below
     filled = np.flatnonzero((kinds != BLANK).any(axis=1))
-    kinds = np.ascontiguousarray(kinds)  # rows are picked from here on
     if not len(filled):
         raise InputError(f"{grid.source} is empty. Check that it was saved or exported whole.")
     later = kinds[filled[min(len(filled) // 4, 50) :]]  # titles would outvote the body of a small table
@@ -75,7 +74,7 @@ def _note_skipped(grid: Grid, rows: Indices, where: str) -> None:
 def _without_footer(grid: Grid, kinds: Indices, numeric: NDArray[np.bool_], body: Indices, transposed: bool) -> Indices:
     if len(body) < 2:
         return body
-    fill = (kinds[body][:, numeric] >= WHOLE).sum(axis=1)
+    fill = np.count_nonzero((kinds[body] >= WHOLE) & numeric, axis=1)
     gaps = np.flatnonzero(np.diff(grid.lines[body]) > 1) + 1
     lead = int(np.argmax((kinds[body] != BLANK).any(axis=0)))
     end = len(body)

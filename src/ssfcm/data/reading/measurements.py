@@ -251,8 +251,7 @@ def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
     _check_lines_are_whole(frame, places, kinds)
     X = grid.numbers[np.minimum(places, -1)] if len(grid.numbers) else np.empty(places.shape)
     X[kinds <= MISSING] = np.nan
-    typed = (places < 0) & ~np.isinf(X)
-    present = (kinds > MISSING) & ~typed
+    present = (kinds > MISSING) & ((places >= 0) | np.isinf(X))
     spots = places[present]
 
     def describe(k: int) -> str:
@@ -294,7 +293,7 @@ def likely_codes(roles: Roles, X: Matrix) -> list[str]:
     """The features that stand out in a table of fractions as class codes or serial numbers would."""
     if not roles.features:
         return []
-    kinds = roles.frame.kinds[:, roles.features]
+    kinds = block(roles.frame.kinds, np.arange(len(roles.ids)), np.array(roles.features))
     whole = np.flatnonzero(~((kinds == NUMBER) | (kinds == TEXT)).any(axis=0))
     if len(whole) >= min(4, X.shape[1] / 2):
         return []
