@@ -12,7 +12,7 @@ dependencies:
   - numba >=0.61
   - numpy >=2.2
   - pandas >=2.2
-  - plotly>=5.24
+  - plotly >=5.24
   - pooch >=1.8
   - psutil >=5.9
   - pyarrow >=17
