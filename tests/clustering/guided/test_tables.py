@@ -112,7 +112,7 @@ def test_a_sparse_table_is_never_made_dense(rng, monkeypatch):
     monkeypatch.setattr(sample, "MAX_CELLS", 90_000)
     truth = np.arange(6000) % 3
     markers = sparse.csr_array(one_hot(truth, 3).repeat(20, axis=1) * rng.poisson(3, (6000, 60)))
-    X = sparse.hstack([markers, sparse.random_array((6000, 10_000), density=0.002, rng=rng)], format="csr")
+    X = sparse.hstack([markers, sparse.random_array((6000, 10_000), density=0.002, random_state=rng)], format="csr")
     tracemalloc.start()
     model = fit(X, first_labels(np.where(truth < 2, truth, -1), 20))
     peak = tracemalloc.get_traced_memory()[1]
