@@ -16,7 +16,7 @@ dependencies:
   - pooch >=1.8
   - psutil >=5.9
   - pyarrow >=17
-  - pydantic >=2.11
+  - pydantic >=2.12
   - pylatexenc >=2.10
   - python-calamine >=0.4
   - pyyaml >=6
