@@ -28,6 +28,8 @@ PATIENTS = as_text([["id", "a", "b"], *([str(k), *row] for k, row in enumerate(n
         ("HTSeq", "gene,A,B", "{},{},{}", "__no_feature,900,800\n__ambiguous,5,6\n"),
         ("STAR", "gene,A,B\nN_unmapped,900,800\nN_noFeature,5,6", "{},{},{}", ""),
         ("DESeq2", "gene,baseMean,log2FoldChange,pvalue,padj,A,B", "{},5.5,-1.2,0.01,0.2,{},{}", ""),
+        ("DESeq2", "gene,base_mean,Log2 Fold Change,p-value,p.adj,A,B", "{},5.5,-1.2,0.01,0.2,{},{}", ""),
+        ("HTSeq", "A,gene,B", "{1},{0},{2}", "900,__no_feature,800\n5,__ambiguous,6\n"),
         ("DIA-NN", "Protein.Group,Protein.Ids,Protein.Names,N.Sequences,A,B", "{},P1;P2,N,4,{},{}", ""),
         ("cBioPortal", "#Id,Age,Dose\n#Who,Years,Grams\n#STRING,NUMBER,NUMBER\n#1,1,1\nPATIENT_ID,A,B", "{},{},{}", ""),
         (
@@ -62,6 +64,21 @@ def test_maxquant_loses_its_decoys_and_absent_stays_low(tmp_path):
     sheet = "sample,group\n" + "".join(f"LFQ intensity {name},{name[0]}\n" for name in ("a1", "a2", "b1", "b2"))
     table = read(tmp_path, content, log=2, sample_sheet=save(tmp_path, sheet, "sheet.csv"))
     np.testing.assert_allclose(table.X, [[2, 4], [6, 8], [2, 9]])
+
+
+def test_maxquant_is_recognised_after_r_has_saved_it(tmp_path):
+    content = (
+        ",Protein.IDs,Peptides,Intensity,LFQ.intensity.a,LFQ.intensity.b,Potential.contaminant\n"
+        "1,P1,3,50,8,16,\n2,P2,4,900,64,256,\n3,P3,2,70,8,8,+\n"
+    )
+    table = read(tmp_path, content, normalise="none")
+    assert (table.ids, table.X.tolist()) == (["P1", "P2"], [[8, 16], [64, 256]])
+
+
+def test_row_numbers_are_no_feature_below_a_row_of_units(tmp_path):
+    rows = [[str(k), f"g{k}", *row] for k, row in enumerate(noise(12, 2), 1)]
+    table = read(tmp_path, as_text([["", "gene", "a", "b"], ["-", "", "-", "-"], *rows]))
+    assert table.feature_names == ["a", "b"]
 
 
 def test_lists_of_exons_do_not_make_the_semicolon_the_separator(tmp_path):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ssfcm.data.reading.cells import matches
+from ssfcm.data.reading.cells import TEXT, matches
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT
 from ssfcm.errors import Caution, InputError, listing
@@ -15,7 +15,7 @@ from ssfcm.errors import Caution, InputError, listing
 
 @dataclass(frozen=True)
 class Program:
-    """Columns are given as patterns, in lower case and separated by bars."""
+    """Columns are given as patterns, in lower case and separated by bars. Any punctuation stands for any other."""
 
     name: str = ""
     marks: str = ""  # columns that, all together, show that this program wrote the table
@@ -77,18 +77,36 @@ def columns_matching(frame: Frame, patterns: str) -> list[list[int]]:
     """For each pattern that matches any heading, the columns that it matches."""
     if not patterns:
         return []
-    headings = [heading.casefold() for heading in frame.headings]
-    found = ([k for k, name in enumerate(headings) if fnmatchcase(name, pattern)] for pattern in patterns.split("|"))
+    headings = [_as_words(heading) for heading in frame.headings]
+    found = (
+        [k for k, heading in enumerate(headings) if _fits(heading, pattern)]
+        for pattern in map(_as_words, patterns.split("|"))
+    )
     return [columns for columns in found if columns]
+
+
+def _as_words(name: str) -> str:
+    """R and its packages save `Protein IDs` as `Protein.IDs` or `protein_ids`."""
+    return re.sub(r"[ ._-]+", " ", name.casefold())
+
+
+def _fits(heading: str, pattern: str) -> bool:
+    return fnmatchcase(heading, pattern) or heading.replace(" ", "") == pattern.replace(" ", "")
+
+
+def _first_worded_column(frame: Frame) -> int:
+    """The one that names the summary rows. Row numbers may stand before it."""
+    return int((frame.kinds == TEXT).any(axis=0).argmax())
 
 
 def recognised(frame: Frame) -> Program:
     """The program that wrote the table, or one without a name or conventions."""
+    names = frame.grid.texts.take(np.maximum(frame.places[:, _first_worded_column(frame)], ABSENT))
     for program in PROGRAMS:
         if program.marks:
             if len(columns_matching(frame, program.marks)) == len(program.marks.split("|")):
                 return program
-        elif matches(frame.grid.texts.take(np.maximum(frame.places[:, 0], ABSENT)), f"^{program.other_rows}").any():
+        elif matches(names, f"^{program.other_rows}").any():
             if program.name == "STAR" and len(frame.headings) == 4 and not any(frame.headings):
                 return replace(
                     program, caution="STAR's three columns count one sample in three ways. Join the samples' files."
@@ -105,7 +123,8 @@ def without_other_rows(frame: Frame, program: Program) -> Frame:
     notes.append(f"Recognised a table from {program.name}; --program none reads it as any other.")
     if program.caution:
         notes.append(Caution(program.caution))
-    names = frame.text(next((columns[0] for columns in columns_matching(frame, program.ids)), 0))
+    stated_ids = columns_matching(frame, program.ids)
+    names = frame.text(stated_ids[0][0] if stated_ids else _first_worded_column(frame))
     reasons = {
         f"marked '{frame.names[column]}'": np.array(frame.text(column)) == "+"
         for column, *_ in columns_matching(frame, program.flags)

@@ -56,7 +56,9 @@ def _is_serial(frame: Frame, column: int, min_rows: int = 10) -> bool:
         return True
     if len(start) < min_rows or len(set(start)) < len(start):
         return False
-    return bool((np.diff(np.sort([rough_value(cell) for cell in frame.text(column)])) == 1).all())
+    values = np.array([rough_value(cell) for cell in frame.text(column)])
+    values = np.sort(values[~np.isnan(values)])  # a row of units has no number
+    return len(values) >= min_rows and bool((np.diff(values) == 1).all())
 
 
 def _distinct_share(frame: Frame, column: int) -> float:
