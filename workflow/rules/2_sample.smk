@@ -16,7 +16,7 @@ rule _sample:
         runtime=minutes(seconds_per_mb=1),
     params:
         task=task_of("draws"),
-        cache=CACHE_FOLDER,
+        cache=constant(CACHE_FOLDER),
     message:
         "Step 2, sampling {wildcards.job}"
     script:

@@ -18,7 +18,7 @@ rule _learn:
         runtime=minutes(seconds_per_mb=5, n_fits=n_fits("metrics")),
     params:
         task=task_of("metrics"),
-        cache=CACHE_FOLDER,
+        cache=constant(CACHE_FOLDER),
     message:
         "Step 3, learning {wildcards.job}"
     script:

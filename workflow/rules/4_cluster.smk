@@ -19,7 +19,7 @@ rule _cluster:
         runtime=minutes(seconds_per_mb=2, n_fits=n_fits("clusters")),
     params:
         task=task_of("clusters"),
-        cache=CACHE_FOLDER,
+        cache=constant(CACHE_FOLDER),
     message:
         "Step 4, clustering {wildcards.job}"
     script:

@@ -24,7 +24,7 @@ for study in PLAN.studies.values():
             runtime=minutes(seconds_per_mb=0.01, n_fits=constant(study.n_fits // 100)),
         params:
             task=constant(Escaped(study.task.plain())),
-            cache=CACHE_FOLDER,
+            cache=constant(CACHE_FOLDER),
         message:
             f"Step 5, evaluating {study.name}"
         script:
