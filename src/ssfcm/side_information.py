@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ssfcm.arrays import Indices
 from ssfcm.errors import InputError, listing
@@ -189,6 +188,8 @@ def check_pairs(pairs: ArrayLike | None, n_rows: int, name: str) -> Indices:
 
 def linked_groups(n_rows: int, pairs: Indices) -> Indices:
     """A group number per row, shared by the rows that a chain of pairs joins."""
+    from scipy.sparse.csgraph import connected_components  # slow to load, and most tables have no pairs
+
     graph = coo_array((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(n_rows, n_rows))
     return connected_components(graph, directed=False)[1]
 

@@ -1,5 +1,7 @@
 """The `ssfcm` command."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Any
@@ -37,3 +39,6 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="ssfcm")
 def main() -> None:
     """Fuzzy clustering in a metric learned from a few labels or pairs."""
+    # The libraries' objects live to the end, so collecting while they load, or at exit, is time lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

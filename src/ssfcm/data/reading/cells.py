@@ -49,17 +49,20 @@ def cell_kinds(texts: pa.Array, missing_words: Iterable[str]) -> Indices:
 
 def grid_kinds(grid: Grid, missing_words: Sequence[str]) -> Indices:
     """The kind of each of the grid's cells."""
-    typed = np.full(len(grid.numbers), WHOLE, dtype=np.int8)
-    for start in range(0, len(typed), _BLOCK):  # in blocks that fit the processor's cache
-        numbers = grid.numbers[start : start + _BLOCK]
-        typed[start : start + _BLOCK] += np.rint(numbers) != numbers
-    typed[np.isinf(grid.numbers)] = NUMBER
-    if missing_words:
-        typed[
-            np.isin(grid.numbers, [rough_value(word) for item in missing_words for word in _parts(item) or [item]])
-        ] = MISSING
-    typed[np.isnan(grid.numbers)] = BLANK
-    return np.concatenate([cell_kinds(grid.texts, missing_words), typed])[grid.places]
+    missing = [rough_value(word) for item in missing_words for word in _parts(item) or [item]]
+    blocks = np.split(grid.numbers, range(_BLOCK, len(grid.numbers), _BLOCK))  # that fit the processor's cache
+    typed = [_number_kinds(numbers, missing) for numbers in blocks]
+    return np.concatenate([cell_kinds(grid.texts, missing_words), *typed])[grid.places]
+
+
+def _number_kinds(numbers: Vector, missing: Sequence[float]) -> Indices:
+    kinds = np.full(len(numbers), WHOLE, dtype=np.int8)
+    kinds += np.rint(numbers) != numbers
+    kinds[np.isinf(numbers)] = NUMBER
+    if missing:
+        kinds[np.isin(numbers, missing)] = MISSING
+    kinds[np.isnan(numbers)] = BLANK
+    return kinds
 
 
 def _parts(item: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssfcm.arrays import Indices, Vector
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.data.reading.limits import check_cells
 from ssfcm.errors import InputError
 
@@ -42,6 +42,15 @@ class Grid:
         for k, value in zip(typed.tolist(), self.numbers[places[typed]].tolist(), strict=True):
             cells[k] = repr(value).removesuffix(".0") if value == value else ""
         return cells
+
+    def typed_values(self, places: Indices) -> Matrix:
+        """The numbers at a block of places. A cell that is text gets an arbitrary one."""
+        if not len(self.numbers):
+            return np.empty(places.shape)
+        values = np.empty_like(places, dtype=np.float64)
+        for column in range(places.shape[1]):  # a copy of all the places would cost as much as the rest
+            values[:, column] = self.numbers[np.minimum(places[:, column], -1)]
+        return values
 
     def line_of(self, place: int) -> int:
         return int(self.lines[(self.places == place).any(axis=1).argmax()])

@@ -249,7 +249,7 @@ def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
         return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
     places, kinds = (block(cells, rows, np.array(roles.features)) for cells in (frame.places, frame.kinds))
     _check_lines_are_whole(frame, places, kinds)
-    X = grid.numbers[np.minimum(places, -1)] if len(grid.numbers) else np.empty(places.shape)
+    X = grid.typed_values(places)
     X[kinds <= MISSING] = np.nan
     present = (kinds > MISSING) & ((places >= 0) | np.isinf(X))
     spots = places[present]
