@@ -22,6 +22,7 @@ rule _load_dataset:
         data=f"{CACHE}/datasets/{{job}}.npz",
     log:
         f"{LOGS}/datasets/{{job}}.log",
+    priority: 3  # earlier steps go first, so that no core waits at the end for one data set's chain
     localrule: True
     conda:
         ENVIRONMENT

@@ -8,6 +8,7 @@ rule _sample:
         receipt=f"{RECEIPTS}/draws/{{job}}.done",
     log:
         f"{LOGS}/draws/{{job}}.log",
+    priority: 2
     localrule: True
     conda:
         ENVIRONMENT

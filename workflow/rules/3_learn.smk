@@ -11,6 +11,7 @@ rule _learn:
         f"{LOGS}/metrics/{{job}}.log",
     benchmark:
         f"{LOGS}/metrics/{{job}}.tsv"
+    priority: 1
     conda:
         ENVIRONMENT
     resources:

@@ -17,6 +17,9 @@ from ssfcm.pipeline.digests import code_digest, code_files, file_checksum
 from ssfcm.pipeline.tasks import Sources
 
 _log = logging.getLogger("ssfcm")
+gc.set_threshold(
+    50_000
+)  # a script loads its libraries next, and at the default a sixth of that time goes to collecting
 
 
 @contextmanager
