@@ -93,7 +93,10 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
 def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(findings):
     said = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR))
     assert said.headline == "A learned metric did not clearly help on any of the 3 data sets."
+    assert said.further == ["guided did not clearly beat its baseline on any of the 3 data sets."]
+    said = answer(findings("trial", lambda _, method: {"scaled": 0.1, "guided": 0.2}.get(method, 0), FAIR))
     assert said.further == ["guided beat its baseline on 3 of 3 data sets: iris, wine and wdbc."]
+    assert "for scaled (+10.0 points)" in dict(said.by_dataset)["iris"]
     unfair = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), trial("ssfcm", "nca+ssfcm")))
     assert "helped" not in unfair.headline and "Rescaling alone may explain" in unfair.headline
 

@@ -14,8 +14,20 @@ class Design(Experiment):
 
     def plain_forms(self, name: str) -> list[str]:
         """For a method with a learner, the methods that are its clusterer alone, on whatever scale."""
-        if self.methods[name].learner is None:
-            return []
+        return [] if self.methods[name].learner is None else self._clusterer_alone(name)
+
+    def scales_of(self, name: str) -> list[str]:
+        """A method and, if it has no learner, the others that differ from it only in their scaling."""
+        others = self._clusterer_alone(name) if self.methods[name].learner is None else []
+        return list(dict.fromkeys([name, *others]))
+
+    def baselines(self, name: str) -> list[str]:
+        """What a method is tested against: also its own clusterer alone, or else each baseline on every scale."""
+        rescaled = [other for baseline in self.compare_to for other in self.scales_of(baseline)]
+        further = [] if name in rescaled else self.plain_forms(name) or rescaled
+        return [other for other in dict.fromkeys([*self.compare_to, *further]) if other != name]
+
+    def _clusterer_alone(self, name: str) -> list[str]:
         clusterer = self.methods[name].clusterer
         return [
             other
@@ -23,10 +35,6 @@ class Design(Experiment):
             if method.learner is None
             and method.clusterer.model_copy(update={"scaling": clusterer.scaling}) == clusterer
         ]
-
-    def baselines(self, name: str) -> list[str]:
-        """What a method is tested against. A learned metric must always answer to its own clusterer."""
-        return [other for other in dict.fromkeys([*self.compare_to, *self.plain_forms(name)]) if other != name]
 
 
 class MethodFacts(Settings):

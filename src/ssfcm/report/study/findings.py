@@ -86,14 +86,14 @@ class Findings:
         return any(ignores_scale or is_scaled or plain.clusterer.scaling != "none" for plain in alone)
 
     def _rivals(self, dataset: str, method: str) -> list[str]:
-        """Its clusterer alone, on each scale; failing that, the first baseline with its kind of start."""
+        """Its clusterer alone or, failing that, the first baseline with its kind of start: on each scale."""
         design = self.settings(dataset)
         if method in design.compare_to:
             return []
-        alone = [name for name in design.plain_forms(method) if (dataset, method, name) in self._tests]
         starts_at_random = self.facts(dataset, method).random_start
         alike = [name for name in design.compare_to if self.facts(dataset, name).random_start == starts_at_random]
-        return alone or (alike or design.compare_to)[:1]
+        rivals = design.plain_forms(method) or design.scales_of((alike or design.compare_to)[0])
+        return [name for name in rivals if (dataset, method, name) in self._tests]
 
     @cached_property
     def _tests(self) -> dict[object, pd.DataFrame]:
