@@ -44,7 +44,7 @@ def write_archive(path: str | Path, kind: str, version: int, facts: Any, arrays:
     header = json.dumps({"kind": kind, "format_version": version, "facts": facts})
     members: dict[str, Any] = {_HEADER: np.frombuffer(header.encode(), dtype=np.uint8), **arrays}
     with written_whole(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **members)
+        np.savez_compressed(file, allow_pickle=False, **members)
 
 
 def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[str, NDArray[Any]]]:
