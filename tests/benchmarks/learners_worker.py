@@ -12,6 +12,7 @@ from importlib import import_module
 import numpy as np
 
 REPEAT_FOR = 1.0  # seconds: a quick fit is repeated, and its best time counts
+QUICK = 10.0  # seconds, which is more than Numba takes to compile a learner in a new installation
 
 
 def fit(path, problem):
@@ -36,7 +37,7 @@ def main(path, problem_file, result_file, limit):
     getattr(import_module(module), name)
     times = []
     # Anything quick is run again, so that neither side is charged for loading code on its first call.
-    while sum(times[1:]) < REPEAT_FOR and not (times and times[0] > 3 * REPEAT_FOR):
+    while sum(times[1:]) < REPEAT_FOR and not (times and times[0] > QUICK):
         signal.alarm(int(limit))
         start = time.perf_counter()
         components = fit(path, problem)

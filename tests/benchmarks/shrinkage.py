@@ -19,7 +19,7 @@ from ssfcm.methods.shrinkage import ShrunkMetric
 from ssfcm.sampling.draws import stratified_rows
 
 TARGET = 10
-REPEATS = 2  # the best time counts, so that neither side is charged for loading code
+REPEATS = 5  # the best time counts, so that neither side is charged for loading code
 
 
 def tables(mirror):
