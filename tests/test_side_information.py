@@ -3,7 +3,15 @@ import pandas as pd
 import pytest
 
 from ssfcm.errors import InputError
-from ssfcm.side_information import ContradictionWarning, check_side_information, cluster_names, encode_labels
+from ssfcm.side_information import (
+    ContradictionWarning,
+    SideInformation,
+    check_side_information,
+    cluster_names,
+    deal_folds,
+    encode_labels,
+    sample_rows,
+)
 
 
 @pytest.mark.parametrize(
@@ -51,3 +59,31 @@ def test_contradictions_are_named_with_their_rows():
 def test_new_clusters_take_free_names():
     assert list(cluster_names(np.array([2, 5]), 4)) == [2, 5, 6, 7]
     assert list(cluster_names(np.array(["a", "new_1"]), 4)) == ["a", "new_1", "new_2", "new_3"]
+
+
+def random_side(seed, n=40):
+    rng = np.random.default_rng(seed)
+    codes = np.where(rng.random(n) < 0.4, rng.integers(3, size=n), -1)
+    return SideInformation(np.arange(3), codes, *rng.integers(n, size=(2, 6, 2))), rng
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_taking_rows_keeps_what_hiding_the_others_keeps(seed):
+    side, rng = random_side(seed)
+    rows = rng.permutation(40)[:30]
+    taken, left = side.take(rows), side.hide(np.setdiff1d(np.arange(40), rows))
+    assert (taken.codes == left.codes[rows]).all() and left.labelled.sum() == taken.labelled.sum()
+    assert np.array_equal(rows[taken.must_link], left.must_link)
+    assert np.array_equal(rows[taken.cannot_link], left.cannot_link)
+    assert not side.hide().informed.any()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_samples_keep_their_limits_and_folds_keep_groups_whole(seed):
+    side, rng = random_side(seed)
+    kept = sample_rows(side, rng, 5, 3)
+    assert ((kept & side.informed).sum(), (kept & ~side.informed).sum()) == (5, 3)
+    assert set(side.codes[sample_rows(side, rng, 0, 0, least_per_class=1)]) == set(side.codes[side.labelled])
+    folds = deal_folds(side, 3, rng, groups=np.arange(40) // 2)
+    assert (folds[::2] == folds[1::2]).all() and (folds[side.informed] >= 0).all()
+    assert np.ptp(np.bincount(folds[folds >= 0])) <= 2

@@ -1,4 +1,4 @@
-"""Labels and pairs as estimators receive them: checked, encoded and tested against each other."""
+"""Labels, pairs and groups: checked and encoded, and the one way to take, hide, sample and deal their rows."""
 
 import warnings
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from ssfcm.arrays import Indices
 from ssfcm.errors import InputError, listing
 
 UNLABELLED = -1
+Random = np.random.Generator | np.random.RandomState
 # What -1, None and NaN turn into in an array of text. An array of single characters cuts "-1" to "-".
 _BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "None")
 
@@ -41,6 +42,74 @@ class SideInformation:
     @property
     def has_pairs(self) -> bool:
         return len(self.must_link) + len(self.cannot_link) > 0
+
+    @property
+    def informed(self) -> NDArray[np.bool_]:
+        """Which rows have a label or are in a pair."""
+        informed = self.labelled
+        informed[self.must_link] = informed[self.cannot_link] = True
+        return informed
+
+    def hide(self, rows: NDArray[Any] | slice = slice(None)) -> "SideInformation":
+        """Without the labels of these rows or any pair that touches them, so that no chain gives their answers away."""
+        hidden = np.zeros(len(self.codes), dtype=bool)
+        hidden[rows] = True
+        must, cannot = (pairs[~hidden[pairs].any(axis=1)] for pairs in (self.must_link, self.cannot_link))
+        return SideInformation(self.classes, np.where(hidden, UNLABELLED, self.codes), must, cannot)
+
+    def take(self, rows: NDArray[Any]) -> "SideInformation":
+        """What is known of these rows alone, renumbered. They are a mask, or row numbers without repeats."""
+        codes, numbers = self.codes[rows], np.full(len(self.codes), -1)
+        numbers[rows] = np.arange(len(codes))
+        must, cannot = (
+            pairs[(pairs >= 0).all(axis=1)] for pairs in (numbers[self.must_link], numbers[self.cannot_link])
+        )
+        return SideInformation(self.classes, codes, must, cannot)
+
+
+def sample_rows(
+    side: SideInformation, rng: Random, most_informed: int | None, most_others: int, least_per_class: int = 0
+) -> NDArray[np.bool_]:
+    """A mask of random rows: so many with a label or in a pair (all, for None), and so many without.
+
+    `least_per_class` labelled rows of each class are kept besides, so that a rare class survives.
+    """
+    kept = side.informed
+    if most_informed is not None:
+        # Drawn as pairs, so that both ends of a pair stay.
+        labelled = np.repeat(np.flatnonzero(side.labelled)[:, None], 2, axis=1)
+        drawn = rng.permutation(np.vstack([labelled, side.must_link, side.cannot_link])).ravel()
+        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        kept[drawn[most_informed:]] = False
+        for code in range(len(side.classes)) if least_per_class else ():
+            kept[drawn[side.codes[drawn] == code][:least_per_class]] = True
+    kept[rng.permutation(np.flatnonzero(~side.informed))[:most_others]] = True
+    return kept
+
+
+def deal_folds(side: SideInformation, n_folds: int, rng: Random, groups: Indices | None = None) -> Indices:
+    """A fold for each group that holds an informed row, with each class spread evenly; -1 for the other rows."""
+    groups = np.arange(len(side.codes)) if groups is None else groups
+    shuffled = rng.permutation(np.unique(groups[side.informed]))
+    return deal(shuffled, group_classes(side.codes, groups), n_folds)[groups]
+
+
+def deal(shuffled: Indices, classes: Indices, n_folds: int) -> Indices:
+    """Deal these entries of `classes` like cards, class by class. Unlike scikit-learn, it takes classes of any size."""
+    folds = np.full(len(classes), -1)
+    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(shuffled)) % n_folds
+    return folds
+
+
+def group_classes(codes: Indices, groups: Indices) -> Indices:
+    """For each group number, the commonest class among its rows; -1 if none has one."""
+    known = codes != UNLABELLED
+    (group, code), counts = np.unique([groups[known], codes[known]], axis=1, return_counts=True)
+    commonest_first = np.argsort(-counts, kind="stable")
+    present, first = np.unique(group[commonest_first], return_index=True)
+    classes = np.full(groups.max() + 1, UNLABELLED)
+    classes[present] = code[commonest_first][first]
+    return classes
 
 
 def check_side_information(

@@ -12,7 +12,6 @@ from sklearn.metrics import adjusted_rand_score
 from ssfcm import ClusterMetricFCM
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.methods.shrinkage.ssfc import ShrunkClusterMetricFCM
-from ssfcm.sampling.held_out import informed_rows
 from ssfcm.side_information import check_side_information
 
 N_TABLES = 10
@@ -32,7 +31,7 @@ def trial(generate, n_pairs, seed):
     rng = np.random.default_rng(seed)
     X, y = generate(rng, n_rows=1000)
     pairs = true_pairs(y, n_pairs, rng)
-    is_paired = informed_rows(check_side_information(len(y), None, **pairs))
+    is_paired = check_side_information(len(y), None, **pairs).informed
     labels = np.where(is_paired, y, -1)  # as in the paper, the paired rows' classes are given
     scores = []
     for method in METHODS.values():

@@ -12,8 +12,7 @@ from ssfcm.evaluation.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
 from ssfcm.sampling.draws import Protocol, make_draws
-from ssfcm.sampling.held_out import deal_folds
-from ssfcm.side_information import check_side_information
+from ssfcm.side_information import check_side_information, deal_folds
 
 
 class Parrot(BaseEstimator):

@@ -11,7 +11,7 @@ from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import power_of_two
 from ssfcm.clustering.cmeans import memberships_to_centres
-from ssfcm.clustering.starts import first_lowest, random_generator, sample_rows, starting_centres, starts_differ
+from ssfcm.clustering.starts import first_lowest, random_generator, start_sample, starting_centres, starts_differ
 from ssfcm.side_information import cluster_names, encode_labels, warn_if_misaligned
 
 
@@ -65,7 +65,7 @@ class KMeans(base.FuzzyClusterer):
         seeds = codes if self.uses_labels else None
         starts = [starting_centres(self.init, rows, c, rng, seeds) for _ in range(n_starts)]
         if n_starts > 1:
-            sample = sample_rows(rows, c, rng)
+            sample = start_sample(rows, c, rng)
             starts = [starts[first_lowest(_lloyd(sample, start, self.max_iter)[2] for start in starts)]]
         self.cluster_centers_, groups, spread, self.n_iter_ = _lloyd(rows, starts[0], self.max_iter)
         unit = _unit(rows)

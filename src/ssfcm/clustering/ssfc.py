@@ -152,10 +152,8 @@ class ClusterMetricFCM(base.FuzzyClusterer):
     def _learn_metrics(
         self, rows: Matrix, data: Blocks, side: SideInformation, c: int, rng: RandomState
     ) -> ClusterMetrics:
-        named = side.labelled.copy()
-        named[side.must_link] = named[side.cannot_link] = True
-        number = np.cumsum(named) - 1
-        known = SideInformation(side.classes, side.codes[named], number[side.must_link], number[side.cannot_link])
+        named = side.informed
+        known = side.take(named)
         points, variances = data.inward(rows[named]), column_moments(data)[1]
         codes = known.codes
         if not known.labelled.all():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import check_random_state
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering.blocks import power_of_two
 from ssfcm.errors import InputError, unknown_name
+from ssfcm.side_information import check_side_information, sample_rows
 
 
 def sample_size(n_clusters: int) -> int:
@@ -39,20 +41,20 @@ def random_centres(X: Matrix, n_clusters: int, rng: RandomState) -> Matrix:
     return X[distinct_rows(X, rng.permutation(len(X)), n_clusters)].astype(np.float64)
 
 
-def sample_rows(X: Matrix, n_clusters: int, rng: RandomState) -> Matrix:
+def start_sample(X: Matrix, n_clusters: int, rng: RandomState) -> Matrix:
     """X, or a sample of a long X that still has a distinct row for each cluster."""
     size = sample_size(n_clusters)
     if len(X) <= size:
         return X
-    order = rng.permutation(len(X))
-    return X[np.union1d(order[:size], distinct_rows(X, order, n_clusters))]
+    drawn = np.flatnonzero(sample_rows(check_side_information(len(X), None), rng, None, size))
+    return X[np.union1d(drawn, distinct_rows(X, chain(drawn, range(len(X))), n_clusters))]
 
 
 def spread_centres(X: Matrix, n_clusters: int, rng: RandomState, given: Matrix | None = None) -> Matrix:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007). Unlike scikit-learn's, it can continue from `given` centres."""
     if given is not None and len(given) == n_clusters:
         return given
-    X = np.asarray(sample_rows(X, n_clusters, rng), dtype=np.float64)
+    X = np.asarray(start_sample(X, n_clusters, rng), dtype=np.float64)
     centres = [X[rng.randint(len(X))]] if given is None or len(given) == 0 else list(given)
     points = np.subtract(X, centres[0], order="C")
     unit = power_of_two(np.abs(points).max(initial=0))

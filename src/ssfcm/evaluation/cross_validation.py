@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.evaluation.refits import Recipe, sampled_rows
+from ssfcm.evaluation.refits import Recipe
 from ssfcm.methods.estimators import build_estimator, requires_labels
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
 from ssfcm.registry import CLUSTERERS
-from ssfcm.sampling.held_out import deal_folds, hiding
-from ssfcm.side_information import SideInformation
+from ssfcm.side_information import SideInformation, deal_folds, sample_rows
 
 MOST_ROWS = 3000  # of those with side information, and again of those without
 
@@ -42,7 +41,7 @@ class HeldOut:
 def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callable[[], object]) -> HeldOut:
     """Leave each fold's groups out of every step of the fit, and then place their rows. `problem.X` is unprepared."""
     rng = np.random.default_rng(problem.seed)
-    problem = problem.of_rows(sampled_rows(problem, MOST_ROWS, rng))
+    problem = problem.of_rows(sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS))
     side = problem.side
     units = problem.units
     fold_of = deal_folds(side, n_folds, rng, problem.groups)
@@ -111,7 +110,7 @@ def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
     step = candidates(recipe.method)[0].method.clusterer
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form
         step = Step.parse({"class": CLUSTERERS["kmeans"]})
-    uninformed = replace(problem, side=hiding(problem.side, np.ones(len(problem.units), dtype=bool)))
+    uninformed = replace(problem, side=problem.side.hide())
     return {
         scale: Recipe(Method(clusterer=step), recipe.top_features, scales).fit(uninformed).fit.memberships
         for scale, scales in (("as measured", False), ("standardised", True))

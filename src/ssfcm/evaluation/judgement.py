@@ -12,7 +12,6 @@ from ssfcm.evaluation.refits import Recipe
 from ssfcm.evaluation.verdict import FEWEST_GROUPS, compare, expected_accuracy
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Problem
-from ssfcm.sampling.held_out import informed_rows
 
 _TOO_FEW = (
     f"The test needs {FEWEST_GROUPS} independent labels, in classes that have two or more each, or {FEWEST_GROUPS} "
@@ -34,7 +33,7 @@ def judge(
     recipe: Recipe, problem: Problem, fit: FittedMethod, n_folds: int, tick: Callable[[], object] = lambda: None
 ) -> Judgement:
     """`fit` is the recipe's fit to the whole problem, whose X is unprepared. `tick` is called after each fold."""
-    informed = informed_rows(problem.side)
+    informed = problem.side.informed
     if not informed.any():
         return Judgement([], why_not_compared="No labels or pairs were given.")
     if not n_folds:

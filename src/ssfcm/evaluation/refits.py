@@ -3,17 +3,13 @@
 import warnings
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Matrix
 from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.methods.estimators import keeps_form
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.problem import Batch, Problem
 from ssfcm.moments import Table
-from ssfcm.sampling.held_out import informed_rows
 
 
 @dataclass(frozen=True)
@@ -42,16 +38,3 @@ class Recipe:
         preparation = self.preparation(problem.X)
         with warnings.catch_warnings(action="ignore"):  # the fit to all rows has given them already
             return Refit(preparation, fit_method(self.method, replace(problem, X=preparation.transform(problem.X))))
-
-
-def sampled_rows(problem: Problem, most: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """Up to `most` rows with side information, and as many without."""
-    side = problem.side
-    # Drawn as pairs, so that both ends of a pair stay.
-    labelled = np.repeat(np.flatnonzero(side.labelled)[:, None], 2, axis=1)
-    drawn: Indices = rng.permutation(np.vstack([labelled, side.must_link, side.cannot_link])).ravel()
-    first_draws = np.sort(np.unique(drawn, return_index=True)[1])
-    kept = np.zeros(len(side.codes), dtype=bool)
-    kept[drawn[first_draws[:most]]] = True
-    kept[rng.permutation(np.flatnonzero(~informed_rows(side)))[:most]] = True
-    return kept

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ssfcm.arrays import Indices, Vector
-from ssfcm.evaluation.refits import Recipe, sampled_rows
+from ssfcm.evaluation.refits import Recipe
 from ssfcm.methods.problem import Problem
-from ssfcm.sampling.held_out import deal_folds
+from ssfcm.side_information import deal_folds, sample_rows
 
 N_PARTS = 5
 # A refit takes as many rows as make this many cells, within these limits: of those with side information, and again
@@ -38,7 +38,7 @@ def measure_stability(
     for number in range(n_refits):
         if number % N_PARTS == 0:
             part_of = _deal_all(problem, rng)
-        kept = (part_of != number % N_PARTS) & sampled_rows(problem, most_rows, rng)
+        kept = (part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows)
         tick()
         try:
             refit = recipe.fit(replace(problem.of_rows(kept), n_clusters=n_clusters, seed=problem.seed ^ (number + 1)))

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.arrays import Matrix
-from ssfcm.evaluation.refits import Recipe, sampled_rows
+from ssfcm.evaluation.refits import Recipe
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
 from ssfcm.moments import means_and_spreads, standardised
 from ssfcm.registry import CLUSTERERS
-from ssfcm.sampling.held_out import hiding
+from ssfcm.side_information import sample_rows
 
 Structure = Literal["clusters", "continuum", "noise"]
 
@@ -24,8 +24,8 @@ _MARGIN = 1.05  # by which the leading axis must be longer than in any shuffled 
 def find_structure(recipe: Recipe, problem: Problem) -> Structure:
     """Clusters if GuidedFCM finds several unaided; else a continuum if features vary together; else noise."""
     rng = np.random.default_rng(problem.seed)
-    problem = replace(problem, side=hiding(problem.side, np.ones(len(problem.units), dtype=bool)), n_clusters="auto")
-    problem = problem.of_rows(sampled_rows(problem, _MOST_ROWS, rng))
+    problem = replace(problem, side=problem.side.hide(), n_clusters="auto")
+    problem = problem.of_rows(sample_rows(problem.side, rng, _MOST_ROWS, _MOST_ROWS))
     refit = replace(recipe, method=Method(clusterer=Step.parse({"class": CLUSTERERS["guided"]}))).fit(problem)
     if len(refit.fit.cluster_classes) > 1:
         return "clusters"

@@ -9,7 +9,7 @@ from scipy import stats
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.data.reading.cells import rough_value
 from ssfcm.data.reading.names import folded
-from ssfcm.sampling.held_out import group_classes
+from ssfcm.side_information import group_classes
 
 COLUMNS = ["annotation", "strength", "p_adjusted", "p_value", "measure", "n", "detail"]
 _MOST_CODES = 10  # a column with no more distinct numbers than this holds categories, such as sites 1 to 3

@@ -13,7 +13,7 @@ from ssfcm.errors import InputError, unknown_name
 from ssfcm.methods.estimators import build_estimator, fit_with, pair_arguments, reads_labels, requires_labels
 from ssfcm.methods.method import Method, Step, combinations
 from ssfcm.methods.resolving import step_of
-from ssfcm.side_information import SideInformation
+from ssfcm.side_information import SideInformation, check_side_information
 
 
 def check_entry(role: str, name: str, entry: EstimatorEntry) -> None:
@@ -80,7 +80,7 @@ def _fits_a_toy_table(step: Step) -> bool:
     X = np.random.default_rng(0).random((60, 30)) + codes[:, None]
     try:
         with warnings.catch_warnings(action="ignore"):
-            fit_with(build_estimator(step), X, codes, None, None)
+            fit_with(build_estimator(step), X, check_side_information(60, codes))
     except Exception:
         return False
     return True

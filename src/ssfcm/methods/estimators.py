@@ -6,13 +6,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Matrix
 from ssfcm.methods.method import Method, Step, combinations
 from ssfcm.registry import CLUSTERERS
+from ssfcm.side_information import SideInformation
 
 PAIR_ARGUMENTS = ("must_link", "cannot_link")
 
@@ -92,27 +92,17 @@ def keeps_form(method: Method) -> bool:
     return method.learner is None and step.class_path == CLUSTERERS["guided"] and step.scaling == "none"
 
 
-def fit_with(
-    estimator: Any,
-    X: Matrix,
-    codes: Indices | None,
-    must_link: Indices | None,
-    cannot_link: Indices | None,
-    **of_rows: NDArray[Any] | None,
-) -> Any:
-    """Fit with the side information, `groups` and `batch` that the estimator takes. `codes` has -1 for no label.
+def fit_with(estimator: Any, X: Matrix, side: SideInformation, **of_rows: NDArray[Any] | None) -> Any:
+    """Fit with the labels, pairs, `groups` and `batch` that the estimator takes.
 
     One that requires labels sees the labelled rows alone, so that it cannot take -1 for a class.
     """
-    design = taken_by(estimator.fit, **of_rows)
-    given = dict(zip(PAIR_ARGUMENTS, (must_link, cannot_link), strict=True))
-    pairs = {name: rows for name in pair_arguments(estimator) if (rows := given[name]) is not None and len(rows)}
-    if codes is not None and not _understands_unlabelled_rows(estimator):
-        kept = codes >= 0
-        new_numbers = np.cumsum(kept) - 1
-        pairs = {name: new_numbers[rows[kept[rows].all(axis=1)]] for name, rows in pairs.items()}
-        X, codes = X[kept], codes[kept]
-        design = {name: values[kept] for name, values in design.items()}
-    labels = () if codes is None or _label_argument(estimator) is None else (codes,)
+    design, labelled = taken_by(estimator.fit, **of_rows), side.labelled
+    if labelled.any() and not _understands_unlabelled_rows(estimator):
+        X, side = X[labelled], side.take(labelled)
+        design = {name: values[labelled] for name, values in design.items()}
+    # Copies, because a user's estimator may write to its arguments, and the next fit needs them as they were.
+    pairs = {name: rows.copy() for name in pair_arguments(estimator) if len(rows := getattr(side, name))}
+    labels = (side.codes.copy(),) if labelled.any() and _label_argument(estimator) else ()
     estimator.fit(X, *labels, **pairs, **design)
     return estimator

@@ -109,14 +109,15 @@ def _is_told_labels(step: Step, problem: Problem) -> bool:
 
 
 def _fit_step(estimator: Any, step: Step, problem: Problem) -> Any:
-    # Copies, because a user's estimator may write to its arguments, and the next fit needs them as they were.
     side = problem.side
-    codes = side.codes.copy() if _is_told_labels(step, problem) else None
-    pairs = (None, None) if step.side_information == "labels" else (side.must_link.copy(), side.cannot_link.copy())
+    if step.side_information == "pairs":
+        side = replace(side, codes=np.full_like(side.codes, UNLABELLED))
+    if step.side_information == "labels":
+        side = replace(side, must_link=side.must_link[:0], cannot_link=side.cannot_link[:0])
     X = problem.X if step.class_path.startswith("ssfcm.") else problem.X.copy()
     # An estimator that draws from NumPy's global state is then reproducible too.
     np.random.seed(problem.seed)  # noqa: NPY002
-    return fit_with(estimator, X, codes, *pairs, groups=problem.groups, batch=problem.batch)
+    return fit_with(estimator, X, side, groups=problem.groups, batch=problem.batch)
 
 
 def _grows_from_classes(clusterer: Any, step: Step, problem: Problem) -> bool:

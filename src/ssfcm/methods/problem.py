@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
 from ssfcm.moments import Table
-from ssfcm.sampling.held_out import hiding
 from ssfcm.side_information import SideInformation
 
 Batch = NDArray[Any] | None  # each row's site, plate or platform
@@ -31,12 +30,8 @@ class Problem:
 
     def of_rows(self, kept: NDArray[np.bool_]) -> Self:
         """The problem as if the other rows had never been measured."""
-        left, new_numbers = hiding(self.side, ~kept), np.cumsum(kept) - 1
-        side = SideInformation(
-            left.classes, left.codes[kept], new_numbers[left.must_link], new_numbers[left.cannot_link]
-        )
         groups, batch = (part(values, kept) for values in (self.groups, self.batch))
-        return replace(self, X=self.X[kept], side=side, groups=groups, batch=batch)
+        return replace(self, X=self.X[kept], side=self.side.take(kept), groups=groups, batch=batch)
 
 
 def part(values: NDArray[Any] | None, rows: NDArray[Any]) -> NDArray[Any] | None:

@@ -10,7 +10,7 @@ import numpy as np
 from ssfcm.arrays import Indices
 from ssfcm.methods.method import Method, combinations, spelt_out
 from ssfcm.methods.problem import Problem
-from ssfcm.sampling.held_out import deal_folds, hiding
+from ssfcm.side_information import deal_folds
 
 INNER_FOLDS = 3
 
@@ -53,7 +53,7 @@ def _held_out_score(method: Method, problem: Problem, fold_of: Indices, fit: Fit
     for fold in np.unique(fold_of[fold_of >= 0]):
         held_out = fold_of == fold
         try:
-            clusters, classes = fit(method, replace(problem, side=hiding(side, held_out)))
+            clusters, classes = fit(method, replace(problem, side=side.hide(held_out)))
         except MemoryError:
             raise
         except Exception:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices
-from ssfcm.sampling.held_out import group_classes
+from ssfcm.side_information import deal, group_classes
 
 UNKNOWN = -1
 _NO_PAIRS = np.empty((0, 2), dtype=np.intp)
@@ -137,11 +137,8 @@ def _share(fraction: float, count: float) -> int:
 
 
 def stratified_folds(truth: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
-    """A fold per row, dealt like cards class by class. Unlike scikit-learn's, it takes classes of any size."""
-    order = np.concatenate([rng.permutation(rows) for rows in _rows_by_class(truth)])
-    folds = np.full(len(truth), UNKNOWN)
-    folds[order] = np.arange(len(order)) % n_folds
-    return folds
+    """A fold per row. Each class is shuffled apart, which the draws of stored studies rest on."""
+    return deal(np.concatenate([rng.permutation(rows) for rows in _rows_by_class(truth)]), truth, n_folds)
 
 
 def stratified_rows(codes: Indices, fraction: float, rng: np.random.Generator) -> Indices:

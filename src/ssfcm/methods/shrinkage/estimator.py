@@ -27,12 +27,19 @@ from ssfcm.methods.clusters import finite
 from ssfcm.methods.estimators import pair_arguments, requires_labels
 from ssfcm.methods.shrinkage import metrics
 from ssfcm.methods.shrinkage.blending import FOLD_TOL, RAW, STANDARDISED, choose_blend, learn_by_fold
-from ssfcm.methods.shrinkage.folds import Fold, sample_rows, split
+from ssfcm.methods.shrinkage.folds import Fold, split
 from ssfcm.methods.shrinkage.judge import Judge, fit_told
 from ssfcm.methods.shrinkage.metrics import NonLinear
 from ssfcm.methods.shrinkage.wording import NOTHING_HELD_OUT, describe
-from ssfcm.side_information import SideInformation, check_side_information, encode_groups, warn_if_misaligned
+from ssfcm.side_information import (
+    SideInformation,
+    check_side_information,
+    encode_groups,
+    sample_rows,
+    warn_if_misaligned,
+)
 
+LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
 MOST_CLUSTERS = 10  # that are tried when pairs come with no clusterer
 
 
@@ -119,9 +126,10 @@ class ShrunkMetric(LinearMetric):
         table = standardise(rows)
         seed = int(check_random_state(self.random_state).randint(2**31))
         rng = np.random.default_rng(seed)
-        sample, side = sample_rows(side, rng)
-        if len(sample) < len(rows):
-            rows, scores = rows[sample], table.rows[sample]
+        n_informed = int(side.informed.sum())
+        sample = sample_rows(side, rng, None, max(LEAST_ROWS, ROWS_PER_INFORMED * n_informed) - n_informed)
+        if not sample.all():
+            side, rows, scores = side.take(sample), rows[sample], table.rows[sample]
             table = replace(table, rows=scores - scores.mean(axis=0))
         folds = split(side, group_of[sample], self.n_folds, rng)
         if not folds:

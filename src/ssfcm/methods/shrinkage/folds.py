@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices
-from ssfcm.sampling.held_out import deal_folds, hiding, informed_rows
-from ssfcm.side_information import SideInformation
-
-LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
+from ssfcm.side_information import SideInformation, deal_folds
 
 
 class Fold(NamedTuple):
@@ -24,17 +21,6 @@ class Fold(NamedTuple):
     @property
     def n_pairs(self) -> int:
         return len(self.must_link) + len(self.cannot_link)
-
-
-def sample_rows(side: SideInformation, rng: np.random.Generator) -> tuple[Indices, SideInformation]:
-    """Every labelled or paired row and enough of the others to place the clusters, and `side` for those rows."""
-    kept = informed_rows(side)
-    n_informed = int(kept.sum())
-    n_others = max(LEAST_ROWS, ROWS_PER_INFORMED * n_informed) - n_informed
-    kept[rng.permutation(np.flatnonzero(~kept))[:n_others]] = True
-    number = np.cumsum(kept) - 1
-    renumbered = SideInformation(side.classes, side.codes[kept], number[side.must_link], number[side.cannot_link])
-    return np.flatnonzero(kept), renumbered
 
 
 def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.Generator) -> list[Fold]:
@@ -58,14 +44,14 @@ def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.G
         must, cannot = (_scored_in(number, pairs, fold_of, side) for pairs in (side.must_link, side.cannot_link))
         scored = np.concatenate([rows, must[:, 0], cannot[:, 0]])
         if len(scored):
-            folds.append(Fold(hiding(side, hidden), rows, side.codes[rows], must, cannot, groups[scored]))
+            folds.append(Fold(side.hide(hidden), rows, side.codes[rows], must, cannot, groups[scored]))
     return folds
 
 
 def _lone_must_links(side: SideInformation, groups: Indices) -> Indices:
     """The must-links between two unlabelled rows that are in no other, and that alone speak for their groups."""
     n_links = np.bincount(side.must_link.ravel(), minlength=len(side.codes))
-    n_informed_in_group = np.bincount(groups, weights=informed_rows(side))[groups]
+    n_informed_in_group = np.bincount(groups, weights=side.informed)[groups]
     is_free = (n_links == 1) & ~side.labelled & (n_informed_in_group == 1)
     return side.must_link[is_free[side.must_link].all(axis=1)]
 

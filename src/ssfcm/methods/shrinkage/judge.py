@@ -27,8 +27,7 @@ IGNORING_ROTATION = (*WARM_STARTING, SemiSupervisedFCM)
 
 def fit_told(estimator: Any, X: Matrix, told: SideInformation) -> Any:
     """A fitted clone of the estimator."""
-    codes = told.codes.copy() if told.labelled.any() else None
-    return fit_with(clone(estimator, safe=False), own_copy(estimator, X), codes, told.must_link, told.cannot_link)
+    return fit_with(clone(estimator, safe=False), own_copy(estimator, X), told)
 
 
 class Trial(NamedTuple):

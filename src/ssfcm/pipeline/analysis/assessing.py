@@ -18,7 +18,6 @@ from ssfcm.methods.summaries import ambiguous_rows
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.progress import announce, progress_bar
 from ssfcm.registry import CLUSTERERS
-from ssfcm.sampling.held_out import informed_rows
 
 _BATCH_NAME = re.compile(
     r"(?<![a-z])(batch|site|plate|platform|run|lane|chip|flow.?cell|cent(re|er)|hospital|lab|instrument)(?![a-z])"
@@ -40,7 +39,7 @@ class Assessment:
 
 def assess(result: Clustered) -> Assessment:
     options, problem, table = result.options, result.problem, result.table
-    if options.folds and informed_rows(problem.side).any():
+    if options.folds and problem.side.informed.any():
         announce("Testing whether the labels and pairs helped")
     with progress_bar(options.folds, "fold") as bar:
         judgement = judge(result.recipe, problem, result.fit, options.folds, bar.update)

@@ -23,7 +23,6 @@ from ssfcm.methods.problem import Problem
 from ssfcm.moments import Table, dense, means_and_spreads
 from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
-from ssfcm.sampling.held_out import informed_rows
 from ssfcm.side_information import ContradictionWarning, SideInformation, cluster_names
 
 
@@ -76,7 +75,7 @@ def cluster_table(
     recipe = Recipe(method, options.top_features, options.scales_columns)
     preparation = recipe.preparation(table.X)
     X = preparation.transform(table.X)
-    groups, of_replicates = held_out_groups(table, options) if informed_rows(side).any() else (table.groups, [])
+    groups, of_replicates = held_out_groups(table, options) if side.informed.any() else (table.groups, [])
     batch = None if table.batches is None else np.array(table.batches)
     problem = Problem(table.X, side, options.clusters, options.seed, groups=group_numbers(groups), batch=batch)
     notes = table.notes + _column_notes(table, preparation.kept_, X, options)
