@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Matrix, Vector
-from ssfcm.clustering.outliers import outlier_limits
 from ssfcm.config.table import TableSettings
 from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.data.user_table import Encoding, UserTable
+from ssfcm.diagnostics.typicality import outlier_limits
 from ssfcm.methods.clusters import Clusters, ColumnScale
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering import doubtful_labels
-from ssfcm.clustering.guided.unmixing import make_profiles
+from ssfcm.diagnostics import doubtful_labels
+from ssfcm.diagnostics.mixtures import make_profiles
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch, part
 from ssfcm.moments import Table, means_and_spreads, weighted_means

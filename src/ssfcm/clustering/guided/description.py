@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.doubtful_labels import doubtful_rows, label_support
 from ssfcm.clustering.guided.columns import Categories
 from ssfcm.clustering.guided.fitting import Fit
 from ssfcm.clustering.guided.geometry import one_hot
 from ssfcm.clustering.guided.model import Model
 from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.diagnostics.doubtful_labels import doubtful_rows, label_support
 from ssfcm.side_information import SideInformation
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
-from ssfcm.clustering.guided import advice, cautions, description
+from ssfcm.clustering.guided import cautions, description
 from ssfcm.clustering.guided.columns import Categories, Table, encode, find_categories
 from ssfcm.clustering.guided.fitting import Fit, fit_model
 from ssfcm.clustering.guided.model import from_attributes, to_attributes
@@ -21,6 +21,7 @@ from ssfcm.clustering.guided.released import PrototypeModel
 from ssfcm.clustering.guided.rows import Rows
 from ssfcm.clustering.guided.sample import draw_sample
 from ssfcm.clustering.starts import random_generator
+from ssfcm.diagnostics import suggestions as advice
 from ssfcm.errors import InputError
 from ssfcm.side_information import (
     SideInformation,

@@ -34,7 +34,7 @@ from ssfcm.clustering.guided.replicates import rows_that_count, without_replicat
 from ssfcm.clustering.guided.sample import Sample
 from ssfcm.clustering.guided.table import PreparedTable
 from ssfcm.clustering.guided.typicality import fit_typicality
-from ssfcm.clustering.guided.unmixing import make_profiles
+from ssfcm.diagnostics.mixtures import make_profiles
 
 SHARPNESS = 0.5  # the power of the clusters' densities: real features are less independent than the mixture assumes
 MOST_WILD_ROWS = 4  # more than this could be a cluster

@@ -11,7 +11,7 @@ from ssfcm.clustering.guided.geometry import softmax
 from ssfcm.clustering.guided.mixture import Clusters
 from ssfcm.clustering.guided.preparation import Preparation
 from ssfcm.clustering.guided.typicality import Typicality
-from ssfcm.clustering.guided.unmixing import Profiles
+from ssfcm.diagnostics.mixtures import Profiles
 
 
 class Model(NamedTuple):

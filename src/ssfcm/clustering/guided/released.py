@@ -7,7 +7,7 @@ import numpy as np
 from ssfcm.arrays import Matrix
 from ssfcm.clustering.guided.geometry import one_hot, softmax, sq_distances
 from ssfcm.clustering.guided.scaling import Scaling
-from ssfcm.clustering.guided.unmixing import make_profiles
+from ssfcm.diagnostics.mixtures import make_profiles
 
 
 class PrototypeModel:

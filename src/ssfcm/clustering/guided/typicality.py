@@ -11,8 +11,8 @@ from ssfcm.clustering.guided.mixture import Mixture, Supervision, describe_parti
 from ssfcm.clustering.guided.partition import telling_clusters
 from ssfcm.clustering.guided.relevance import feature_relevance
 from ssfcm.clustering.guided.table import PreparedTable
-from ssfcm.clustering.outliers import FENCE, outlier_limits
 from ssfcm.clustering.starts import distinct_rows
+from ssfcm.diagnostics.typicality import FENCE, outlier_limits
 
 LEVELS = np.linspace(0, 1, 101)
 WIDE_FENCE = 1.25  # in a wide table, a row of another kind lies only a little farther out than the rest

@@ -1,11 +1,23 @@
 """Which rows to label next."""
 
+from collections.abc import Callable
+
 import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.geometry import sq_distances
 
 POOL = 1500  # suggestions are chosen among this many of the most uncertain rows
+
+
+def rows_to_label(rows: Indices, uncertainty: Vector, points_of: Callable[[Indices], Matrix], n: int) -> Indices:
+    """Up to `n` of the unlabelled `rows`, best first. `points_of` places rows in the clusters' metric."""
+    if n == 0 or len(rows) == 0:
+        return rows[:0]
+    order = np.argsort(-uncertainty, kind="stable")
+    pool = order[:POOL]
+    chosen = pool[representatives(points_of(rows[pool]), uncertainty[pool], min(n, len(pool)))]
+    return rows[np.concatenate([chosen, order[len(pool) : n]])]
 
 
 def class_uncertainty(class_memberships: Matrix) -> Vector:
@@ -18,7 +30,7 @@ def class_uncertainty(class_memberships: Matrix) -> Vector:
 
 def representatives(points: Matrix, uncertainty: Vector, n_chosen: int) -> Indices:
     """Greedy facility location: the points that stand for the most uncertainty nearby, no two for the same."""
-    sq = sq_distances(points, points)
+    sq = euclidean_distances(points, squared=True)
     likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * uncertainty
     covered, gains = np.zeros(len(points)), likeness.sum(axis=1)
     chosen: list[int] = []
