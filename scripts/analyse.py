@@ -3,7 +3,7 @@ from pathlib import Path
 from ssfcm.pipeline.analysis.fitting import fit_analysis
 from ssfcm.pipeline.analysis.task import AnalysisTask
 from ssfcm.pipeline.digests import file_checksum
-from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.running import cached_job
 from ssfcm.storage.records import write_records
 
 task, output = AnalysisTask.parse(snakemake.params.task), snakemake.output

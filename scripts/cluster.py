@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from ssfcm.pipeline.cache import Cache
-from ssfcm.pipeline.job import cached_job
-from ssfcm.pipeline.study.clustering import cluster_block
+from ssfcm.pipeline.running import cached_job
 from ssfcm.pipeline.study.datasets import read_dataset
+from ssfcm.pipeline.study.fitting import cluster_block
 from ssfcm.pipeline.tasks import FitTask
 
 task, cache = FitTask.parse(snakemake.params.task), Cache(snakemake.params.cache)

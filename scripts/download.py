@@ -1,6 +1,6 @@
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.data.download import fetch
-from ssfcm.pipeline.job import logged_job
+from ssfcm.pipeline.running import logged_job
 
 with logged_job(snakemake.log[0]):
     sources = {dataset.source.file: dataset.source for dataset in DATASETS.values() if dataset.source}

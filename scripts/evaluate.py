@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from ssfcm.pipeline.cache import Cache
-from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.pipeline.running import logged_job, stamped
 from ssfcm.pipeline.study.evaluating import evaluate_study
-from ssfcm.pipeline.study.layout import EvaluateTask
+from ssfcm.pipeline.study.planning import EvaluateTask
 
 task, cache = EvaluateTask.parse(snakemake.params.task), Cache(snakemake.params.cache)
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp, snakemake.output.tables) as files:

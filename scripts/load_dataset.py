@@ -1,5 +1,5 @@
 from ssfcm.data.builtin import load
-from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.running import cached_job
 from ssfcm.pipeline.study.datasets import write_dataset
 from ssfcm.pipeline.tasks import LoadTask
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from ssfcm.config.table import TableSettings
 from ssfcm.pipeline.analysis.prediction import predict_table
-from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.pipeline.running import logged_job, stamped
 
 output = snakemake.output
 with logged_job(snakemake.log[0]), stamped(output.stamp, output.files):

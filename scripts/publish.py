@@ -1,7 +1,7 @@
 import shutil
 
 from ssfcm.pipeline.digests import file_checksum
-from ssfcm.pipeline.job import logged_job, stamped
+from ssfcm.pipeline.running import logged_job, stamped
 from ssfcm.storage.files import written_whole
 from ssfcm.storage.records import discard, read_records
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from ssfcm.pipeline.cache import Cache
-from ssfcm.pipeline.job import cached_job
+from ssfcm.pipeline.running import cached_job
 from ssfcm.pipeline.study.datasets import read_dataset
 from ssfcm.pipeline.study.sampling import sample_block
 from ssfcm.pipeline.tasks import SampleTask

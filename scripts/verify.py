@@ -1,7 +1,17 @@
+"""A method whose every fit failed makes the run fail, once the report is written."""
+
+import csv
 from pathlib import Path
 
-from ssfcm.pipeline.job import logged_job, stamped
-from ssfcm.pipeline.study.verifying import check_every_method_ran
+from ssfcm.errors import InputError, listing
+from ssfcm.pipeline.running import logged_job, stamped
 
-with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp):
-    check_every_method_ran(Path(snakemake.input.summary))
+summary = Path(snakemake.input.summary)
+with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp), summary.open(encoding="utf-8", newline="") as file:
+    cells = list(csv.DictReader(file))
+    succeeded = {cell["method"] for cell in cells if int(cell["n"])}
+    if broken := sorted({cell["method"] for cell in cells if int(cell["n_failed"])} - succeeded):
+        raise InputError(
+            f"Every fit of {listing(broken)} failed: {summary.with_name('failures.log')} says why. "
+            f"Correct or remove it. The other methods' results are in {summary.with_name('report.html')}."
+        )

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.sampling.draws import stratified_folds
+from ssfcm.sampling import stratified_folds
 from tests.benchmarks import guided_draws as draws
 from tests.clustering.guided import tables
 

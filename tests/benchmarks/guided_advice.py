@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssfcm import GuidedFCM
-from ssfcm.sampling.draws import stratified_folds, with_wrong_labels
+from ssfcm.sampling import stratified_folds, with_wrong_labels
 from tests.benchmarks import guided_draws as draws
 from tests.clustering.guided.tables import first_labels
 

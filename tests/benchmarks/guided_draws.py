@@ -15,7 +15,7 @@ from ssfcm import GuidedFCM
 from ssfcm.clustering.base import DegenerateClustersWarning
 from ssfcm.data import builtin
 from ssfcm.data.catalogue import DATASETS
-from ssfcm.sampling.draws import stratified_folds, stratified_rows
+from ssfcm.sampling import stratified_folds, stratified_rows
 from ssfcm.scores import accuracy, log_loss
 from tests.clustering.guided import tables
 

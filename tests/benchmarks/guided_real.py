@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score, f1_score
 from sklearn.preprocessing import scale
 
 from ssfcm import GuidedFCM
-from ssfcm.sampling.draws import must_links
+from ssfcm.sampling import must_links
 from tests.benchmarks import guided_draws as draws
 from tests.benchmarks import guided_tables as tables
 

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import ClusterMetricFCM
-from ssfcm.clustering import annealing, cluster_metrics
+from ssfcm.clustering import cluster_metrics
 from ssfcm.clustering.pair_classes import classes_of_paired_rows
 from ssfcm.errors import InputError
 from ssfcm.side_information import ContradictionWarning, check_side_information
@@ -63,7 +63,7 @@ def test_annealing_follows_equations_12_and_13():
             if uniform < np.exp(-(energy(trial) - energy(state)) / (1000 / np.log(epoch + 5))):
                 state = trial
             best = min(best, state, key=energy)
-    assert_allclose(annealing.anneal(scatter, cannot_sq, np.random.RandomState(1))[0], best)
+    assert_allclose(cluster_metrics.anneal(scatter, cannot_sq, np.random.RandomState(1))[0], best)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -11,7 +11,7 @@ from ssfcm.evaluation.refits import Recipe
 from ssfcm.evaluation.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
-from ssfcm.sampling.draws import Protocol, make_draws
+from ssfcm.sampling import Protocol, make_draws
 from ssfcm.side_information import check_side_information, deal_folds
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ssfcm.pipeline import digests
-from ssfcm.pipeline.job import stamped
+from ssfcm.pipeline.running import stamped
 
 
 @pytest.fixture

@@ -15,13 +15,11 @@ from ssfcm.config.root import Config
 from ssfcm.evaluation.fits import score_fit
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
-from ssfcm.pipeline.study.clustering import cluster_draw
-from ssfcm.pipeline.study.folds import prepare
-from ssfcm.pipeline.study.learning import learn_draw
+from ssfcm.pipeline.study.fitting import cluster_draw, learn_draw, prepare
 from ssfcm.pipeline.study.outcomes import StoredMetric
 from ssfcm.pipeline.tasks import Features
 from ssfcm.registry import CLUSTERERS, LEARNERS
-from ssfcm.sampling.draws import Protocol, make_draws
+from ssfcm.sampling import Protocol, make_draws
 from ssfcm.storage.records import read_records, write_records
 from tests.pipeline.cohort import analyse, read_csv
 

@@ -6,7 +6,7 @@ import sys
 from ssfcm.cli.lock import drop_note, hold_folder, note_owner
 from ssfcm.pipeline.cache import CACHE, DOWNLOADS, LOGS, Cache
 from ssfcm.pipeline.plan import Plan
-from ssfcm.pipeline.resources import memory_mb, minutes
+from ssfcm.pipeline.jobs import memory_mb, minutes
 from ssfcm.report.analysis.contents import RESULT_FILES
 
 # Step rules start with an underscore, which the name of a study cannot.

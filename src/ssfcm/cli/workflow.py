@@ -83,14 +83,13 @@ def clean(dry_run: bool, configfile: Path | None) -> None:
     """
     from ssfcm.cli.lock import claim_folder
     from ssfcm.config.root import read_yaml
-    from ssfcm.pipeline import cleaning
-    from ssfcm.pipeline.plan import Plan
+    from ssfcm.pipeline.plan import Plan, remove_cached, unneeded_files
 
     if not dry_run:
         claim_folder(Path.cwd())
     configfile = configfile or Path("config.yaml")
     # Planned with the classes checked: one that cannot be found would make all its fits look unneeded.
-    files = cleaning.unneeded_files(Plan(read_yaml(configfile) if configfile.exists() else {}, workflow_root()))
+    files = unneeded_files(Plan(read_yaml(configfile) if configfile.exists() else {}, workflow_root()))
     if not files:
         click.echo("The cache holds nothing that the config does not need.")
         return
@@ -98,7 +97,7 @@ def clean(dry_run: bool, configfile: Path | None) -> None:
     for folder, paths in groupby(files, key=lambda path: path.parent):
         click.echo(f"  {folder}: {_amount([sizes[path] for path in paths])}")
     if not dry_run:
-        cleaning.remove(files)
+        remove_cached(files)
     click.echo(f"{'Would remove' if dry_run else 'Removed'} {_amount(list(sizes.values()))}.")
 
 

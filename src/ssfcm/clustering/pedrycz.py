@@ -13,7 +13,7 @@ from ssfcm.compiling import compiled
 COVARIANCE_SHRINKAGE = 1e-3  # of each fuzzy covariance, towards that of all the rows
 
 
-class Supervision(NamedTuple):
+class LabelTerm(NamedTuple):
     """`targets` holds f b: a row for each class, and a last one, which code -1 selects, for the unlabelled rows."""
 
     codes: Indices
@@ -48,7 +48,7 @@ def _weigh(
 class Supervised(CMeans):
     """Euclidean distance. `memberships` are those from distance alone, of which (11) is an affine function."""
 
-    def __init__(self, data: Blocks, supervision: Supervision) -> None:
+    def __init__(self, data: Blocks, supervision: LabelTerm) -> None:
         super().__init__(data, supervision.targets.shape[1], m=2)
         self.supervision = supervision
 
@@ -71,7 +71,7 @@ class Supervised(CMeans):
 
 
 class KernelSupervised(Supervised):
-    def __init__(self, data: Blocks, supervision: Supervision, sq_width: float) -> None:
+    def __init__(self, data: Blocks, supervision: LabelTerm, sq_width: float) -> None:
         super().__init__(data, supervision)
         self.sq_width = sq_width
 
@@ -88,7 +88,7 @@ class KernelSupervised(Supervised):
 class GustafsonKessel(Supervised):
     """A fuzzy covariance per cluster, at unit determinant. `factors[j]` whitens cluster j; the blocks are whitened."""
 
-    def __init__(self, data: Blocks, supervision: Supervision) -> None:
+    def __init__(self, data: Blocks, supervision: LabelTerm) -> None:
         super().__init__(data, supervision)
         c, rank = self.centres_shape
         self.factors = self._next_factors = np.tile(np.eye(rank), (c, 1, 1))

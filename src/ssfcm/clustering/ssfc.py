@@ -13,9 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
-from ssfcm.clustering.annealing import anneal
 from ssfcm.clustering.blocks import Blocks, power_of_two, serial_blas
-from ssfcm.clustering.cluster_metrics import cluster_problem, solve_each, temper
+from ssfcm.clustering.cluster_metrics import anneal, cluster_problem, solve_each, temper
 from ssfcm.clustering.cmeans import best_run, memberships_to_centres
 from ssfcm.clustering.pair_classes import classes_of_paired_rows
 from ssfcm.clustering.starts import random_generator, starting_centres, starts_differ

@@ -122,13 +122,13 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
             table[:-1] = np.where(np.eye(n_classes, c), self.confidence, (1 - self.confidence) / (c - 1))
         return table
 
-    def _iterate(self, rows: Matrix, data: Blocks, codes: Indices, c: int) -> tuple[pedrycz.Supervision, Matrix, float]:
+    def _iterate(self, rows: Matrix, data: Blocks, codes: Indices, c: int) -> tuple[pedrycz.LabelTerm, Matrix, float]:
         """Fit the centres and the distance. Returns the distance-only memberships, and their last change."""
         n_classes = int(codes.max()) + 1
         first = self._label_memberships(n_classes, c)
         targets = first.copy()
         targets[-1] *= self.anchor_unlabelled
-        supervision = pedrycz.Supervision(codes, targets, self.alpha_, self.center_update == "exact")
+        supervision = pedrycz.LabelTerm(codes, targets, self.alpha_, self.center_update == "exact")
         whitening = whiten(data, float(np.finfo(rows.dtype).eps)) if "mahalanobis" in self.distance else None
         iteration: pedrycz.Supervised
         if self.distance == "kernel":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.sampling.draws import UNKNOWN, Draw
+from ssfcm.sampling import UNKNOWN, Draw
 from ssfcm.scores import SCORES, class_f1, log_loss
 
 

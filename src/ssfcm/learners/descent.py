@@ -30,7 +30,7 @@ class Minimum(NamedTuple):
     converged: bool
 
 
-class Trial(NamedTuple):
+class LinePoint(NamedTuple):
     point: Vector
     value: float
     gradient: Vector
@@ -97,7 +97,7 @@ def _quasi_newton(gradient: Vector, history: deque[tuple[Vector, Vector, float]]
     return direction
 
 
-def _line_search(loss: Loss, point: Vector, value: float, gradient: Vector, direction: Vector) -> Trial | None:
+def _line_search(loss: Loss, point: Vector, value: float, gradient: Vector, direction: Vector) -> LinePoint | None:
     """A point that meets the weak Wolfe conditions, failing that any lower one, with its loss and gradient."""
     slope = float(gradient @ direction)
     resolution = float(np.finfo(point.dtype).eps) * max(abs(value), 1)
@@ -108,7 +108,7 @@ def _line_search(loss: Loss, point: Vector, value: float, gradient: Vector, dire
         trial = point + length * direction
         trial_value, trial_gradient = loss(trial)
         if trial_value < value + SUFFICIENT_DECREASE * length * slope:
-            found, low = Trial(trial, trial_value, trial_gradient), length
+            found, low = LinePoint(trial, trial_value, trial_gradient), length
             if trial_gradient @ direction >= CURVATURE * slope:
                 break
         else:

@@ -16,10 +16,10 @@ from ssfcm.evaluation.study import Study
 from ssfcm.methods.method import class_paths
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis.task import AnalysisTask
+from ssfcm.pipeline.cache import CACHE, Cache
 from ssfcm.pipeline.digests import digest, file_checksum
 from ssfcm.pipeline.jobs import Job, Jobs
-from ssfcm.pipeline.study.layout import EvaluateTask
-from ssfcm.pipeline.study.planning import plan_dataset
+from ssfcm.pipeline.study.planning import EvaluateTask, plan_dataset
 from ssfcm.pipeline.study.resolving import located, resolve_study
 from ssfcm.report.analysis.contents import FIGURE_NAMES, RESULT_FILES
 from ssfcm.report.study.contents import figure_names, table_names
@@ -226,3 +226,24 @@ def _check_style(name: str) -> None:
 
         if name not in available:
             raise config_error("figures.style", unknown_name("Matplotlib style", name, ["default", *available]))
+
+
+def unneeded_files(plan: Plan) -> list[Path]:
+    """The built-in studies count as needed, so that a long run of one is never lost to a tidy-up."""
+    cache, needed, analyses = Cache(CACHE), set(), set()
+    for job in plan.jobs.by_name.values():
+        needed |= {Path(job.output), *job.series_files(cache)}
+        if job.step == "analyses":
+            analyses.add(Path(job.output).parent)
+    files = (path for path in sorted(cache.folder.rglob("*")) if not path.is_dir())
+    return [path for path in files if path not in needed and path.parent not in analyses]
+
+
+def remove_cached(files: list[Path]) -> None:
+    """Remove cached files, and the folders that this empties."""
+    for path in files:
+        path.unlink(missing_ok=True)
+    folders = {folder for path in files for folder in path.parents if Path(CACHE) in folder.parents}
+    for folder in sorted(folders, reverse=True):
+        if not any(folder.iterdir()):
+            folder.rmdir()

@@ -19,6 +19,7 @@ class Task(Settings):
 
 class LoadTask(Task):
     dataset: str
+    options: dict[str, object] = {}  # for a user's table: its `TableSettings`
 
 
 class Sampling(Settings):

@@ -9,17 +9,13 @@ from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import best_published_section, lai_section
-from ssfcm.report.study import crispness, data_tables, score_tables
+from ssfcm.report.study import data_tables, paper_figures, score_tables
 from ssfcm.report.study.answer import answer
-from ssfcm.report.study.blocks import Picture, Section
+from ssfcm.report.study.blocks import Picture, Section, write_latex_tables
 from ssfcm.report.study.contents import SECTION_FIGURES, ranked_fractions, sweeps
-from ssfcm.report.study.curves import curves_section
+from ssfcm.report.study.curves import curves_section, sensitivity_section, time_section
 from ssfcm.report.study.findings import Findings
-from ssfcm.report.study.latex import write_latex_tables
-from ssfcm.report.study.projections import projections_section
 from ssfcm.report.study.ranks import ranks_section
-from ssfcm.report.study.sensitivity import sensitivity_section
-from ssfcm.report.study.timing import time_section
 from ssfcm.storage.files import write_text
 
 _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
@@ -30,10 +26,10 @@ _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
     "datasets": data_tables.datasets_section,
     "distances": score_tables.distances_section,
     "sums_of_squares": data_tables.sums_section,
-    "projections": projections_section,
-    "projections_3d": partial(projections_section, n_dimensions=3),
-    "memberships": crispness.memberships_section,
-    "entropy": crispness.entropy_section,
+    "projections": paper_figures.projections_section,
+    "projections_3d": partial(paper_figures.projections_section, n_dimensions=3),
+    "memberships": paper_figures.memberships_section,
+    "entropy": paper_figures.entropy_section,
 }
 
 

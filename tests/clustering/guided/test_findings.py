@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, log_loss
 
 from ssfcm import GuidedFCM
 from ssfcm.errors import InputError
-from ssfcm.sampling.draws import cannot_links, must_links, with_wrong_pairs
+from ssfcm.sampling import cannot_links, must_links, with_wrong_pairs
 from tests.clustering.guided import tables
 from tests.clustering.guided.tables import first_labels
 

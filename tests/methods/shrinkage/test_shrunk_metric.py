@@ -26,9 +26,8 @@ from ssfcm.methods.problem import Problem
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.methods.shrinkage import ShrunkMetric
 from ssfcm.methods.shrinkage.blending import LEARNED_PRIOR, LEARNED_SHARES, average_shares
-from ssfcm.methods.shrinkage.evidence import candidate_weights
-from ssfcm.methods.shrinkage.folds import split
-from ssfcm.sampling.draws import cannot_links, must_links, stratified_rows
+from ssfcm.methods.shrinkage.evidence import candidate_weights, split
+from ssfcm.sampling import cannot_links, must_links, stratified_rows
 from ssfcm.side_information import check_side_information
 from tests.benchmarks.shrinkage_tables import nested_classes
 

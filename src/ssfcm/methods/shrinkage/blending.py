@@ -1,4 +1,4 @@
-"""Learn a metric in each fold, try blends of it with the plain ones, and average them by their scores."""
+"""Learn a metric in each fold, try blends of it with the plain ones, average them by their scores, and say so."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,9 +8,7 @@ import numpy as np
 from ssfcm.arrays import Matrix, Vector
 from ssfcm.learners.coordinates import Standardised
 from ssfcm.methods.shrinkage import metrics
-from ssfcm.methods.shrinkage.evidence import candidate_weights
-from ssfcm.methods.shrinkage.folds import Fold
-from ssfcm.methods.shrinkage.judge import Judge, fit_told
+from ssfcm.methods.shrinkage.evidence import Fold, Judge, candidate_weights, fit_told
 from ssfcm.methods.shrinkage.metrics import Metric
 
 RAW, STANDARDISED = "raw Euclidean", "standardised Euclidean"
@@ -18,8 +16,8 @@ LEARNED_SHARES = (0.4, 0.9)  # of each learner, in the blends that are tried
 LEARNED_PRIOR = 0.5  # the weight of all those blends together, before any score
 ENOUGH_PER_CLASS = 10  # with fewer held-out groups than this for each class, that weight falls in proportion
 FOLD_TOL = 1e-3  # the finest tolerance of our own estimators in a fold: what they gain beyond it is lost in the blend
-
 Shares = dict[str, float]  # of each metric in a blend, by name
+NOTHING_HELD_OUT = f"The metric is {STANDARDISED}, since holding out any label would leave its class with none."
 
 
 class Learned(NamedTuple):
@@ -81,3 +79,16 @@ def choose_blend(judge: Judge, table: Standardised, learned: Sequence[Learned]) 
         fitted = [metric for metric in by_fold if metric is not None]
         blend += [(shares[name] / len(fitted), metric) for metric in fitted]
     return shares, blend
+
+
+def describe(shares: Shares, folds: Sequence[Fold], failed: Sequence[str] = ()) -> str:
+    largest_first = sorted(shares.items(), key=lambda item: -item[1])
+    parts = [f"{share:.0%} {name}" for name, share in largest_first if share > 0.005]
+    counts = {"label": sum(len(fold.rows) for fold in folds), "pair": sum(fold.n_pairs for fold in folds)}
+    evidence = [f"{count} held-out {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
+    failures = f" {_joined(failed)} could not be fitted in any fold." if failed else ""
+    return f"The metric is {_joined(parts)}, chosen on {_joined(evidence)}.{failures}"
+
+
+def _joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -26,11 +26,17 @@ from ssfcm.learners.nca import NCA
 from ssfcm.methods.clusters import finite
 from ssfcm.methods.estimators import pair_arguments, requires_labels
 from ssfcm.methods.shrinkage import metrics
-from ssfcm.methods.shrinkage.blending import FOLD_TOL, RAW, STANDARDISED, choose_blend, learn_by_fold
-from ssfcm.methods.shrinkage.folds import Fold, split
-from ssfcm.methods.shrinkage.judge import Judge, fit_told
+from ssfcm.methods.shrinkage.blending import (
+    FOLD_TOL,
+    NOTHING_HELD_OUT,
+    RAW,
+    STANDARDISED,
+    choose_blend,
+    describe,
+    learn_by_fold,
+)
+from ssfcm.methods.shrinkage.evidence import Fold, Judge, fit_told, split
 from ssfcm.methods.shrinkage.metrics import NonLinear
-from ssfcm.methods.shrinkage.wording import NOTHING_HELD_OUT, describe
 from ssfcm.side_information import (
     SideInformation,
     check_side_information,

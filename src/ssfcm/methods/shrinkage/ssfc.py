@@ -16,9 +16,17 @@ from ssfcm.clustering.ssfc import ClusterMetricFCM, ClusterMetrics
 from ssfcm.clustering.starts import seeded_centres
 from ssfcm.clustering.whitening import column_moments
 from ssfcm.methods.shrinkage import evidence
-from ssfcm.methods.shrinkage.blending import FOLD_TOL, LEARNED_SHARES, RAW, STANDARDISED, Shares, average_shares
-from ssfcm.methods.shrinkage.folds import Fold, split
-from ssfcm.methods.shrinkage.wording import NOTHING_HELD_OUT, describe
+from ssfcm.methods.shrinkage.blending import (
+    FOLD_TOL,
+    LEARNED_SHARES,
+    NOTHING_HELD_OUT,
+    RAW,
+    STANDARDISED,
+    Shares,
+    average_shares,
+    describe,
+)
+from ssfcm.methods.shrinkage.evidence import Fold, split
 from ssfcm.side_information import (
     UNLABELLED,
     SideInformation,

@@ -15,7 +15,7 @@ from ssfcm.evaluation.study import Study
 from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.study.datasets import StudyData, read_dataset
 from ssfcm.pipeline.study.gathering import Gathered, Row
-from ssfcm.pipeline.study.layout import EvaluateTask
+from ssfcm.pipeline.study.planning import EvaluateTask
 from ssfcm.pipeline.study.provenance import package_versions, write_provenance
 from ssfcm.pipeline.study.sampling import small_class_warning
 from ssfcm.report.study.contents import FAILURES_LOG, table_names

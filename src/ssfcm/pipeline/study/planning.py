@@ -1,23 +1,35 @@
-"""The jobs of steps 1 to 4 for one data set of a study."""
+"""The jobs of steps 1 to 4 for one data set of a study, and what step 5 is told of them."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssfcm.config.table import DatasetEntry, TableSettings
+from ssfcm.config.base import Settings
+from ssfcm.config.table import DatasetEntry
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.evaluation.study import Design, Study
 from ssfcm.methods.method import Method, Step, class_paths
 from ssfcm.pipeline.cache import DOWNLOADS, Block
 from ssfcm.pipeline.jobs import Job, Jobs
-from ssfcm.pipeline.study.layout import Layout
-from ssfcm.pipeline.study.reading import TableTask
 from ssfcm.pipeline.tasks import CachedMethod, Features, FitTask, LoadTask, SampleTask, Sampling
 
 # Starting a job costs as much as a few hundred quick fits, so methods share one up to this many.
 FITS_PER_JOB = 300
 SMALL_TABLE_BYTES = 200_000  # on a larger table no fit counts as quick
+
+
+class Layout(Settings):
+    """The series of one data set."""
+
+    draws: str
+    features: Features
+    methods: dict[str, CachedMethod]
+
+
+class EvaluateTask(Settings):
+    study: Study
+    layouts: dict[str, Layout]
 
 
 @dataclass(frozen=True)
@@ -62,8 +74,8 @@ def _load_job(jobs: Jobs, dataset: str) -> Job:
 
 
 def _table_job(jobs: Jobs, dataset: str, table: DatasetEntry) -> Job:
-    options = TableSettings.parse(table.model_dump(exclude={"title"}))
-    task = TableTask(dataset=dataset, options=options, sources=jobs.sources("read_table", files=table.input_files))
+    options = table.model_dump(exclude={"title"})
+    task = LoadTask(dataset=dataset, options=options, sources=jobs.sources("read_table", files=table.input_files))
     return jobs.add(Job("tables", jobs.named(dataset, task.plain()), task, table.input_files))
 
 

@@ -9,7 +9,7 @@ from ssfcm.errors import InputError, listing, unknown_name
 from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.study.datasets import StudyData
 from ssfcm.pipeline.tasks import SampleTask
-from ssfcm.sampling.draws import Draw, Protocol, make_draws
+from ssfcm.sampling import Draw, Protocol, make_draws
 
 
 def sample_block(task: SampleTask, cache: Cache, data: StudyData) -> None:

@@ -2,16 +2,18 @@
 
 from pathlib import Path
 
+from ssfcm.config.table import TableSettings
 from ssfcm.data.groups import group_numbers
 from ssfcm.data.reading.limits import as_dense
 from ssfcm.data.table import held_out_groups, read_user_table
 from ssfcm.pipeline.study.datasets import write_dataset
-from ssfcm.pipeline.study.reading import TableTask
+from ssfcm.pipeline.tasks import LoadTask
 
 
-def store_table(task: TableTask, path: str | Path) -> None:
-    table = read_user_table(task.options, row_wise=True)
-    groups, cautions = held_out_groups(table, task.options)
+def store_table(task: LoadTask, path: str | Path) -> None:
+    options = TableSettings.parse(task.options)
+    table = read_user_table(options, row_wise=True)
+    groups, cautions = held_out_groups(table, options)
     notes = [*table.notes, *table.warnings, *cautions]
     print("\n".join(f"{task.dataset}: {note}" for note in notes))
     X = as_dense(

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ssfcm.report.papers.claims import Claim, claims_table, sizes_table
 from ssfcm.report.study.blocks import Section, Table, fixed, numbers
-from ssfcm.report.study.crispness import entropy_curves
 from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.paper_figures import entropy_curves
 
 
 def ceccarelli_section(found: Findings) -> Section:

@@ -1,15 +1,81 @@
-"""Ceccarelli and Maratea's Figures 1 and 2: how crisp the memberships are."""
+"""The papers' figures: projections (Lai et al., 2 to 5) and crispness (Ceccarelli and Maratea, 1 and 2)."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
-from ssfcm.report.common.style import Drawn, add_legend, grid_shape, new_figure, shortened
+from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, shortened
 from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, percent
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
 from ssfcm.storage.records import Record
 
+_COLUMNS = 5
 _TABLED_POWERS = (1.0, 2.0, 5.0, 10.0)
 _NOTHING = "no method has memberships"
+
+
+def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
+    name = "projections" if n_dimensions == 2 else "projections_3d"
+    pictures = []
+    for dataset in found.study.showing(name):
+        share = percent(found.settings(dataset).fractions[-1])
+        caption = (
+            f"{found.title(dataset)}: all rows in the first draw at {share}, after each method's learner. "
+            "Axes are principal components, with their share of the variance."
+        )
+        pictures.append(Picture(f"{name}-{dataset}", _draw(found, dataset, n_dimensions), caption))
+    return Section(f"The rows in {'two' if n_dimensions == 2 else 'three'} dimensions", pictures)
+
+
+def _draw(found: Findings, dataset: str, n_dimensions: int) -> Drawn:
+    views = [view for view in found.views if view["dataset"] == dataset]
+    # Where there are learners, show them and what they are set against, not every other variant.
+    with_learner = [method for method in found.methods(dataset) if found.facts(dataset, method).learner_kind]
+    wanted = {*with_learner, *(found.baseline(dataset, method) for method in with_learner)}
+    views = [view for view in views if view["method"] in wanted] or views
+    n_bands, n_columns = grid_shape(len(views), 2.5, _COLUMNS)
+    n_rows = 2 * n_bands
+    figure = new_figure(max(2.5 * n_columns, 6), 2.4 * n_rows + 0.4)
+    figure.suptitle(found.title(dataset) if views else f"{found.title(dataset)}: the first draw has no result")
+
+    names = found.about.loc[dataset, "class_names"]
+    n_looks = len(names) + max((len(view["cluster_classes"]) for view in views), default=0)
+    looks = list(zip(colours(n_looks), markers(n_looks), strict=True))
+    for index, view in enumerate(views):
+        # A cluster takes the look of its class; one without a class takes a look that no class has.
+        matched = view["cluster_classes"]
+        as_found = np.where(matched >= 0, matched, len(names) + np.arange(len(matched)))[view["clusters"]]
+        for level, (what, groups) in enumerate((("true classes", view["truth"]), ("clusters", as_found))):
+            place = (2 * (index // n_columns) + level) * n_columns + index % n_columns + 1
+            axes = figure.add_subplot(n_rows, n_columns, place, projection="3d" if n_dimensions == 3 else None)
+            axes.set_title(f"{shortened(found.label(view['method']), 28)}\n{what}", fontsize="small")
+            _scatter(axes, view, groups, looks, n_dimensions)
+    handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks[: len(names)]]
+    add_legend(figure, handles, names)
+    return Drawn(figure, pd.concat([_data(view, names, n_dimensions) for view in views] or [pd.DataFrame()]))
+
+
+def _data(view: Record, class_names: list[str], n_dimensions: int) -> pd.DataFrame:
+    classes = [class_names[code] if code >= 0 else "" for code in view["truth"]]
+    coordinates = {f"pc{axis + 1}": view["coordinates"][:, axis] for axis in range(n_dimensions)}
+    return pd.DataFrame({"method": view["method"], "class": classes, "cluster": view["clusters"] + 1} | coordinates)
+
+
+def _scatter(axes: Any, view: Record, groups: Any, looks: list[tuple[str, str]], n_dimensions: int) -> None:
+    codes, sizes = np.unique(groups, return_counts=True)
+    for code in codes[np.argsort(-sizes, kind="stable")]:  # small groups on top
+        colour, marker = looks[code] if code >= 0 else ("0.75", ".")
+        points = view["coordinates"][groups == code, :n_dimensions].T
+        axes.plot(*points, marker, color=colour, markersize=2.6, markeredgewidth=0, alpha=0.75, rasterized=True)
+    for number, letter in enumerate("xyz"[:n_dimensions]):
+        label = f"PC{number + 1} ({view['variance_shares'][number]:.0%})"
+        getattr(axes, f"set_{letter}label")(label, fontsize="small", labelpad=-13 if n_dimensions == 3 else 2)
+        getattr(axes, f"set_{letter}ticks")([])
+    if n_dimensions == 3:
+        axes.set_box_aspect(None, zoom=0.92)
 
 
 def memberships_section(found: Findings) -> Section:

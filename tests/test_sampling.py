@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssfcm.sampling.draws import Protocol, make_draws
+from ssfcm.sampling import Protocol, make_draws
 
 PROTOCOL = Protocol(seed=0, dataset="toy", fractions=[0.3], folds=3)
 TRUTH = np.repeat([0, 1, 2], [150, 90, 60])

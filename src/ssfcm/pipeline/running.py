@@ -1,4 +1,4 @@
-"""What surrounds every script: a log that holds its errors, one thread, and messages without tracebacks."""
+"""What surrounds every script: a log that holds its errors, one thread, and stamps for its final files."""
 
 import gc
 import logging
@@ -17,6 +17,8 @@ from ssfcm.pipeline.digests import code_digest, code_files, file_checksum
 from ssfcm.pipeline.tasks import Sources
 
 _log = logging.getLogger("ssfcm")
+
+
 gc.set_threshold(
     50_000
 )  # a script loads its libraries next, and at the default a sixth of that time goes to collecting

@@ -1,4 +1,4 @@
-"""One draw: which rows are held out, and what the methods are told about the others."""
+"""Step 2: which rows a draw holds out, and what the methods are told about the others."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

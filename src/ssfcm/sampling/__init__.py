@@ -1,1 +1,0 @@
-"""Step 2: folds, labelled rows and pairs, the same for every method."""
