@@ -6,6 +6,8 @@ LEARNERS = {
     "mcml": "ssfcm.learners.mcml.MCML",
     "lmnn": "ssfcm.learners.lmnn.LMNN",
     "debie": "ssfcm.learners.debie.DeBie",
+    "itml": "ssfcm.learners.itml.ITML",
+    "rca": "ssfcm.learners.rca.RCA",
 }
 CLUSTERERS = {
     "kmeans": "ssfcm.clustering.kmeans.KMeans",
@@ -14,7 +16,11 @@ CLUSTERERS = {
     "ssfc": "ssfcm.clustering.ssfc.ClusterMetricFCM",
     "ssfc_auto": "ssfcm.methods.shrinkage.ssfc.ShrunkClusterMetricFCM",
     "guided": "ssfcm.clustering.guided.GuidedFCM",
+    "cop_kmeans": "ssfcm.clustering.constrained.COPKMeans",
+    "pck_means": "ssfcm.clustering.constrained.PCKMeans",
+    "mpck_means": "ssfcm.clustering.constrained.MPCKMeans",
 }
+SAMPLERS = {"easy": "ssfcm.sampling.EasySampler", "active": "ssfcm.methods.active.ActiveSampler"}
 # It is the learner `auto` by itself, and `NAME_shrunk` around each of the others.
 SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
 CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"

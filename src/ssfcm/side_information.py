@@ -87,6 +87,46 @@ def sample_rows(
     return kept
 
 
+def random_pairs(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """(count, 2) different pairs of these rows, each as likely as any other; or all the pairs, if there are no more."""
+    n_all = len(rows) * (len(rows) - 1) // 2
+    numbers = np.arange(n_all) if count >= n_all else rng.choice(n_all, count, replace=False)
+    second = ((1 + np.sqrt(1 + 8 * numbers)) / 2).astype(np.intp)  # pair i < j has the number j (j - 1) / 2 + i
+    return rows[np.column_stack([numbers - second * (second - 1) // 2, second])]
+
+
+def chunklets(side: SideInformation) -> Indices:
+    """A group number per row, shared by the rows that a class or a chain of must-links joins."""
+    labelled = np.flatnonzero(side.labelled)
+    _, first, class_of = np.unique(side.codes[labelled], return_index=True, return_inverse=True)
+    of_labels = np.column_stack([labelled, labelled[first][class_of]])
+    return linked_groups(len(side.codes), np.vstack([side.must_link, of_labels]))
+
+
+def with_implied_pairs(side: SideInformation, most: int = 200_000) -> SideInformation:
+    """With the pairs that follow from the labels and, unless any pair contradicts the rest, from chains of pairs.
+
+    Where the informed rows have more than `most` pairs between them, a fixed sample of that many is looked at.
+    """
+    n, rng = len(side.codes), np.random.default_rng(0)
+    is_consistent = not any(map(len, contradictions(side).values()))
+    trusted = (
+        side if is_consistent else SideInformation(side.classes, side.codes, side.must_link[:0], side.must_link[:0])
+    )
+    groups = chunklets(trusted).astype(np.int64)
+    classes = np.unique(groups[side.labelled])
+    apart = np.vstack([groups[trusted.cannot_link], random_pairs(classes, len(classes) ** 2, rng)])
+    pairs = random_pairs(np.flatnonzero(side.informed), most, rng)
+    ends = groups[pairs]
+    is_apart = np.isin(ends @ [n, 1], [apart @ [n, 1], apart @ [1, n]])
+
+    def joined(given: Indices, implied: Indices) -> Indices:
+        return np.column_stack(np.divmod(np.union1d(np.sort(given, axis=1) @ [n, 1], implied @ [n, 1]), n))
+
+    must, cannot = joined(side.must_link, pairs[ends[:, 0] == ends[:, 1]]), joined(side.cannot_link, pairs[is_apart])
+    return SideInformation(side.classes, side.codes, must, cannot)
+
+
 def deal_folds(side: SideInformation, n_folds: int, rng: Random, groups: Indices | None = None) -> Indices:
     """A fold for each group that holds an informed row, with each class spread evenly; -1 for the other rows."""
     groups = np.arange(len(side.codes)) if groups is None else groups

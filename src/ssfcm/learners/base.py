@@ -26,10 +26,11 @@ NUMERIC_PARAMETERS: dict[str, tuple[Any, int, bool]] = {
     "max_iter": (Integral, 1, False),
     "max_rows": (Integral, 2, True),
     "random_state": (Integral, 0, True),
+    "gamma": (Real, 0, False),
     "ridge": (Real, 0, False),
     "tol": (Real, 0, False),
 }
-SWITCHES = ("diagonal", "toolbox")
+SWITCHES = ("diagonal", "toolbox", "shrink")
 LEAST_PER_CLASS = 4  # rows that a sample keeps of every class: one, and its target neighbours in LMNN
 
 

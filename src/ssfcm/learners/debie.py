@@ -37,6 +37,8 @@ class DeBie(LinearMetric):
     [[True, False]]
     """
 
+    uses_labels = True
+
     def __init__(self, n_components: int | None = None, *, ridge: float = 0.01) -> None:
         self.n_components = n_components
         self.ridge = ridge

@@ -54,6 +54,8 @@ class GDML(LinearMetric):
     [True, False]
     """
 
+    uses_labels = True
+
     def __init__(
         self,
         diagonal: bool = True,

@@ -27,6 +27,8 @@ class PaperGDML(LinearMetric):
     max_iter : the most steps. Reaching it is one of the authors' stopping rules, and raises no warning.
     """
 
+    uses_labels = True
+
     def __init__(self, diagonal: bool = True, *, max_iter: int = 100) -> None:
         self.diagonal = diagonal
         self.max_iter = max_iter
