@@ -3,6 +3,6 @@ from ssfcm.data.download import fetch
 from ssfcm.pipeline.running import logged_job
 
 with logged_job(snakemake.log[0]):
-    sources = {dataset.source.file: dataset.source for dataset in DATASETS.values() if dataset.source}
+    sources = {source.file: source for dataset in DATASETS.values() for source in dataset.sources}
     # Not through params, on purpose: another mirror has the same bytes, and must not discard the file.
     fetch(sources[snakemake.wildcards.file], snakemake.output[0], snakemake.config.get("mirror"))

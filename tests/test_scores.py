@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.metrics import brier_score_loss, normalized_mutual_info_score
 
 from ssfcm import scores
 from ssfcm.evaluation.geometry import pair_sums, principal_components
+from ssfcm.scores import brier_score, calibration_error, normalised_mutual_information
 
 labellings = st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 3)), min_size=2, max_size=30).map(np.transpose)
 
@@ -45,3 +47,20 @@ def test_components_past_the_rank_are_zero():
     coordinates, shares = principal_components(np.arange(5.0)[:, None] * [1, 2])
     assert list(shares) == [1, 0, 0]
     assert coordinates[:, 0].any() and not coordinates[:, 1:].any()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_nmi_and_the_brier_score_agree_with_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    truth, clusters, shares = rng.integers(2, size=50), rng.integers(-1, seed, size=50), rng.random(50)
+    assert normalised_mutual_information(truth, clusters) == pytest.approx(
+        normalized_mutual_info_score(truth, clusters)
+    )
+    assert brier_score(truth, np.column_stack([1 - shares, shares])) == pytest.approx(
+        2 * brier_score_loss(truth, shares)
+    )
+
+
+def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
+    probabilities = np.repeat([[0.95, 0.05], [0.25, 0.75]], 4, axis=0)
+    assert calibration_error(np.array([0, 0, 1, 1, 1, 1, 1, 0]), probabilities) == pytest.approx(0.45 / 2)

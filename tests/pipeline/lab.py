@@ -31,3 +31,41 @@ class Counted(WithinClassScaler):
         with open("fits.txt", "a") as file:
             file.write(".")
         return super().fit(X, y)
+
+
+class FromPairs(TransformerMixin, BaseEstimator):
+    """Learns from pairs alone, under other names than ours."""
+
+    def fit(self, X, y=None, ml=(), cl=()):
+        self.scale_ = np.sqrt(np.mean([(X[i] - X[j]) ** 2 for i, j in ml], axis=0))
+        return self
+
+    def transform(self, X):
+        return X / self.scale_
+
+
+class WantsConstraints(BaseEstimator):
+    def fit(self, X, y=None, constraints=None):
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), dtype=int)
+
+
+class KnowsItsOwnRows(BaseEstimator):
+    """Its fitted answer follows the first feature, and `predict` knows nothing. It assigns only the first cluster."""
+
+    cluster_centers_ = np.zeros((3, 1))
+
+    def fit(self, X, y=None):
+        self.labels_ = X[:, 0].round().astype(int)
+        self.assigned_ = self.labels_ == 0
+        return self
+
+    def predict(self, X):
+        return np.arange(len(X)) % 3
+
+
+class FirstRows:
+    def sample(self, X, y, counts, rng):
+        return np.concatenate([np.flatnonzero(y == code)[:count] for code, count in enumerate(counts)])

@@ -9,6 +9,7 @@ from ssfcm.pipeline.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 TRIAL = {"datasets": ["iris"], "methods": ["ssfcm"]}
+OURS = {"class": "ssfcm.FuzzyCMeans", "title": "Ours"}
 SWEPT = {"a": {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [3, 5], "tol": ["1e-3"]}}}
 
 
@@ -17,7 +18,7 @@ def trial(**keys):
 
 
 def resolved(config, name):
-    return Plan(config, ROOT).studies[name].task.study.plain()
+    return Plan(config, ROOT, asked_for=name).studies[name].task.study.plain()
 
 
 @pytest.mark.parametrize(
@@ -34,8 +35,23 @@ def resolved(config, name):
         (trial(methods=["nca+lmnn+fcm"]), "several learners"),
         (trial(methods=["fcm", "fcm"]), "fcm is listed twice"),
         (trial(methods="fcm"), "Give a list"),
-        (trial(fractions=[0.1, 30]), r"studies.trial.fractions: 30 is not allowed. Give a fraction in \(0, 1\]"),
-        (trial(fractions=[0]), r"0 is not allowed"),
+        (trial(fractions=[0.1, 30]), r"studies.trial.fractions: 30 is not allowed. Give a fraction from 0 to 1"),
+        (trial(fractions=[-0.1]), r"-0.1 is not allowed"),
+        (trial(fractions=[0.1], per_class=[2]), "`per_class` and `fractions` both say"),
+        (trial(per_class=[0.5]), "0.5 is not allowed. Give a whole number"),
+        (trial(per_class=[2], side_information="pairs"), "`per_class` is about labels"),
+        (trial(n_pairs=[20], side_information="labels"), "`n_pairs` draws pairs"),
+        (trial(datasets=["iris", "wine"], overrides={"wine": {"per_class": 2}}), "the same one of"),
+        (trial(noise=[0, 10]), "10 is not allowed. Give a share"),
+        (trial(sampler="esy"), "Give random, easy, active"),
+        (trial(sampler={"class": "sklearn.svm.SVC"}), "cannot be a sampler"),
+        (trial(n_clusters="many"), "Give auto, or a whole number"),
+        (trial(methods=["a", "b"]) | {"clusterers": dict.fromkeys("ab", OURS)}, "would both be called 'Ours'"),
+        (
+            {"clusterers": {"a": {"class": "tests.pipeline.lab.WantsConstraints"}}},
+            "takes `constraints`, which would never",
+        ),
+        ({"clusterers": {"a": {"class": "sklearn.semi_supervised.SelfTrainingClassifier"}}}, "estimator: {class"),
         (trial(fractions=[float("nan")]), r"nan'? is not allowed"),
         (trial(folds=1), "2 or more, or none"),
         (trial(scaling="standart"), "Did you mean 'standard'"),
@@ -73,7 +89,7 @@ def resolved(config, name):
 )
 def test_a_fault_is_named_with_its_fix(config, message):
     with pytest.raises(InputError, match=message):
-        Plan(config, ROOT)
+        Plan(config, ROOT, asked_for="")
 
 
 def test_the_schema_file_follows_the_models():
@@ -125,7 +141,7 @@ def test_a_list_passes_where_the_class_takes_one():
 def test_a_metric_is_shared_unless_it_is_judged_by_its_clusterer(keys, n_metrics):
     config = {"learners": {"a": {"class": "ssfcm.LMNN", **keys}}, **trial(methods=["a+ssfcm", "a+fcm"])}
     cached = Plan(config, ROOT).studies["trial"].task.layouts["iris"].methods.values()
-    assert len({method.metrics for method in cached}) == n_metrics
+    assert len({levels[0].metrics for levels in cached}) == n_metrics
 
 
 def test_values_from_the_command_line_may_be_text():
@@ -146,3 +162,32 @@ def test_ntbc_joins_when_it_is_supplied():
     assert resolved({}, "lai2014")["absent_datasets"] == ["ntbc"]
     study = resolved({"datasets": {"ntbc": {"table": __file__, "label_column": "a"}}}, "lai2014")
     assert study["absent_datasets"] == [] and study["datasets"]["ntbc"]["folds"] == 10
+
+
+def test_a_sweep_of_a_users_class_is_one_job_and_a_change_renames_only_its_own_series():
+    def planned(**params):
+        mine = {"class": "tests.pipeline.lab.WithinClassScaler", "grid": {"power": list(range(8))}} | params
+        return Plan({"learners": {"a": mine}, **trial(methods=["a+ssfcm", "ssfcm"])}, ROOT, asked_for="").studies[
+            "trial"
+        ]
+
+    before, after = planned(), planned(side_information="labels")
+    assert [job.step for job in before.jobs] == ["datasets", "clusters"]
+    kept = set(before.jobs[1].series) & set(after.jobs[1].series)
+    assert sorted(name.rpartition("-")[0] for name in kept) == ["clusters/iris/SemiSupervisedFCM", "draws/iris/draws"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "ranked"),
+    [({}, 3), ({"params": {"n_neighbors": 5}}, 5), ({"grid": {"n_neighbors": [2, 4]}}, 2)],
+    ids=["the default", "the chosen value", "the first"],
+)
+def test_one_value_of_a_sweep_is_ranked(keys, ranked):
+    swept = {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [1, 3, 5]}} | keys
+    study = Plan({"learners": {"a": swept}, **trial(methods=["ssfcm", "a+ssfcm"])}, ROOT).studies["trial"].task.study
+    assert study.rankings()[0, 0.1][1] == ["ssfcm", f"a[n_neighbors={ranked}]+ssfcm"]
+
+
+def test_a_count_replaces_the_fractions_of_the_study_that_it_extends():
+    design = resolved({"studies": {"ceccarelli2008": {"n_pairs": 50}}}, "ceccarelli2008")["datasets"]["yeast"]
+    assert (design["fractions"], design["n_pairs"], design["side_information"]) == (None, [50], "both")

@@ -12,11 +12,12 @@ from sklearn.pipeline import make_pipeline
 
 from ssfcm import LMNN, SemiSupervisedFCM
 from ssfcm.config.root import Config
-from ssfcm.evaluation.fits import score_fit
+from ssfcm.evaluation.fits import score_fit, scored_classes
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
-from ssfcm.pipeline.study.fitting import cluster_draw, learn_draw, prepare
+from ssfcm.pipeline.study.fitting import cluster_draw, learn_draw
 from ssfcm.pipeline.study.outcomes import StoredMetric
+from ssfcm.pipeline.study.sampling import prepare
 from ssfcm.pipeline.tasks import Features
 from ssfcm.registry import CLUSTERERS, LEARNERS
 from ssfcm.sampling import Protocol, make_draws
@@ -24,7 +25,7 @@ from ssfcm.storage.records import read_records, write_records
 from tests.pipeline.cohort import analyse, read_csv
 
 X, TRUTH = load_wine(return_X_y=True)
-PROTOCOL = Protocol(seed=0, dataset="wine", fractions=[0.3], folds=3)
+PROTOCOL = Protocol(seed=0, dataset="wine", amounts=[0.3], folds=3)
 ENTRIES = {
     "learners": {
         "mine": {"class": "tests.pipeline.lab.WithinClassScaler"},
@@ -61,7 +62,13 @@ def fit(name, draw, X=X, features=STANDARD):
 
 def scores(name, draw, **options):
     found = fit(name, draw, **options)[1]
-    return score_fit(TRUTH, draw, found.clusters, found.cluster_classes, found.memberships)
+    return score_fit(
+        TRUTH,
+        draw,
+        found.clusters,
+        scored_classes(TRUTH, draw, found.clusters, found.cluster_classes),
+        found.memberships,
+    )
 
 
 @pytest.mark.parametrize(
@@ -70,7 +77,7 @@ def scores(name, draw, **options):
 )
 def test_changing_the_test_rows_changes_nothing_fitted(name):
     draw = first_draw(side_information="both")
-    features = Features(is_users_table=True, top_features=9, scales_columns=True, scaling="standard")
+    features = Features(is_prepared=True, top_features=9, scales_columns=True, scaling="standard")
     with_gaps = np.where(np.random.default_rng(0).random(X.shape) < 0.02, np.nan, X)
     changed = np.where(draw.train[:, None], with_gaps, X[::-1] * np.arange(1, 14) ** 3)
 
@@ -119,9 +126,7 @@ def test_tuning_finds_the_value_that_works_and_says_so():
 
 
 def test_tuning_works_from_pairs_alone():
-    assert fit("axes+kmeans", first_draw(side_information="pairs", fractions=[0.6]))[1].choice.endswith(
-        "n_components=2."
-    )
+    assert fit("axes+kmeans", first_draw(side_information="pairs", amounts=[0.6]))[1].choice.endswith("n_components=2.")
 
 
 BUILT_IN = [*CLUSTERERS, *(f"{learner}+ssfcm" for learner in LEARNERS), "gdml+kmeans", "nca+fcm"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ssfcm.evaluation.comparison import compare, summarise
+from ssfcm.evaluation.comparison import COUNTS, MEASURES, compare, summarise
 from ssfcm.evaluation.ranks import rank_methods
 from ssfcm.pipeline.plan import Plan
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
@@ -26,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 def findings(tmp_path):
     def findings(name, gain, config=None):
         """A built-in study in which each method scores 0.7, plus `gain(dataset, method)`, plus noise."""
-        study = Plan(config or {"studies": {name: {"repeats": 4}}}, ROOT).studies[name].task.study
+        study = Plan(config or {"studies": {name: {"repeats": 4}}}, ROOT, asked_for=name).studies[name].task.study
         rng, rows = np.random.default_rng(0), []
         for dataset, settings in study.datasets.items():
             noise = rng.normal(0, 0.01, (4 * (settings.folds or 1), 2))
@@ -34,10 +34,12 @@ def findings(tmp_path):
                 change = gain(dataset, method)
                 for value in 0.7 + change + noise[:, int(change != 0)]:
                     rows.append(
-                        {"dataset": dataset, "method": method, "fraction": fraction, **dict.fromkeys(SCORES, value)}
+                        {"dataset": dataset, "method": method, "fraction": fraction, "amount": fraction}
+                        | dict.fromkeys(SCORES, value)
                     )
         fits = pd.DataFrame(rows).assign(status="ok", converged=True, log_loss=np.nan, hidden_f1=np.nan)
-        fits = fits.assign(fit_seconds=0.1, n_scored=10_000)
+        fits = fits.assign(fit_seconds=0.1, n_scored=10_000, noise=0.0)
+        fits = fits.assign(**{name: np.nan for name in (*MEASURES, *COUNTS) if name not in fits})
         names = list(study.datasets)
         about = pd.DataFrame({"dataset": names, "title": names, "rows": 9, "features": 9, "classes": 9})
         tables = {
@@ -46,6 +48,7 @@ def findings(tmp_path):
             "comparison": compare(fits, study),
             "datasets": about.assign(**{f"guess_{score}": 0.5 for score in SCORES}),
             "sums_of_squares": pd.DataFrame(),
+            "noise": pd.DataFrame(),
             "entropy": pd.DataFrame(columns=["dataset", "method"]),
         }
         stored = {key: table.to_dict("list") for key, table in tables.items()}
@@ -162,3 +165,20 @@ def test_each_solver_gets_its_own_distance_from_table_two(findings):
 def test_verdicts_on_ceccarelli_follow_the_scores(findings, gain, expected):
     section = ceccarelli_section(findings("ceccarelli2008", lambda _, method: gain * (method != "km_random")))
     assert verdict(section, "On average") == verdict(section, "SSFC, as the paper solves it") == expected
+
+
+def test_a_scaled_clusterer_against_an_unscaled_baseline_gets_the_caution(findings):
+    said = answer(findings("trial", lambda _, method: 0.2 * (method == "scaled"), trial("fcm", "scaled")))
+    assert "beat its baseline on 3 of 3" in said.headline and "Rescaling alone may explain" in said.headline
+    said = answer(findings("trial", lambda _, method: 0.2 * (method == "scaled"), trial("kmeans_standard", "scaled")))
+    assert "beat its baseline on 3 of 3" in said.headline and "Rescaling" not in said.headline
+
+
+def test_the_lower_loss_wins(findings):
+    config = trial("fcm", "ssfcm", "guided")
+    config["studies"]["trial"]["score"] = "brier"
+    found = findings("trial", lambda _, method: {"guided": -0.2, "ssfcm": 0.2}.get(method, 0), config)
+    assert list(found.tables["ranks"].method[:3]) == ["guided", "fcm", "ssfcm"]
+    assert set(found.tables["comparison"].query("method == 'guided'").verdict) == {"better"}
+    marks = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[0]}
+    assert (marks["guided"], marks["ssfcm"]) == ("best better significant corrected", "")

@@ -45,10 +45,13 @@ class Project:
         return self.folder / "results" / path
 
     def final_files(self, study):
-        """The bytes of a study's results. Of those that hold the times of the fits, only the names count."""
+        """The bytes of a study's results. Of stamps, and of files with the times of fits, only the names count."""
         timed = ("details.csv", "summary.csv", "findings.npz", "report.html", "time.png", "time.pdf", "time.csv")
         files = [path for path in self.result(study).rglob("*") if path.is_file()]
-        return {path.relative_to(self.folder): path.name in timed or path.read_bytes() for path in files}
+        return {
+            path.relative_to(self.folder): path.name in timed or path.name[0] == "." or path.read_bytes()
+            for path in files
+        }
 
 
 def jobs_in(output):

@@ -10,22 +10,35 @@ from socket import gethostname
 
 import psutil
 import pytest
+from sklearn.datasets import load_iris
 
 from tests.pipeline.cohort import ssfcm
 from tests.workflow.project import ROOT, Project, jobs_in
 
-STUDY = {"datasets": ["iris"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}
-CONFIG = {"studies": {"tiny": STUDY | {"repeats": 2, "folds": 2}}, "figures": {"formats": ["png"]}}
+STUDY = {"datasets": ["large"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}
+TABLE = {"table": "large.csv", "label_column": "target", "id_column": "id"}
+CONFIG = {
+    "datasets": {"large": TABLE},
+    "studies": {"tiny": STUDY | {"repeats": 2, "folds": 2}},
+    "figures": {"formats": ["png"], "dpi": 30},
+}
 COMMAND = ("tiny", "--cores", "1")
 # Each job with the folder of its log, in the only order in which they can run.
 JOBS = {
-    "loading iris": "datasets",
-    "sampling iris/repeats0-1": "draws",
-    "learning iris/debie/repeats0-1": "metrics",
-    "clustering iris/debie+kmeans/repeats0-1": "clusters",
+    "reading large": "tables",
+    "sampling large/repeats0-1": "draws",
+    "learning large/debie/repeats0-1": "metrics",
+    "clustering large/debie+kmeans/repeats0-1": "clusters",
     "evaluating tiny": "tiny",
 }
 REFUSAL = "Another run is working in"
+
+
+def project_in(folder, config=CONFIG):
+    """With a file so large that each step has a job of its own."""
+    project, table = Project(folder, config), load_iris(as_frame=True).frame
+    table.assign(id=[f"row {row:>1500}" for row in table.index]).to_csv(project.folder / "large.csv", index=False)
+    return project
 
 
 def start_bare_snakemake(project, *arguments):
@@ -72,7 +85,7 @@ def has_ended(process):
 
 
 def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
-    project, finished = Project(tmp_path / "killed", CONFIG), {}
+    project, finished = project_in(tmp_path / "killed", CONFIG), {}
     for step, (job, logs) in enumerate(JOBS.items()):
         with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
             freeze_at(run, project.result("_logs"), f"{logs}/**/*.log")
@@ -95,7 +108,7 @@ def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
         assert has_ended(orphan)
 
     assert cached_files(project) == finished
-    undisturbed = Project(tmp_path / "undisturbed", CONFIG)
+    undisturbed = project_in(tmp_path / "undisturbed", CONFIG)
     undisturbed.run(*COMMAND)
     assert project.final_files("tiny") == undisturbed.final_files("tiny")
     assert not (project.folder / ".snakemake/ssfcm-owner").exists()
@@ -104,7 +117,7 @@ def test_a_run_killed_in_each_step_resumes_and_gives_the_same_bytes(tmp_path):
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
     other = CONFIG["studies"]["tiny"] | {"datasets": ["wine"]}
-    project = Project(tmp_path, {"studies": CONFIG["studies"] | {"other": other}})
+    project = project_in(tmp_path, CONFIG | {"studies": CONFIG["studies"] | {"other": other}})
     with ended_afterwards(project.start(*COMMAND, start_new_session=True)) as run:
         freeze_at(run, project.folder, ".snakemake/locks/*.output.lock")
         for arguments in (COMMAND, ["other"], ["--unlock"]):
@@ -120,7 +133,7 @@ def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
 
 
 def test_the_lock_of_a_bare_snakemake_is_cleared_only_after_its_death(tmp_path):
-    project, locks = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks"
+    project, locks = project_in(tmp_path, CONFIG), tmp_path / ".snakemake/locks"
     with ended_afterwards(start_bare_snakemake(project, *COMMAND, "--snakefile", ROOT / "Snakefile")) as run:
         freeze_at(run, project.result("_logs"), "**/*.log")
         assert REFUSAL in project.run(*COMMAND, succeeds=False)
@@ -140,7 +153,7 @@ def test_the_lock_of_a_bare_snakemake_is_cleared_only_after_its_death(tmp_path):
     ids=["another machine", "no note", "a note of an earlier run"],
 )
 def test_a_lock_that_may_be_live_is_cleared_only_on_request(tmp_path, host, age, named):
-    project, lock = Project(tmp_path, CONFIG), tmp_path / ".snakemake/locks/0.output.lock"
+    project, lock = project_in(tmp_path, CONFIG), tmp_path / ".snakemake/locks/0.output.lock"
     lock.parent.mkdir(parents=True)
     lock.write_text("results/tiny/scores.csv\n")
     if host:

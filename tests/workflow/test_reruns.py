@@ -95,8 +95,8 @@ def test_clean_removes_just_what_the_config_no_longer_needs(project):
     assert "Would remove" in project.run("--dry-run", command="clean")
     assert files("_cache") == cached
     assert "results/_cache/metrics/iris/Counted-" in project.run(command="clean")
-    kept = {path.name for path in files("_cache") if "fraction" in path.name}
-    assert kept == {"repeat0-fraction0.4.npz", "repeat1-fraction0.4.npz"} and files("trial") == results
+    kept = {path.name for path in files("_cache") if "amount" in path.name}
+    assert kept == {"repeat0-amount0.4.npz", "repeat1-amount0.4.npz"} and files("trial") == results
     assert fits_of_a_run(project) == FOLDS
 
 

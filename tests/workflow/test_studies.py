@@ -38,22 +38,17 @@ CONFIG = {
         }
     },
     "analyses": {"groups": {"table": "cohort.csv", "label_column": "subtype", "method": "ssfcm", "folds": 0}},
-    "figures": {"dpi": 40},
+    "figures": {"dpi": 40, "formats": ["pdf"]},
 }
 DRAW = {"drawing cluster"}
 FINISH = {"evaluating cluster", *DRAW, "verifying cluster"}
-COHORT = {"reading cohort", "sampling cohort/repeats0-1", "clustering cohort/ssfcm/repeats0-1"}
+IRIS = {"clustering iris/ssfcm,nca+ssfcm,mine+ssfcm/repeats0-1"}  # small work shares one job for steps 2 to 4
+COHORT = {"reading cohort", "clustering cohort/ssfcm/repeats0-1"}
 ANALYSIS = {"Clustering groups", "Copying the results of groups", "Drawing groups"}
 
 
-def fits(learner, span="repeats0-1"):
-    """The built-in methods share a job, and the user's has its own."""
-    methods = "mine+ssfcm" if learner == "mine" else "ssfcm,nca+ssfcm"
-    return {f"learning iris/{learner}/{span}", f"clustering iris/{methods}/{span}"}
-
-
 def iris(span):
-    return {f"sampling iris/{span}", *fits("nca", span), *fits("mine", span)}
+    return {job.replace("repeats0-1", span) for job in IRIS}
 
 
 def changed(**study_keys):
@@ -94,7 +89,9 @@ def append(path, text="\n# edited\n"):
 
 def test_the_tables_have_their_columns_and_agree(finished):
     scores, comparison = (pd.read_csv(finished.result(f"cluster/{name}.csv")) for name in ("scores", "comparison"))
-    assert " ".join(scores) == "dataset method fraction repeat fold accuracy balanced_accuracy f_measure ari status"
+    assert " ".join(scores) == (
+        "dataset method fraction repeat fold accuracy balanced_accuracy f_measure ari status nmi noise"
+    )
     assert " ".join(comparison).startswith("dataset method baseline fraction mean sd p_mann_whitney")
     assert len(scores) == 4 * 2 * 2 * 3
     cell = scores.query("dataset == 'iris' and fraction == 0.6").set_index("method")["accuracy"]
@@ -151,7 +148,8 @@ def test_a_bad_config_gets_one_message_before_any_job(tmp_path):
 def test_nothing_runs_after_touching_and_reinstalling(reinstalled):
     for name in ("cohort.csv", "mylab.py", "config.yaml"):
         os.utime(reinstalled.folder / name)
-    assert "Nothing to be done" in reinstalled.run("all")
+    assert reinstalled.planned("all") == set()
+    assert reinstalled.run("all", "--cores", "2").startswith("Nothing to be done")  # without starting Snakemake
 
 
 def test_a_deleted_figure_is_redrawn_with_no_fit(project):
@@ -160,6 +158,16 @@ def test_a_deleted_figure_is_redrawn_with_no_fit(project):
     figure.unlink()
     assert jobs_in(project.run("all")) == DRAW
     assert figure.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("scores.csv", FINISH), ("report.html", DRAW), ("tables/settings.tex", DRAW)]
+)
+def test_a_result_that_was_cut_short_or_deleted_is_made_again(project, name, expected):
+    path = project.result(f"cluster/{name}")
+    path.unlink() if path.suffix == ".tex" else os.truncate(path, 100)
+    assert jobs_in(project.run("all", "--dry-run") if path.suffix != ".tex" else project.run("all")) == expected
+    assert path.is_file()
 
 
 def test_figure_settings_and_the_figures_target_redraw(project):
@@ -175,7 +183,7 @@ def test_figure_settings_and_the_figures_target_redraw(project):
         ("report/study/study.html", DRAW),
         ("report/analysis/figures/maps.py", {"Drawing groups"}),
         ("evaluation/comparison.py", FINISH),
-        ("learners/nca.py", fits("nca") | FINISH),
+        ("learners/nca.py", IRIS | FINISH),
         ("learners/lmnn.py", set()),
     ],
 )
@@ -186,21 +194,21 @@ def test_an_edit_reruns_only_what_uses_the_code(reinstalled, edited, expected):
 
 def test_a_users_learner_reruns_when_its_code_or_parameters_change(project):
     project.configure(CONFIG | {"learners": {"mine": CONFIG["learners"]["mine"] | {"params": {"power": 2}}}})
-    assert project.planned("all") == fits("mine") | FINISH
+    assert project.planned("all") == IRIS | FINISH
     project.configure(CONFIG)
     append(project.folder / "mylab.py")
-    assert project.planned("all") == fits("mine") | FINISH
+    assert project.planned("all") == IRIS | FINISH
 
 
 def test_a_larger_study_runs_only_its_new_blocks(project):
     project.configure(changed(repeats=4))
-    cohort = {"sampling cohort/repeats2-3", "clustering cohort/ssfcm/repeats2-3"}
+    cohort = {"clustering cohort/ssfcm/repeats2-3"}
     assert project.planned("all") == iris("repeats2-3") | cohort | FINISH
     config = changed(datasets=["iris", "cohort", "wine"], methods=["ssfcm", "nca+ssfcm", "mine+ssfcm", "nca+fcm"])
     config["studies"]["cluster"]["overrides"]["wine"] = {"methods": ["fcm"]}
     project.configure(config)
-    wine = {"loading wine", "sampling wine/repeats0-1", "clustering wine/fcm/repeats0-1"}
-    assert project.planned("all") == {"clustering iris/ssfcm,nca+ssfcm,nca+fcm/repeats0-1"} | wine | FINISH
+    wine = {"loading wine", "clustering wine/fcm/repeats0-1"}
+    assert project.planned("all") == {"clustering iris/ssfcm,nca+ssfcm,nca+fcm,mine+ssfcm/repeats0-1"} | wine | FINISH
 
 
 def test_a_table_or_the_seed_reruns_all_that_depends_on_it(project):
@@ -233,7 +241,7 @@ def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_not
     project.configure(config)
     for step in ("draws", "metrics", "clusters"):
         shutil.rmtree(project.result(f"_cache/{step}/iris"))
-    jobs = {job for job in iris("repeats0-0") | iris("repeats1-1") if not job.startswith("learning")}
+    jobs = iris("repeats0-0") | iris("repeats1-1")
     assert jobs_in(project.run("cluster", "--cores", "1")) == jobs | FINISH
     assert contents(*final[:2]) == before[:2]
     assert not [*project.result("cluster").rglob("entropy*")]

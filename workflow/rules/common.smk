@@ -5,6 +5,7 @@ import sys
 
 from ssfcm.cli.lock import drop_note, hold_folder, note_owner
 from ssfcm.pipeline.cache import CACHE, DOWNLOADS, LOGS, Cache
+from ssfcm.pipeline.digests import is_intact
 from ssfcm.pipeline.plan import Plan
 from ssfcm.pipeline.jobs import memory_mb, minutes
 from ssfcm.report.analysis.contents import RESULT_FILES
@@ -23,7 +24,7 @@ if shlex.quote(sys.executable) != sys.executable:
 atexit.register(drop_note, Path.cwd())
 
 with plain_errors():
-    PLAN = Plan(config, ROOT, check_classes=workflow.is_main_process)
+    PLAN = Plan(config, ROOT, workflow.is_main_process, asked_for=os.environ.get("SSFCM_ARGUMENTS"))
 
 DRAWING_RULES = {name: MODULE.modify_rulename(f"_report_{name}") for name in PLAN.targets}
 BY_RECEIPT = {str(MODULE.modify_path(job.output)): job for job in PLAN.jobs.by_name.values() if job.series}
@@ -32,6 +33,12 @@ BY_RECEIPT = {str(MODULE.modify_path(job.output)): job for job in PLAN.jobs.by_n
 for receipt, job in BY_RECEIPT.items():
     if workflow.is_main_process and os.path.exists(receipt) and job.has_work(Cache(CACHE_FOLDER)):
         os.remove(receipt)
+
+# Likewise a study's stamp, once a file that it lists is gone, cut short or changed.
+for study in PLAN.studies.values() if workflow.is_main_process else ():
+    for stamp in (study.results_stamp, study.report_stamp):
+        if not is_intact(stamp := Path(MODULE.modify_path(stamp))):
+            stamp.unlink(missing_ok=True)
 
 
 def planned(step, wildcards):

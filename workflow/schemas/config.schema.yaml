@@ -941,17 +941,68 @@ $defs:
     description: The keys of a study that may differ between its data sets.
     properties:
       fractions:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
         default:
         - 0.1
         - 0.3
         - 0.6
         description: Shares of the training rows with side information.
-        items:
-          exclusiveMinimum: 0
-          maximum: 1
-          type: number
         title: Fractions
-        type: array
+      per_class:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: Labels a class, in place of `fractions`.
+        title: Per Class
+      n_pairs:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: Pairs drawn at random among all pairs of training rows, in place of `fractions`.
+        title: N Pairs
+      sampler:
+        anyOf:
+        - enum:
+          - random
+          - easy
+          - active
+          type: string
+        - $ref: '#/$defs/SamplerEntry'
+        default: random
+        description: How the labelled rows are chosen.
+        title: Sampler
+      n_clusters:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - const: auto
+          type: string
+        - type: 'null'
+        default: null
+        description: What the clusterers are told. By default the number of classes.
+        title: N Clusters
       repeats:
         default: 5
         description: Repeats of the cross-validation.
@@ -995,12 +1046,18 @@ $defs:
         description: A class that gets no side information, or `each` in turn.
         title: Hide Class
       noise:
-        default: 0.0
-        description: The share of labels or pairs that are made wrong.
-        exclusiveMaximum: 1
-        minimum: 0
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default:
+        - 0.0
+        description: Shares of the labels or pairs that are made wrong.
         title: Noise
-        type: number
       block_size:
         default: 5
         description: Repeats per job. It changes no result.
@@ -1243,21 +1300,91 @@ $defs:
     - table
     title: Query
     type: object
+  SamplerEntry:
+    additionalProperties: false
+    description: A user's own way to choose the labelled rows.
+    properties:
+      class:
+        description: A class with `sample(X, y, counts, rng)`.
+        pattern: ^\w+(\.\w+)+$
+        title: Class
+        type: string
+      params:
+        additionalProperties: true
+        default: {}
+        description: The arguments of its constructor.
+        title: Params
+        type: object
+    required:
+    - class
+    title: SamplerEntry
+    type: object
   StudyEntry:
     additionalProperties: false
     properties:
       fractions:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
         default:
         - 0.1
         - 0.3
         - 0.6
         description: Shares of the training rows with side information.
-        items:
-          exclusiveMinimum: 0
-          maximum: 1
-          type: number
         title: Fractions
-        type: array
+      per_class:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: Labels a class, in place of `fractions`.
+        title: Per Class
+      n_pairs:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: Pairs drawn at random among all pairs of training rows, in place of `fractions`.
+        title: N Pairs
+      sampler:
+        anyOf:
+        - enum:
+          - random
+          - easy
+          - active
+          type: string
+        - $ref: '#/$defs/SamplerEntry'
+        default: random
+        description: How the labelled rows are chosen.
+        title: Sampler
+      n_clusters:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - const: auto
+          type: string
+        - type: 'null'
+        default: null
+        description: What the clusterers are told. By default the number of classes.
+        title: N Clusters
       repeats:
         default: 5
         description: Repeats of the cross-validation.
@@ -1301,12 +1428,18 @@ $defs:
         description: A class that gets no side information, or `each` in turn.
         title: Hide Class
       noise:
-        default: 0.0
-        description: The share of labels or pairs that are made wrong.
-        exclusiveMaximum: 1
-        minimum: 0
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default:
+        - 0.0
+        description: Shares of the labels or pairs that are made wrong.
         title: Noise
-        type: number
       block_size:
         default: 5
         description: Repeats per job. It changes no result.

@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import re
 import shutil
 import sys
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -42,6 +44,9 @@ def run(progress: bool, arguments: tuple[str, ...]) -> None:
     known = _known_options(arguments)
     if not known.only_looks:
         claim_folder(Path(known.directory), ended_elsewhere=known.unlock)
+        if _is_done(arguments):
+            click.echo("Nothing to be done (all requested files are present and up to date).", err=True)
+            return
         if not known.takes_no_lock and not known.unlock:
             note_owner(Path(known.directory))
     command = ["-m", "snakemake"]
@@ -50,8 +55,25 @@ def run(progress: bool, arguments: tuple[str, ...]) -> None:
     command += ["--snakefile", str(workflow_root() / "Snakefile")]
     if not (known.cores or os.environ.get("SNAKEMAKE_PROFILE")):
         command += ["--cores", "all"]
+    if not known.takes_no_lock:
+        os.environ["SSFCM_ARGUMENTS"] = " ".join(arguments)  # so that only the built-in studies named there are planned
     # Snakemake takes this process's place, and with it the claim on the folder, which thus ends exactly when it does.
     os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
+
+
+def _is_done(arguments: tuple[str, ...]) -> bool:
+    """Whether plain targets are all up to date. Starting Snakemake to learn that takes several times as long."""
+    names = re.sub(r"(^| )(--cores[ =]|-c ?)(\d+|all)(?= |$)", "", " ".join(arguments)).split() or ["quickstart"]
+    has_own_profile = "SNAKEMAKE_PROFILE" in os.environ or (Path("profiles").exists() and Path.cwd() != workflow_root())
+    if has_own_profile or not all(name == "all" or Path("results", name, "report.html").is_file() for name in names):
+        return False
+    from ssfcm.config.root import read_yaml
+    from ssfcm.pipeline.plan import Plan
+
+    config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
+    with suppress(InputError, ImportError, AttributeError):  # the full run checks the classes, and names the fault
+        return Plan(config, workflow_root(), check_classes=False, asked_for=" ".join(names)).is_done(names)
+    return False
 
 
 def _known_options(arguments: tuple[str, ...]) -> argparse.Namespace:

@@ -34,6 +34,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator):
     """
 
     uses_labels: ClassVar[bool] = False
+    chooses_n_clusters: ClassVar[bool] = False  # whether it takes n_clusters="auto"
     classes_: NDArray[Any]
     labels_: NDArray[Any]
     memberships_: Matrix

@@ -38,6 +38,12 @@ clusterers:
     class: sklearn.semi_supervised.LabelSpreading
     params: {kernel: knn, n_neighbors: 30}
     scaling: standard
+  svm: {class: ssfcm.methods.svm.TunedSVM, scaling: standard}
+  trees: {class: sklearn.ensemble.ExtraTreesClassifier, params: {class_weight: balanced}, scaling: standard}
+  self_training:
+    class: sklearn.semi_supervised.SelfTrainingClassifier
+    params: {estimator: {class: sklearn.linear_model.LogisticRegression, params: {max_iter: 1000}}}
+    scaling: standard
 
 studies:
   quickstart:
@@ -203,3 +209,62 @@ studies:
     title: Pairs alone, a tenth of them wrong
     methods: [fcm, guided]
     noise: 0.1
+
+  rivals:
+    title: GuidedFCM against the standard rivals, with labels
+    datasets: [iris, wine, wdbc, ionosphere, dermatology, cell_cycle, glass, crabs]
+    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml+kmeans, rca+kmeans, self_training, svm, trees]
+    compare_to: [mpck_means, svm]
+    scaling: standard
+    per_class: [5, 10]
+    noise: [0, 0.2]
+    repeats: 2
+    show: [overall, reliability]
+
+  rivals_pairs:
+    extends: rivals
+    title: GuidedFCM against the standard rivals, with pairs
+    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml+kmeans, rca+kmeans]
+    compare_to: [mpck_means]
+    n_pairs: [50, 200]
+    noise: [0, 0.1]
+    score: ari
+    show: [overall]
+
+  omics:
+    title: Omics tables with five labels a class
+    datasets: [alon, chowdary, christensen, nakayama, pomeroy, shipp, sorlie, su, cell_lines, rna_mixtures]
+    methods: [logistic, svm, trees, guided]
+    compare_to: [logistic, svm, trees]
+    per_class: [5]
+    folds: none
+    score: balanced_accuracy
+    repeats: 5
+    show: [overall, datasets, reliability]
+
+  clinical:
+    extends: omics
+    title: Clinical and biological tables with 15% of the rows labelled
+    datasets: [alzheimer, cell_images, scat, penguins, crabs, glass, olive, diabetes, cirrhosis]
+    fractions: [0.15]
+    score: accuracy
+
+  further_wide:
+    extends: omics
+    title: Further wide tables with five labels a class
+    datasets: [tissues, nci60, parkinson, liver_injury]
+
+  further_narrow:
+    extends: clinical
+    title: Further narrow tables with 15% of the rows labelled
+    datasets: [hawks, cognition, urine, stroke, oils, possums, athletes]
+
+  organelles:
+    extends: omics
+    title: Organelle maps with half of the markers labelled
+    datasets: [barylyuk2020, beltran2016, breckels2016, davies2018, dunkley2006, geladaki2019, hall2009,
+               itzhak2016, kozik2020, nikolovski2014, shin2020, tan2009]
+    methods: [svm, trees, guided]
+    compare_to: [svm, trees]
+    fractions: [0.5]
+    repeats: 2

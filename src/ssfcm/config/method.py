@@ -14,6 +14,8 @@ def _with_exponents(value: object) -> object:
     """YAML 1.1 reads 1e-3 as text, since it has no decimal point."""
     if isinstance(value, list):
         return [_with_exponents(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_exponents(item) for key, item in value.items()}
     return float(value) if isinstance(value, str) and _EXPONENT_FORM.fullmatch(value) else value
 
 

@@ -1,9 +1,9 @@
 """The entries under `studies:`, and how one extends another."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ssfcm.config.base import (
     DISTINCT,
@@ -18,11 +18,15 @@ from ssfcm.config.base import (
     config_error,
     expecting,
 )
+from ssfcm.config.method import ImportPath, Value
 from ssfcm.errors import unknown_name
 
 MOST_REPEATS = 100_000
+UNITS = ("per_class", "n_pairs", "fractions")  # the ways to say how much side information there is
+_LEVELS = (DISTINCT, NOT_EMPTY, AfterValidator(sorted), ONE_OR_MORE)
 
-Fraction = Annotated[float, Field(gt=0, le=1), expecting("a fraction in (0, 1], such as 0.1 for 10%")]
+Fraction = Annotated[float, Field(ge=0, le=1), expecting("a fraction from 0 to 1, such as 0.1 for 10%")]
+Amount = Annotated[int, Field(ge=0), expecting("a whole number, at least 0")]
 Share = Annotated[float, Field(ge=0, lt=1), expecting("a share in [0, 1), such as 0.1 for 10%")]
 Repeats = Annotated[int, Field(ge=1, le=MOST_REPEATS), expecting(f"a whole number from 1 to {MOST_REPEATS:,}")]
 Folds = Annotated[
@@ -35,11 +39,33 @@ Folds = Annotated[
 S = TypeVar("S", bound=Settings)
 
 
+class SamplerEntry(Settings):
+    """A user's own way to choose the labelled rows."""
+
+    class_path: ImportPath = Field(alias="class", description="A class with `sample(X, y, counts, rng)`.")
+    params: dict[str, Value] = Field(default={}, description="The arguments of its constructor.")
+
+
+Sampler = Annotated[
+    Literal["random", "easy", "active"] | SamplerEntry, expecting("random, easy, active, or {class: mylab.MySampler}")
+]
+
+
 class Experiment(Settings):
     """How one data set is sampled, fitted and shown."""
 
-    fractions: Annotated[list[Fraction], DISTINCT, NOT_EMPTY, AfterValidator(sorted)] = Field(
+    fractions: Annotated[list[Fraction], *_LEVELS] | None = Field(
         default=[0.1, 0.3, 0.6], description="Shares of the training rows with side information."
+    )
+    per_class: Annotated[list[Amount], *_LEVELS] | None = Field(
+        default=None, description="Labels a class, in place of `fractions`."
+    )
+    n_pairs: Annotated[list[Amount], *_LEVELS] | None = Field(
+        default=None, description="Pairs drawn at random among all pairs of training rows, in place of `fractions`."
+    )
+    sampler: Sampler = Field(default="random", description="How the labelled rows are chosen.")
+    n_clusters: Annotated[Count | Literal["auto"] | None, expecting("auto, or a whole number, at least 1")] = Field(
+        default=None, description="What the clusterers are told. By default the number of classes."
     )
     repeats: Repeats = Field(default=5, description="Repeats of the cross-validation.")
     folds: Folds = Field(default=3, description="`none` clusters all rows and scores those without side information.")
@@ -48,12 +74,30 @@ class Experiment(Settings):
     hide_class: Word | None = Field(
         default=None, description="A class that gets no side information, or `each` in turn."
     )
-    noise: Share = Field(default=0.0, description="The share of labels or pairs that are made wrong.")
+    noise: Annotated[list[Share], *_LEVELS] = Field(
+        default=[0.0], description="Shares of the labels or pairs that are made wrong."
+    )
     block_size: Count = Field(default=5, description="Repeats per job. It changes no result.")
     keep_metrics: bool = Field(
         default=True, description="Whether learned metrics stay in the cache. It changes no result."
     )
     show: Annotated[list[str], DISTINCT] = Field(default=[], description="Further tables and figures.")
+
+    @model_validator(mode="after")
+    def _one_unit(self) -> Self:
+        given = [unit for unit in UNITS if unit in self.model_fields_set and getattr(self, unit)]
+        if len(given) > 1:
+            raise ValueError(f"`{given[0]}` and `{given[1]}` both say how much the methods are told. Keep one.")
+        return self
+
+    @property
+    def unit(self) -> str:
+        return "per_class" if self.per_class else "n_pairs" if self.n_pairs else "fractions"
+
+    @property
+    def amounts(self) -> list[float]:
+        """The amounts of side information, in that unit."""
+        return list(self.per_class or self.n_pairs or self.fractions or ())
 
 
 class Overrides(Experiment):
@@ -109,6 +153,8 @@ def _lineage(name: str, own: Mapping[str, StudyEntry], built_in: Mapping[str, St
 
 def _extended(parent: StudyEntry, child: StudyEntry) -> StudyEntry:
     replaced = set(child.model_fields_set)
+    if replaced.intersection(UNITS):
+        replaced.update(UNITS)
     if child.methods:
         replaced.add("compare_to")
     if child.datasets:
@@ -123,6 +169,8 @@ def _extended(parent: StudyEntry, child: StudyEntry) -> StudyEntry:
 
 def _overlaid(base: S, top: Settings | None, dropped: Collection[str] = ()) -> S:
     """The keys that `base` sets, less those `dropped`, with the keys that `top` sets."""
+    if top is not None and top.model_fields_set.intersection(UNITS):
+        dropped = {*dropped, *UNITS}
     values = {key: getattr(base, key) for key in base.model_fields_set if key not in dropped}
     if top is not None:
         values |= {key: getattr(top, key) for key in top.model_fields_set}

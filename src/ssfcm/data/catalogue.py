@@ -12,6 +12,10 @@ _UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 _GITHUB = "https://raw.githubusercontent.com"
 _UCI_LICENCE = "CC BY 4.0 (UCI Machine Learning Repository)"
 _NO_LICENCE = "None stated; published research data"
+_DATAMICROARRAY = f"{_GITHUB}/ramhiser/datamicroarray/a95f6f68ed3debf48ee54f198435fa12aa655b16/data"
+_MIXOLOGY = f"{_GITHUB}/LuyiTian/sc_mixology/7d00ffb0bd043467f365a9358d7312f294f13c9f/data/csv"
+_PROLOCDATA = f"{_GITHUB}/lgatto/pRolocdata/2571b3031c11d05c332e8ba0aa812824678baa43/data"
+_TOP_GENES = 2000
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A built-in data set. One without a source ships with scikit-learn, whose loader `bundled` names."""
+    """A built-in data set: a file with a layout, a loader of scikit-learn that `bundled` names, or else a `reader`."""
 
     title: str
     credit: str
@@ -54,6 +58,19 @@ class Dataset:
     source: Source | None = None
     layout: Layout | None = None
     bundled: str | None = None
+    reader: tuple[str, ...] = ()  # a function in `builtin.READERS`, and its arguments after the files
+    more_sources: tuple[Source, ...] = ()
+    smallest_class: int = 1  # rarer classes are dropped or, in an organelle map, left unlabelled
+    top_features: int | None = None  # the most variable are chosen in each training fold
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.source, *self.more_sources] if self.source else []
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether each training fold fills gaps and chooses features, as for a user's table."""
+        return bool(self.reader)
 
 
 def _named(first: int, names: str) -> dict[int, str]:
@@ -62,6 +79,54 @@ def _named(first: int, names: str) -> dict[int, str]:
 
 def _coded(names: str) -> dict[str, str]:
     return {str(code): name for code, name in enumerate(names.split(", "), start=1)}
+
+
+def _microarray(credit: str, file: str, sha256: str, smallest_class: int = 1) -> Dataset:
+    return Dataset(
+        credit.split()[0],
+        f"{credit}; collected by the authors of the R package datamicroarray",
+        "MIT (datamicroarray); the data are their authors'",
+        Source(file, sha256, None, f"{_DATAMICROARRAY}/{file}"),
+        reader=("microarray",),
+        smallest_class=smallest_class,
+        top_features=_TOP_GENES,
+    )
+
+
+def _cells(title: str, labels: str, checksums: Mapping[str, str]) -> Dataset:
+    first, *more = (Source(file, sha256, None, f"{_MIXOLOGY}/{file}") for file, sha256 in checksums.items())
+    return Dataset(
+        title,
+        "Tian et al. 2019",
+        "MIT",
+        first,
+        reader=("cells", labels),
+        more_sources=tuple(more),
+        top_features=_TOP_GENES,
+    )
+
+
+def _organelle_map(credit: str, file: str, sha256: str) -> Dataset:
+    return Dataset(
+        credit.replace(" et al.", ""),
+        f"{credit}; collected by Gatto, Breckels et al. 2014 in pRolocdata",
+        "GPL-2 (pRolocdata)",
+        Source(file, sha256, None, f"{_PROLOCDATA}/{file}"),
+        reader=("organelle_map",),
+        smallest_class=6,
+    )
+
+
+def _r_table(title: str, table: str, labels: str, dropped: str = "", smallest_class: int = 1) -> Dataset:
+    package, item = table.split("::")
+    return Dataset(
+        title,
+        f"The table {item} of the R package {package}, whose help page names its authors; collected in Rdatasets",
+        f"That of the R package {package}",
+        reader=("r_table", package, item, labels, dropped),
+        smallest_class=smallest_class,
+        top_features=_TOP_GENES,
+    )
 
 
 DATASETS: dict[str, Dataset] = {
@@ -232,4 +297,114 @@ DATASETS: dict[str, Dataset] = {
             header_rows=1,
         ),
     ),
+    "alon": _microarray(
+        "Alon et al. 1999", "alon.RData", "76ea2ffa6226e29237bbe3f41a68ec42ca9ec3bbdbf3f19613cd254fd5fcc1c7"
+    ),
+    "chowdary": _microarray(
+        "Chowdary et al. 2006", "chowdary.RData", "2613b06506074469d1aec9e8fbe313fa65aa75ba6720ad925c5edbc2f690d983"
+    ),
+    "christensen": _microarray(
+        "Christensen et al. 2009",
+        "christensen.RData",
+        "9cdb95961f9529014db156af5cba41c8da0d25e93318ceca69ae696caaacb532",
+    ),
+    "nakayama": _microarray(
+        "Nakayama et al. 2007", "nakayama.RData", "f2fc92aeb9c1d31d73096299f95f5ceba4a99598eb04cc5b46d0fad2d4a7477b", 15
+    ),
+    "pomeroy": _microarray(
+        "Pomeroy et al. 2002", "pomeroy.RData", "858568f28dcf4453db9036c35eb186ac1ab1f7a1afa4452996ccdda551d3939f"
+    ),
+    "shipp": _microarray(
+        "Shipp et al. 2002", "shipp.RData", "2f7b5fcb6dd874a67f7b463a5fc17d7e6b2ba69bd30277f8ec953b6b0b681e65"
+    ),
+    "sorlie": _microarray(
+        "Sorlie et al. 2001", "sorlie.RData", "bdba4227e67866862c6055528e9520fd7d082e07abf1f97215f3227d80c93ef4"
+    ),
+    "su": _microarray("Su et al. 2002", "su.RData", "b265bcdc8019e6216d3f9e700650b8fccc4a71c50b8e0bbf9aae55d9bc7cdcb7"),
+    "cell_lines": _cells(
+        "Cell lines",
+        "cell_line_demuxlet",
+        {
+            "sc_celseq2.count.csv.gz": "a82aa89b8995aed412f4260c0adb343967e33a801af6f2e0aa647c1d897a5a21",
+            "sc_celseq2.metadata.csv.gz": "78429916bac394d92d8c972059a8f195c5479ce578da04f1eb3ba599585ef3d9",
+            "sc_dropseq.count.csv.gz": "98c0bb6a9fbf4b93967ef82cef9985d7691cf59a31dc5b0b3699f70ed1a0fd08",
+            "sc_dropseq.metadata.csv.gz": "4c48f3e13778e89192d9861095bc102cc0deb9eba1a7f47a093f5a058ce1aa6a",
+        },
+    ),
+    "rna_mixtures": _cells(
+        "RNA mixtures",
+        "H2228_prop H1975_prop HCC827_prop",
+        {
+            "RNAmix_celseq2.count.csv.gz": "3bc1323f10f74779e69f068cbfd052633049745f69107bba4133368a01ec24b9",
+            "RNAmix_celseq2.metadata.csv.gz": "b4dfd97335bb24691d22b16748410d42ea08c7dee634d2d9d2584ef2d9e60956",
+        },
+    ),
+    "barylyuk2020": _organelle_map(
+        "Barylyuk et al. 2020",
+        "Barylyuk2020ToxoLopit.rda",
+        "4eac2f0da2f5891ef658ef3865f4a14e9b660d81876883d9213e1fbc60c3afd2",
+    ),
+    "beltran2016": _organelle_map(
+        "Jean Beltran et al. 2016",
+        "beltran2016MOCK24.rda",
+        "c2501d6b1068740686b4416d1bb740633d358ea1a8bece89d9f59e865d015272",
+    ),
+    "breckels2016": _organelle_map(
+        "Breckels et al. 2016", "E14TG2aR.RData", "297399276e9f139fc3f9038929cef5688de132def7f5ec4d98ebc22c157b5d6f"
+    ),
+    "davies2018": _organelle_map(
+        "Davies et al. 2018", "davies2018wt.rda", "b7bdcfe7017d8543c3e3e08125e625fd473c935a55936f05ba3defb10db727dd"
+    ),
+    "dunkley2006": _organelle_map(
+        "Dunkley et al. 2006", "dunkley2006.RData", "b6e949e240a5ffa974f4b672cda07feb36bfdecf750c9a89c0fa8ace953d5997"
+    ),
+    "geladaki2019": _organelle_map(
+        "Geladaki et al. 2019",
+        "hyperLOPITU2OS2018.RData",
+        "37b4aba21fc095df17a05b145e9a7573d5261b9295ae7d978d5c6cf54aa87010",
+    ),
+    "hall2009": _organelle_map(
+        "Hall et al. 2009", "hall2009.rda", "16ee51f1c1a3142a84bae37633e4451e91abafcb4bbe1a00ac49e1f6bd79cff3"
+    ),
+    "itzhak2016": _organelle_map(
+        "Itzhak et al. 2016",
+        "itzhak2016stcSILAC.rda",
+        "5145107a41b6d5ac21f746fc4b5336674d2aaab3fb5b4603613e14812881677f",
+    ),
+    "kozik2020": _organelle_map(
+        "Kozik et al. 2020", "Kozik_con.rda", "997922bce94c493dfce025c5fd56e17e74c29bd28ceb2bbf3cb5927243795760"
+    ),
+    "nikolovski2014": _organelle_map(
+        "Nikolovski et al. 2014",
+        "nikolovski2014.rda",
+        "f64e4fe08899e86579dc61da400f36b5e321cec0bd9f423ef70f632fc3d6472c",
+    ),
+    "shin2020": _organelle_map(
+        "Shin et al. 2020",
+        "Shin2019MitoControlrep1.rda",
+        "7686c762c5713a263aaae7104955fb2d68ecd578dcde6a5839d87777d6c5df05",
+    ),
+    "tan2009": _organelle_map(
+        "Tan et al. 2009", "tan2009r1.RData", "b75f8ab8f88f329ca16b50cb1ade86170b489e45eed4a598e02be1b7486f61cc"
+    ),
+    "alzheimer": _r_table("Alzheimer's", "modeldata::ad_data", "Class"),
+    "cell_images": _r_table("Cell images", "modeldata::cells", "class", "case"),
+    "scat": _r_table("Scat", "modeldata::scat", "Species"),
+    "penguins": _r_table("Penguins", "palmerpenguins::penguins", "species"),
+    "crabs": _r_table("Crabs", "MASS::crabs", "sp sex", "index"),
+    "glass": _r_table("Glass", "MASS::fgl", "type"),
+    "olive": _r_table("Olive oils", "dslabs::olive", "area", "region"),
+    "diabetes": _r_table("Diabetes", "heplots::Diabetes", "group"),
+    "cirrhosis": _r_table("Cirrhosis", "survival::pbc", "status", "id time"),
+    "hawks": _r_table("Hawks", "Stat2Data::Hawks", "Species", "CaptureTime ReleaseTime BandNumber"),
+    "cognition": _r_table("Cognition", "heplots::NeuroCog", "Dx"),
+    "urine": _r_table("Urine", "boot::urine", "r"),
+    "stroke": _r_table("Stroke", "modeldata::ischemic_stroke", "stroke"),
+    "oils": _r_table("Vegetable oils", "modeldata::oils", "class", smallest_class=6),
+    "possums": _r_table("Possums", "DAAG::possum", "site", "case Pop"),
+    "athletes": _r_table("Athletes", "DAAG::ais", "sport", smallest_class=10),
+    "tissues": _r_table("Tissues", "dslabs::tissue_gene_expression", "y"),
+    "nci60": _r_table("NCI60", "ISLR::NCI60", "labs", smallest_class=6),
+    "parkinson": _r_table("Parkinson's", "modeldata::pd_speech", "class"),
+    "liver_injury": _r_table("Liver injury", "modeldata::hepatic_injury_qsar", "class"),
 }

@@ -9,31 +9,44 @@ from scipy import stats
 from ssfcm.arrays import Vector
 from ssfcm.evaluation.significance import holm
 from ssfcm.evaluation.study import Study
+from ssfcm.scores import SCORES
 
-RANK_COLUMNS = ["fraction", "method", "mean_rank", "p_friedman", "mean_score", "n_datasets", "n_missing"]
-PAIR_COLUMNS = ["fraction", "method", "other", "wins", "ties", "losses", "p_wilcoxon", "p_holm"]
+RANK_COLUMNS = [
+    "fraction",
+    "method",
+    "mean_rank",
+    "p_friedman",
+    "mean_score",
+    "n_datasets",
+    "n_missing",
+    "noise",
+    "amount",
+]
+PAIR_COLUMNS = ["fraction", "method", "other", "wins", "ties", "losses", "p_wilcoxon", "p_holm", "noise", "amount"]
 _DECIMALS = 12  # means that differ only by the order of a sum are tied
-_WORST = -1.0  # for a method with no result on a data set: below every score, so that failing never pays
+_WORST = {1: -1.0, -1: -15.0}  # for a method with no result on a data set: below every score, so failing never pays
 
 
 def rank_methods(summary: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The mean ranks with Friedman's test, and each pair of methods with Wilcoxon's, at each fraction."""
+    """The mean ranks with Friedman's test, and each pair of methods with Wilcoxon's, at each noise and amount."""
     ranks, pairs = [], []
-    for fraction, (datasets, methods) in study.rankings().items():
-        cells = summary[summary["fraction"] == fraction]
+    for (noise, amount), (datasets, methods) in study.rankings().items():
+        cells = summary[(summary["amount"] == amount) & ((summary["noise"] == noise) | (not study.sweeps_noise))]
         means = cells.pivot(index="dataset", columns="method", values=study.score).loc[datasets, methods]
         means = means.astype(float).dropna(how="all")
+        fraction = amount if study.unit == "fractions" else round(cells["fraction"].mean(), 4)
         if len(means):
-            ranks.append(mean_ranks(means).assign(fraction=fraction))
-            pairs.append(pairwise_tests(means).assign(fraction=fraction))
+            condition = {"fraction": fraction, "noise": noise, "amount": amount}
+            ranks.append(mean_ranks(means, SCORES[study.score].sign).assign(**condition))
+            pairs.append(pairwise_tests(means, SCORES[study.score].sign).assign(**condition))
     if not ranks:
         return pd.DataFrame(columns=RANK_COLUMNS), pd.DataFrame(columns=PAIR_COLUMNS)
     return pd.concat(ranks)[RANK_COLUMNS], pd.concat(pairs)[PAIR_COLUMNS]
 
 
-def mean_ranks(means: pd.DataFrame) -> pd.DataFrame:
+def mean_ranks(means: pd.DataFrame, sign: int = 1) -> pd.DataFrame:
     """A row for each method, best first. `means` has a row for each data set and a column for each method."""
-    scores = means.fillna(_WORST).round(_DECIMALS)
+    scores = (sign * means).fillna(_WORST[sign]).round(_DECIMALS)
     table = pd.DataFrame(
         {
             "mean_rank": scores.rank(axis=1, ascending=False).mean(),
@@ -46,9 +59,9 @@ def mean_ranks(means: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis("method").sort_values("mean_rank", kind="stable").reset_index()
 
 
-def pairwise_tests(means: pd.DataFrame) -> pd.DataFrame:
+def pairwise_tests(means: pd.DataFrame, sign: int = 1) -> pd.DataFrame:
     """A row for each two methods, with the two-sided signed-rank test and Holm's adjustment over all the pairs."""
-    scores, rows = means.fillna(_WORST), []
+    scores, rows = (sign * means).fillna(_WORST[sign]), []
     for method, other in combinations(scores.columns, 2):
         leads = (scores[method] - scores[other]).round(_DECIMALS).to_numpy()
         counts = {"wins": (leads > 0).sum(), "ties": (leads == 0).sum(), "losses": (leads < 0).sum()}

@@ -1,5 +1,8 @@
 """A study with every setting spelt out, as step 5 and the report read it. `findings.npz` stores it."""
 
+from collections import defaultdict
+from itertools import product
+
 from ssfcm.config.base import Settings
 from ssfcm.config.study import Experiment
 from ssfcm.config.table import DatasetEntry
@@ -51,6 +54,7 @@ class MethodFacts(Settings):
     family: str | None = None  # for a variant from a grid: the name that stands for all the variants
     family_title: str | None = None
     swept: dict[str, object] = {}  # and its values, by part and parameter, as in {"mine.k": 3}
+    is_ranked: bool = True  # one variant stands for its family, or a sweep would crowd the ranks
 
 
 class Study(Settings):
@@ -64,17 +68,33 @@ class Study(Settings):
     method_facts: dict[str, dict[str, MethodFacts]]
     checksums: dict[str, str] = {}  # of the user's files
 
-    def showing(self, section: str) -> list[str]:
-        """The data sets for which the report shows this section."""
-        return [dataset for dataset, design in self.datasets.items() if section in design.show]
+    @property
+    def unit(self) -> str:
+        return next(iter(self.datasets.values())).unit
 
-    def rankings(self) -> dict[float, tuple[list[str], list[str]]]:
-        """For each fraction: the data sets that have it, and the methods that run on them all, if two or more do."""
+    @property
+    def sweeps_noise(self) -> bool:
+        return any(len(design.noise) > 1 for design in self.datasets.values())
+
+    def showing(self, section: str) -> list[str]:
+        """The data sets for which the report shows this section. A score of probabilities brings its diagram."""
+        is_implied = section == "reliability" and self.score in ("brier", "log_loss", "calibration_error")
+        return [dataset for dataset, design in self.datasets.items() if is_implied or section in design.show]
+
+    def rankings(self) -> dict[tuple[float, float], tuple[list[str], list[str]]]:
+        """For each noise and amount: the data sets that have them, and the methods of them all, if two or more.
+
+        Unless the noise is swept, data sets that differ in it are ranked together, under the lowest.
+        """
+        lowest = min(design.noise[0] for design in self.datasets.values())
+        having = defaultdict(list)
+        for dataset, design in self.datasets.items():
+            for condition in product(design.noise if self.sweeps_noise else [lowest], design.amounts):
+                having[condition].append(dataset)
         found = {}
-        for fraction in sorted({fraction for design in self.datasets.values() for fraction in design.fractions}):
-            designs = {name: design for name, design in self.datasets.items() if fraction in design.fractions}
-            first, *others = designs.values()
-            methods = [method for method in first.methods if all(method in other.methods for other in others)]
+        for condition, datasets in sorted(having.items()):
+            ranked = [name for name, facts in self.method_facts[datasets[0]].items() if facts.is_ranked]
+            methods = [name for name in ranked if all(name in self.datasets[other].methods for other in datasets)]
             if len(methods) > 1:
-                found[fraction] = list(designs), methods
+                found[condition] = datasets, methods
         return found

@@ -1,6 +1,7 @@
 """Checks of a method before any fit, so that a slip stops a run at once."""
 
 import inspect
+import re
 import warnings
 from importlib import import_module
 from numbers import Real
@@ -9,11 +10,24 @@ import numpy as np
 
 from ssfcm.config.base import config_error
 from ssfcm.config.method import EstimatorEntry
+from ssfcm.config.study import SamplerEntry
 from ssfcm.errors import InputError, unknown_name
-from ssfcm.methods.estimators import build_estimator, fit_with, pair_arguments, reads_labels, requires_labels
+from ssfcm.methods.estimators import (
+    build_estimator,
+    first_candidate,
+    fit_arguments,
+    fit_with,
+    label_argument,
+    pair_arguments,
+    reads_labels,
+    requires_labels,
+)
 from ssfcm.methods.method import Method, Step, combinations
 from ssfcm.methods.resolving import step_of
+from ssfcm.registry import defining_path
 from ssfcm.side_information import SideInformation, check_side_information
+
+_LIKE_PAIRS = re.compile("pair|link|constraint|chunk", re.IGNORECASE)
 
 
 def check_entry(role: str, name: str, entry: EstimatorEntry) -> None:
@@ -25,7 +39,7 @@ def check_entry(role: str, name: str, entry: EstimatorEntry) -> None:
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
         for section in ("params", "grid", "tune"):
             for key in getattr(entry, section):
-                if key not in accepted and not takes_any:
+                if key.partition("__")[0] not in accepted and not takes_any:
                     raise _Slip(f"{place}.{section}", unknown_name("parameter", key, accepted))
         step = step_of(entry).with_params(next(combinations(entry.grid | entry.tune)))
         for key in entry.params.keys() & accepted.keys():
@@ -39,7 +53,35 @@ def check_entry(role: str, name: str, entry: EstimatorEntry) -> None:
         raise config_error(place, f"Cannot build {entry.class_path}: {error}. Check `class` and `params`.") from error
     ways_to_apply = ("transform",) if role == "learner" else ("predict", "fit_predict")
     if not (hasattr(estimator, "fit") and any(hasattr(estimator, way) for way in ways_to_apply)):
-        raise config_error(place, f"{entry.class_path} cannot be a {role}: it needs `fit` and `{ways_to_apply[0]}`.")
+        advice = " Give the one that it wraps as `estimator: {class: ..., params: ...}`." * ("estimator" in accepted)
+        raise config_error(
+            place, f"{entry.class_path} cannot be a {role}: it needs `fit` and `{ways_to_apply[0]}`.{advice}"
+        )
+    _check_fit_arguments(estimator, place)
+
+
+def _check_fit_arguments(estimator: object, place: str) -> None:
+    """Refuse a `fit` that waits for side information under a name that it would never be given."""
+    for argument in fit_arguments(estimator):
+        if argument in pair_arguments(estimator) or argument.name in ("groups", "batch"):
+            continue
+        is_required = argument.default is argument.empty and argument != label_argument(estimator)
+        if is_required or _LIKE_PAIRS.search(argument.name):
+            raise config_error(
+                place,
+                f"Its `fit` takes `{argument.name}`, which would never be given. Labels come second, and pairs as "
+                "`must_link` and `cannot_link` (or `ml` and `cl`). Rename the argument, or wrap the class.",
+            )
+
+
+def check_sampler(entry: SamplerEntry, place: str) -> None:
+    sampler_class = _imported(entry.class_path, place)
+    try:
+        inspect.signature(sampler_class(**entry.params).sample).bind("X", "y", "counts", "rng")
+    except Exception as error:
+        raise config_error(
+            place, f"{entry.class_path} cannot be a sampler ({error}). It needs `sample(X, y, counts, rng)`."
+        ) from error
 
 
 class _Slip(Exception):
@@ -47,7 +89,7 @@ class _Slip(Exception):
 
 
 def _imported(class_path: str, place: str) -> type:
-    module_name, _, class_name = class_path.rpartition(".")
+    module_name, _, class_name = defining_path(class_path).rpartition(".")
     try:
         module = import_module(module_name)
     except Exception as error:
@@ -90,7 +132,7 @@ def check_sampling_suits(name: str, method: Method, sampled: str) -> None:
     """Refuse a method of a study that needs labels where it would get none."""
     for step in method.steps:
         if "pairs" in (sampled, step.side_information):
-            estimator = _first_candidate(step)
+            estimator = first_candidate(step)
             if reads_labels(estimator) and not pair_arguments(estimator):
                 raise InputError(
                     f"The method '{name}' needs labels and would get pairs alone. "
@@ -100,9 +142,9 @@ def check_sampling_suits(name: str, method: Method, sampled: str) -> None:
 
 def check_side_is_usable(name: str, method: Method, side: SideInformation) -> None:
     """Refuse labels or pairs that an analysis would ignore, and a learner with nothing to learn from."""
-    estimators = [_first_candidate(step) for step in method.steps]
+    estimators = [first_candidate(step) for step in method.steps]
     has_labels = len(side.classes) > 0
-    if has_labels and method.learner is None and not (reads_labels(estimators[0]) or method.is_tuned):
+    if has_labels and method.learner is None and not (_learns(estimators[0]) or method.is_tuned):
         raise InputError(
             f"The method {name} cannot use labels. Choose one that can, such as guided or lmnn+{name}, or leave out "
             "the labels; --annotation-columns carries a column along unused."
@@ -114,5 +156,5 @@ def check_side_is_usable(name: str, method: Method, side: SideInformation) -> No
         raise InputError(f"The method {name} learns from labels, and there are none. Give --label-column or --labels.")
 
 
-def _first_candidate(step: Step) -> object:
-    return build_estimator(step.with_params(next(combinations(step.tune))))
+def _learns(estimator: object) -> bool:
+    return reads_labels(estimator) or bool(pair_arguments(estimator))

@@ -2,32 +2,53 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
 from ssfcm.arrays import Matrix
-from ssfcm.methods.method import Method, Step, combinations
-from ssfcm.registry import CLUSTERERS
-from ssfcm.side_information import SideInformation
+from ssfcm.config.base import Kinds
+from ssfcm.methods.method import Method, Step, combinations, nested_entry
+from ssfcm.registry import defining_path
+from ssfcm.side_information import UNLABELLED, SideInformation, with_implied_pairs
 
-PAIR_ARGUMENTS = ("must_link", "cannot_link")
+_UNSUPERVISED = ("sklearn.cluster.", "sklearn.decomposition.", "sklearn.manifold.", "sklearn.mixture.")
+# What a `fit` may call each kind of pair.
+PAIR_ARGUMENTS = dict.fromkeys(("must_link", "must_links", "ml"), "must_link")
+PAIR_ARGUMENTS |= dict.fromkeys(("cannot_link", "cannot_links", "cl"), "cannot_link")
 
 
 def import_class(path: str) -> Any:
-    module, _, name = path.rpartition(".")
+    module, _, name = defining_path(path).rpartition(".")
     return getattr(import_module(module), name)
 
 
 def build_estimator(step: Step, **defaults: object) -> Any:
     """The step's estimator, unfitted. Each of `defaults` applies if the class takes it and the step's params do not."""
-    estimator_class = import_class(step.class_path)
-    accepted = _arguments(estimator_class)
-    params = {name: value for name, value in defaults.items() if name in accepted} | step.params
-    return estimator_class(**params)
+    return _built(step.class_path, step.params, defaults)
+
+
+def _built(class_path: str, params: Mapping[str, Any], defaults: Mapping[str, object]) -> Any:
+    def value_of(name: str, value: Any) -> Any:
+        if entry := nested_entry(name, value):
+            return _built(entry["class"], entry.get("params", {}), defaults)
+        return [value_of(name, item) for item in value] if isinstance(value, list) else value
+
+    estimator_class = import_class(class_path)
+    values = {name: value for name, value in defaults.items() if name in _arguments(estimator_class)}
+    values |= {name: value_of(name, value) for name, value in params.items()}
+    inner = {name: values.pop(name) for name in params if "__" in name}  # as in estimator__C
+    return estimator_class(**values).set_params(**inner) if inner else estimator_class(**values)
+
+
+def first_candidate(step: Step) -> Any:
+    """An unfitted estimator of the step, to ask what it takes."""
+    return build_estimator(step.with_params(next(combinations(step.tune))))
 
 
 def count_parameter(step: Step) -> str | None:
@@ -36,8 +57,7 @@ def count_parameter(step: Step) -> str | None:
     if "n_clusters" in accepted:
         return "n_clusters"
     if "n_components" in accepted:
-        first_candidate = step.with_params(next(combinations(step.tune)))
-        return None if requires_labels(build_estimator(first_candidate)) else "n_components"
+        return None if requires_labels(first_candidate(step)) else "n_components"
     return None
 
 
@@ -46,17 +66,21 @@ def _arguments(function: Callable[..., object]) -> Mapping[str, inspect.Paramete
     return inspect.signature(function).parameters
 
 
-def pair_arguments(estimator: Any) -> list[str]:
-    """Which of `must_link` and `cannot_link` the estimator's `fit` takes."""
-    accepted = inspect.signature(estimator.fit).parameters
-    return [name for name in PAIR_ARGUMENTS if name in accepted]
+def fit_arguments(estimator: Any) -> list[inspect.Parameter]:
+    """The named arguments of the estimator's `fit` that follow the table."""
+    after_table = list(inspect.signature(estimator.fit).parameters.values())[1:]
+    return [each for each in after_table if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+
+
+def pair_arguments(estimator: Any) -> list[inspect.Parameter]:
+    return [each for each in fit_arguments(estimator) if each.name in PAIR_ARGUMENTS]
 
 
 def requires_labels(estimator: Any) -> bool:
     """Whether the estimator's tags, or a `y` without a default, say that it cannot fit without labels."""
     if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).target_tags.required:
         return True
-    y = _label_argument(estimator)
+    y = label_argument(estimator)
     if y is not None and y.default is inspect.Parameter.empty:
         return True
     # These have y=None and no tag, since what they wrap may do without labels: SelectKBest, SelectFromModel.
@@ -69,9 +93,37 @@ def reads_labels(estimator: Any) -> bool:
     return bool(estimator.uses_labels) if hasattr(estimator, "uses_labels") else requires_labels(estimator)
 
 
-def _label_argument(estimator: Any) -> inspect.Parameter | None:
-    parameters = list(inspect.signature(estimator.fit).parameters.values())[1:2]
-    return next((p for p in parameters if p.name not in PAIR_ARGUMENTS and p.kind is p.POSITIONAL_OR_KEYWORD), None)
+def needs_side_information(method: Method) -> bool:
+    """Whether it has a learner that learns from labels or pairs, or a clusterer that cannot do without them."""
+    *learners, clusterer = map(first_candidate, method.steps)
+    is_shrunk = method.learner is not None and method.learner.is_shrunk
+    return is_shrunk or requires_labels(clusterer) or any(reads_labels(one) or pair_arguments(one) for one in learners)
+
+
+def grows_from_classes(clusterer: Any) -> bool:
+    """Whether a clusterer fitted with labels names its own clusters. A random start may settle on any class."""
+    init = getattr(clusterer, "init", None)
+    starts_at_random = isinstance(init, str) and init == "random"
+    return hasattr(clusterer, "classes_") and getattr(clusterer, "uses_labels", True) and not starts_at_random
+
+
+def chooses_n_clusters(step: Step) -> bool:
+    """Whether the clusterer takes n_clusters="auto"."""
+    return getattr(import_class(step.class_path), "chooses_n_clusters", False)
+
+
+def label_argument(estimator: Any) -> inspect.Parameter | None:
+    return next(
+        (p for p in fit_arguments(estimator)[:1] if p.name not in PAIR_ARGUMENTS and p.kind is p.POSITIONAL_OR_KEYWORD),
+        None,
+    )
+
+
+def _ignores_labels(estimator: Any) -> bool:
+    """Whether labels are known not to change the fit. Of a user's `fit(X, y=None)`, nothing is known."""
+    is_unsupervised = type(estimator).__module__.startswith(_UNSUPERVISED)
+    is_described = is_unsupervised or hasattr(estimator, "uses_labels")
+    return label_argument(estimator) is None or (is_described and not reads_labels(estimator))
 
 
 def _understands_unlabelled_rows(estimator: Any) -> bool:
@@ -88,21 +140,44 @@ def taken_by(function: Callable[..., object], **of_rows: NDArray[Any] | None) ->
 
 def keeps_form(method: Method) -> bool:
     """Whether the method takes gaps and sparse tables as they are. All others get a dense, filled table."""
-    step = method.clusterer
-    return method.learner is None and step.class_path == CLUSTERERS["guided"] and step.scaling == "none"
+    if method.learner is not None or method.clusterer.scaling != "none":
+        return False
+    clusterer = first_candidate(method.clusterer)
+    # Not scikit-learn's trees, which have these tags too: the rest of an analysis needs a table without gaps.
+    tags = get_tags(clusterer).input_tags if type(clusterer).__module__.startswith("ssfcm.") else None
+    return tags is not None and tags.allow_nan and tags.sparse
 
 
-def fit_with(estimator: Any, X: Matrix, side: SideInformation, **of_rows: NDArray[Any] | None) -> Any:
+def given_to(estimator: Any, side: SideInformation, allowed: Kinds = "both") -> SideInformation:
+    """What the estimator gets. One that may take pairs alone gets those of the labels, if there are no others."""
+    kinds = {PAIR_ARGUMENTS[each.name] for each in pair_arguments(estimator)}
+    if allowed == "labels":
+        side = replace(side, must_link=side.must_link[:0], cannot_link=side.cannot_link[:0])
+    needs_pairs = any(each.default is each.empty for each in pair_arguments(estimator))
+    if kinds and not side.has_pairs and (needs_pairs or allowed == "pairs" or not reads_labels(estimator)):
+        side = with_implied_pairs(side)
+    if allowed == "pairs" or _ignores_labels(estimator):
+        side = replace(side, codes=np.full_like(side.codes, UNLABELLED))
+    return replace(side, **{kind: getattr(side, kind)[:0] for kind in {"must_link", "cannot_link"} - kinds})
+
+
+def fit_with(
+    estimator: Any, X: Matrix, side: SideInformation, allowed: Kinds = "both", **of_rows: NDArray[Any] | None
+) -> Any:
     """Fit with the labels, pairs, `groups` and `batch` that the estimator takes.
 
     One that requires labels sees the labelled rows alone, so that it cannot take -1 for a class.
     """
-    design, labelled = taken_by(estimator.fit, **of_rows), side.labelled
+    side, design = given_to(estimator, side, allowed), taken_by(estimator.fit, **of_rows)
+    labelled = side.labelled
     if labelled.any() and not _understands_unlabelled_rows(estimator):
         X, side = X[labelled], side.take(labelled)
         design = {name: values[labelled] for name, values in design.items()}
     # Copies, because a user's estimator may write to its arguments, and the next fit needs them as they were.
-    pairs = {name: rows.copy() for name in pair_arguments(estimator) if len(rows := getattr(side, name))}
-    labels = (side.codes.copy(),) if labelled.any() and _label_argument(estimator) else ()
-    estimator.fit(X, *labels, **pairs, **design)
+    labels = (side.codes.copy(),) if labelled.any() else ()
+    for argument in pair_arguments(estimator):
+        pairs = getattr(side, PAIR_ARGUMENTS[argument.name])
+        if len(pairs) or argument.default is argument.empty:
+            design[argument.name] = pairs.copy()
+    estimator.fit(X, *labels, **design)
     return estimator

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.methods.clusters import Clusters, ColumnScale, finite, fit_scale
-from ssfcm.methods.estimators import build_estimator, count_parameter, fit_with, import_class
+from ssfcm.methods.estimators import build_estimator, count_parameter, fit_with, grows_from_classes, import_class
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
@@ -78,7 +78,8 @@ def fit_method(method: Method, problem: Problem) -> FittedMethod:
     clusterer = _fit_step(_build_clusterer(step, problem), step, replace(problem, X=seen))
     choice = " ".join(filter(None, [choice, getattr(clusterer, "choice_", "")]))
     clusters = Clusters.of(clusterer, seen)
-    grown_from_classes = _grows_from_classes(clusterer, step, problem)
+    is_told_labels = step.side_information != "pairs" and bool(problem.side.labelled.any())
+    grown_from_classes = is_told_labels and grows_from_classes(clusterer)
     classes = _name_clusters(clusters, seen, problem, grown_from_classes)
     return FittedMethod(metric, scale, clusters, seen, classes, grown_from_classes, choice)
 
@@ -104,26 +105,11 @@ def _build_clusterer(step: Step, problem: Problem) -> Any:
     return build_estimator(step, random_state=problem.seed, **({count: problem.n_clusters} if count else {}))
 
 
-def _is_told_labels(step: Step, problem: Problem) -> bool:
-    return step.side_information != "pairs" and bool(problem.side.labelled.any())
-
-
 def _fit_step(estimator: Any, step: Step, problem: Problem) -> Any:
-    side = problem.side
-    if step.side_information == "pairs":
-        side = replace(side, codes=np.full_like(side.codes, UNLABELLED))
-    if step.side_information == "labels":
-        side = replace(side, must_link=side.must_link[:0], cannot_link=side.cannot_link[:0])
     X = problem.X if step.class_path.startswith("ssfcm.") else problem.X.copy()
     # An estimator that draws from NumPy's global state is then reproducible too.
     np.random.seed(problem.seed)  # noqa: NPY002
-    return fit_with(estimator, X, side, groups=problem.groups, batch=problem.batch)
-
-
-def _grows_from_classes(clusterer: Any, step: Step, problem: Problem) -> bool:
-    has_classes = hasattr(clusterer, "classes_") and getattr(clusterer, "uses_labels", True)
-    starts_at_random = step.params.get("init") == "random"  # such a centre may settle on any class
-    return _is_told_labels(step, problem) and has_classes and not starts_at_random
+    return fit_with(estimator, X, problem.side, step.side_information, groups=problem.groups, batch=problem.batch)
 
 
 def _name_clusters(clusters: Clusters, seen: Matrix, problem: Problem, grown_from_classes: bool) -> Indices:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 from ssfcm.config.base import Scaling, Settings
 from ssfcm.config.method import EstimatorSettings
-from ssfcm.registry import SHRUNK_METRIC
+from ssfcm.registry import SHRUNK_METRIC, defining_path
 
 
 class Step(EstimatorSettings):
@@ -48,9 +48,26 @@ class Method(Settings):
         return Method(clusterer=self.clusterer)
 
 
+def nested_entry(name: str, value: object) -> dict[str, Any] | None:
+    """A parameter's value as `{class, params}`, if it is so written, or is an import path for an `estimator`."""
+    if isinstance(value, str) and name.endswith("estimator") and "." in value:
+        return {"class": value}
+    return value if isinstance(value, dict) and "class" in value else None
+
+
 def class_paths(steps: Sequence[Step]) -> list[str]:
     """Every class that a fit of these steps runs."""
-    return [*(step.class_path for step in steps), *(SHRUNK_METRIC for step in steps if step.shrink)]
+
+    def within(name: str, value: object) -> Iterator[str]:
+        if entry := nested_entry(name, value):
+            yield defining_path(str(entry["class"]))
+            for item in dict(entry.get("params", {})).items():
+                yield from within(*item)
+        for each in value if isinstance(value, list) else ():
+            yield from within(name, each)
+
+    nested = [path for step in steps for item in (step.params | step.tune).items() for path in within(*item)]
+    return [*(step.class_path for step in steps), *(SHRUNK_METRIC for step in steps if step.shrink), *nested]
 
 
 def combinations(candidates: Mapping[str, Sequence[object]]) -> Iterator[dict[str, object]]:

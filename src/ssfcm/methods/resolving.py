@@ -1,8 +1,10 @@
 """From a name such as `lmnn+ssfcm` to the methods that it stands for."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import product
 
 from ssfcm.config.method import ClustererEntry, EstimatorEntry, LearnerEntry
@@ -23,6 +25,7 @@ class Part:
     step: Step
     swept: Mapping[str, object]  # its values from the entry's grid
     is_own: bool  # whether the user's config defines it
+    is_ranked: bool = True  # of the variants in a grid, only one is
 
 
 @dataclass(frozen=True)
@@ -93,12 +96,26 @@ def _variants(
     if stem not in known:
         raise InputError(unknown_name(role, stem, known) + f" Your own go under `{role}s:` in the config.")
     entry = known[stem]
-    variants = []
+    variants, ranked = [], _ranked_values(entry)
     for values in combinations(entry.grid):
         suffix = f"[{spelt_out(values)}]" if values else ""
         title = f"{entry.title} {suffix}".rstrip() if entry.title else stem + suffix
-        variants.append(Part(stem + suffix, title, step_of(entry).with_params(values), values, stem in own))
+        variants.append(
+            Part(stem + suffix, title, step_of(entry).with_params(values), values, stem in own, values == ranked)
+        )
     chosen = [part for part in variants if name in (stem, part.name)]
     if not chosen:
         raise InputError(unknown_name("variant", name, (part.name for part in variants)))
     return chosen
+
+
+def _ranked_values(entry: EstimatorEntry) -> dict[str, object]:
+    """For each parameter of a grid, a value that owes nothing to scores: from `params`, the default, or the first."""
+    if not entry.grid:
+        return {}
+    module, _, name = defining_path(entry.class_path).rpartition(".")
+    parameters = inspect.signature(getattr(import_module(module), name)).parameters
+    usual = {key: parameter.default for key, parameter in parameters.items()} | entry.params
+    return {
+        key: usual[key] if key in usual and usual[key] in values else values[0] for key, values in entry.grid.items()
+    }

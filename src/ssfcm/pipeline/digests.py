@@ -30,6 +30,23 @@ def file_checksum(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+ENVIRONMENT = f"environment {digest(sys.prefix)}"  # a stamp's first line: which Python's libraries made the files
+
+
+def listed_files(stamp: Path) -> dict[str, str]:
+    """The files that a stamp lists, from its own folder, each with its checksum."""
+    lines = stamp.read_text(encoding="utf-8", errors="replace").splitlines()
+    return dict(line.partition("\t")[::2] for line in lines if not line.startswith("environment "))
+
+
+def is_intact(stamp: Path) -> bool:
+    """Whether the stamp is there, and its files are as its job left them."""
+    return stamp.is_file() and all(
+        (stamp.parent / name).is_file() and file_checksum(stamp.parent / name) == checksum
+        for name, checksum in listed_files(stamp).items()
+    )
+
+
 class SourceFile(NamedTuple):
     path: Path
     checksum: str

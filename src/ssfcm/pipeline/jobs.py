@@ -25,7 +25,7 @@ class Job:
     files: Sequence[str] = ()  # the downloads or users' files that it reads
     data: str = ""  # the table that step 1 left
     after: Sequence["Job"] = field(default=(), repr=False)  # the jobs whose series it reads
-    series: Sequence[str] = ()  # those that it fills, for the repeats and fractions of `block`
+    series: Sequence[str] = ()  # those that it fills, for the repeats and amounts of `block`
     block: Block | None = None
     n_fits: int = 1  # sizes its resources
 

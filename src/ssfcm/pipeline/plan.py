@@ -17,7 +17,7 @@ from ssfcm.methods.method import class_paths
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis.task import AnalysisTask
 from ssfcm.pipeline.cache import CACHE, Cache
-from ssfcm.pipeline.digests import digest, file_checksum
+from ssfcm.pipeline.digests import ENVIRONMENT, digest, file_checksum, is_intact
 from ssfcm.pipeline.jobs import Job, Jobs
 from ssfcm.pipeline.study.planning import EvaluateTask, plan_dataset
 from ssfcm.pipeline.study.resolving import located, resolve_study
@@ -33,7 +33,7 @@ _ANALYSIS_ASSETS = [_REPORT / "analysis/analysis.html", _REPORT / "analysis/expl
 class Target:
     """A study or analysis: one job gathers its results from the cache, and a last one draws them.
 
-    Each stamp is named by a digest of what its job was told. See `job.stamped`.
+    Each stamp is named by a digest of what its job was told. See `running.stamped`.
     """
 
     name: str
@@ -96,9 +96,14 @@ class AnalysisTarget(Target):
 
 
 class Plan:
-    """Checks the config and plans every study and analysis. `root` holds the Snakefile."""
+    """Checks the config and plans every study and analysis. `root` holds the Snakefile.
 
-    def __init__(self, values: object, root: str | Path, check_classes: bool = True) -> None:
+    `asked_for` is the text of a command's arguments. Built-in studies that it does not mention are then left out.
+    """
+
+    def __init__(
+        self, values: object, root: str | Path, check_classes: bool = True, asked_for: str | None = None
+    ) -> None:
         self.root, self.config = Path(root), Config.parse(values)
         self.own_targets = [*self.config.studies, *self.config.analyses]
         sys.path.append(os.getcwd())  # a user's own methods may lie beside the config
@@ -108,9 +113,24 @@ class Plan:
         self._names = MethodNames(self.config)
         self.jobs = Jobs(self.root / "scripts")
         self.analyses = {name: self._analysis(name, options) for name, options in self.config.analyses.items()}
-        studies = [name for name in self.config.studies | built_in_config().studies if name not in self.analyses]
+        built_in = built_in_config().studies
+        if asked_for is not None and "figures" not in asked_for:
+            built_in = {name: entry for name, entry in built_in.items() if name in f"quickstart {asked_for}"}
+        studies = [name for name in self.config.studies | built_in if name not in self.analyses]
         self.studies = {name: self._study(name) for name in studies}
         self.targets: dict[str, Target] = {**self.studies, **self.analyses}
+
+    def is_done(self, names: Sequence[str]) -> bool:
+        """Whether Snakemake would surely have nothing to do: stamps are named by all that decides their files."""
+        if "all" in names:
+            names = [*(name for name in names if name != "all"), *(self.own_targets or ["quickstart"])]
+        if not set(names) <= set(self.targets):
+            return False
+        files = [Path(path) for name in names for path in self.targets[name].files]
+        stamps = [path for path in files if path.name.startswith(".")]
+        return all(path.is_file() for path in files) and all(
+            is_intact(stamp) and stamp.read_text(encoding="utf-8").startswith(ENVIRONMENT) for stamp in stamps
+        )
 
     def _check_entries(self) -> None:
         config = self.config
@@ -212,6 +232,10 @@ def _check_files(options: TableSettings, place: str) -> None:
 
 def _check_sampling(study: Study) -> None:
     for design in study.datasets.values():
+        if not isinstance(design.sampler, str):
+            from ssfcm.methods.checking import check_sampler
+
+            check_sampler(design.sampler, f"studies.{study.name}.sampler")
         for name, method in design.methods.items():
             if "pairs" in (design.side_information, *(step.side_information for step in method.steps)):
                 from ssfcm.methods.checking import check_sampling_suits

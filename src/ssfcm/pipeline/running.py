@@ -13,8 +13,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from ssfcm.errors import InputError
-from ssfcm.pipeline.digests import code_digest, code_files, file_checksum
+from ssfcm.pipeline.digests import ENVIRONMENT, code_digest, code_files, file_checksum, listed_files
 from ssfcm.pipeline.tasks import Sources
+from ssfcm.storage.files import write_text
 
 _log = logging.getLogger("ssfcm")
 
@@ -81,14 +82,15 @@ def stamped(stamp: str, files: Iterable[str | Path] = ()) -> Iterator[list[str |
 
     Final files have fixed names, so only a missing stamp shows that they are stale after settings are changed back.
     A stamp lists the optional `files`, so that those which the new settings do not make are not left behind. The job
-    adds to the yielded list those whose names it alone knows.
+    adds to the yielded list those whose names it alone knows. Each has its checksum, for `is_intact`.
     """
     path = Path(stamp)
     for old in path.parent.glob(path.name.rpartition("-")[0] + "-*"):
-        listed = set(old.read_text(encoding="utf-8", errors="replace").splitlines())
+        listed = listed_files(old)
         for file in [file for file in path.parent.rglob("*") if str(file.relative_to(path.parent)) in listed]:
             file.unlink()
         old.unlink()
     made = list(files)
     yield made
-    path.write_text("".join(f"{Path(file).relative_to(path.parent)}\n" for file in made), encoding="utf-8")
+    lines = [f"{Path(file).relative_to(path.parent)}\t{file_checksum(file)}\n" for file in made]
+    write_text(path, "".join([f"{ENVIRONMENT}\n", *lines]))

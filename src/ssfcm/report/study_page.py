@@ -12,8 +12,14 @@ from ssfcm.report.papers.lai2014 import best_published_section, lai_section
 from ssfcm.report.study import data_tables, paper_figures, score_tables
 from ssfcm.report.study.answer import answer
 from ssfcm.report.study.blocks import Picture, Section, write_latex_tables
-from ssfcm.report.study.contents import SECTION_FIGURES, ranked_fractions, sweeps
-from ssfcm.report.study.curves import curves_section, sensitivity_section, time_section
+from ssfcm.report.study.contents import SECTION_FIGURES, ranked_conditions, sweeps
+from ssfcm.report.study.curves import (
+    curves_section,
+    noise_section,
+    reliability_section,
+    sensitivity_section,
+    time_section,
+)
 from ssfcm.report.study.findings import Findings
 from ssfcm.report.study.ranks import ranks_section
 from ssfcm.storage.files import write_text
@@ -23,6 +29,7 @@ _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
     "ceccarelli2008": ceccarelli_section,
     "best_published": best_published_section,
     "overall": score_tables.overall_section,
+    "reliability": reliability_section,
     "datasets": data_tables.datasets_section,
     "distances": score_tables.distances_section,
     "sums_of_squares": data_tables.sums_section,
@@ -42,7 +49,8 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
     builders = [
         score_tables.scores_section,
         curves_section,
-        *([ranks_section] if ranked_fractions(found.study) else []),
+        *([noise_section] if found.study.sweeps_noise else []),
+        *([score_tables.paper_section, ranks_section] if ranked_conditions(found.study) else []),
         *([sensitivity_section] if sweeps(found.study) else []),
         time_section,
         *(_OPTIONAL_SECTIONS[name] for name in SECTION_FIGURES if found.study.showing(name)),

@@ -1,4 +1,4 @@
-# ssfcm run --profile cluster, for SGE, PBS and LSF. See docs/clusters.md.
+# ssfcm run --profile cluster, for SGE, PBS and LSF. See docs/slurm.md.
 __use_yte__: true
 __definitions__:
   - import shlex, shutil, sys

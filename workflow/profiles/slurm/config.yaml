@@ -1,4 +1,4 @@
-# ssfcm run --profile slurm. See docs/clusters.md.
+# ssfcm run --profile slurm. See docs/slurm.md.
 __use_yte__: true
 __definitions__:
   - import re, shlex, subprocess, sys

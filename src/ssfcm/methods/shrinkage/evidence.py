@@ -15,7 +15,7 @@ from ssfcm.clustering.kmeans import KMeans
 from ssfcm.clustering.ssfcm import SemiSupervisedFCM
 from ssfcm.config.base import Scaling
 from ssfcm.methods.clusters import Clusters, fit_scale
-from ssfcm.methods.estimators import fit_with, pair_arguments, reads_labels
+from ssfcm.methods.estimators import fit_with, grows_from_classes, pair_arguments, reads_labels
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.shrinkage.metrics import own_copy
 from ssfcm.side_information import SideInformation, deal_folds
@@ -222,12 +222,6 @@ def _cluster_classes(clusters: Clusters, points: Matrix, told: SideInformation) 
     estimator, labelled = clusters.estimator, told.labelled
     if not labelled.any():
         return np.full(len(clusters.ids), -1)
-    grew_from_classes = hasattr(estimator, "classes_") and getattr(estimator, "uses_labels", True)
-    if grew_from_classes and not _starts_at_random(estimator):
+    if grows_from_classes(estimator):
         return clusters.ids
     return match_clusters(clusters.assign_fitted(points, labelled), told.codes[labelled], len(clusters.ids))
-
-
-def _starts_at_random(estimator: Any) -> bool:
-    init = getattr(estimator, "init", None)
-    return isinstance(init, str) and init == "random"

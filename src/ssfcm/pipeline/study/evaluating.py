@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ssfcm.data.catalogue import DATASETS
-from ssfcm.evaluation.comparison import CELL, compare, summarise
+from ssfcm.evaluation.comparison import CELL, COUNTS, MEASURES, UNLABELLED_SCORES, as_written, compare, summarise
 from ssfcm.evaluation.fits import guess_scores
 from ssfcm.evaluation.geometry import SUMS
 from ssfcm.evaluation.ranks import rank_methods
@@ -19,28 +19,29 @@ from ssfcm.pipeline.study.planning import EvaluateTask
 from ssfcm.pipeline.study.provenance import package_versions, write_provenance
 from ssfcm.pipeline.study.sampling import small_class_warning
 from ssfcm.report.study.contents import FAILURES_LOG, table_names
-from ssfcm.scores import SCORES
 from ssfcm.storage.cells import as_text
 from ssfcm.storage.files import write_text
 from ssfcm.storage.records import write_records
 
 _DRAW = [*CELL, "repeat", "fold"]
+_SCORES = ["accuracy", "balanced_accuracy", "f_measure", "ari", "status", "nmi"]
 _DETAILS = [
-    *("log_loss", "hidden_class", "hidden_f1", "converged", "n_iter", "objective", "message"),
-    *("fit_seconds", "choice"),
+    *("log_loss", "hidden_class", "hidden_f1", "converged", "n_iter", "objective", "message", "fit_seconds", "choice"),
+    *("brier", "calibration_error", *COUNTS, "assigned_share", "assigned_error", "n_clusters", *UNLABELLED_SCORES),
 ]
+_INTERNAL = ["n_scored", "n_drawn", "n_drawn_wrong", "traceback"]
 
 
 def evaluate_study(task: EvaluateTask, cache: Cache, data_files: Sequence[str], folder: Path) -> list[Path]:
     """Write the study's results into `folder`. Returns the files that only some studies have."""
-    study, gathered, about = task.study, Gathered(), []
-    for (dataset, design), path in zip(study.datasets.items(), data_files, strict=True):
+    study, gathered, about = task.study, Gathered(task.study, cache), []
+    for dataset, path in zip(study.datasets, data_files, strict=True):
         data = read_dataset(path)
         about.append(_describe(study, dataset, data))
-        gathered.add_dataset(dataset, design, task.layouts[dataset], cache, data)
+        gathered.add_dataset(dataset, task.layouts[dataset], data)
 
-    fits = pd.DataFrame(gathered.fits, columns=[*_DRAW, *SCORES, "status", *_DETAILS, "n_scored", "traceback"])
-    fits = fits.astype({"n_iter": float, "objective": float, "fit_seconds": float})
+    fits = pd.DataFrame(gathered.fits, columns=[*_DRAW, *_SCORES, *_DETAILS, *_INTERNAL])
+    fits = fits.astype(dict.fromkeys(["n_iter", "objective", "fit_seconds", *COUNTS, *MEASURES], float))
     summary = summarise(fits)
     ranks, pairwise = rank_methods(summary, study)
     findings = {
@@ -51,15 +52,17 @@ def evaluate_study(task: EvaluateTask, cache: Cache, data_files: Sequence[str], 
         "datasets": pd.DataFrame(about),
         "sums_of_squares": _sums_table(gathered.sums_of_squares, fits, study),
         "entropy": _entropy_table(gathered.entropy),
+        "reliability": _reliability_table(gathered.reliability),
+        "noise": _noise_table(fits),
         "faults": _faults_table(fits),
     }
     tables = findings | {
-        "scores": fits[[*_DRAW, *SCORES, "status"]],
-        "details": fits[[*_DRAW, *_DETAILS]],
+        "scores": fits[[*_DRAW, *_SCORES]],
+        "details": fits[[*_DRAW, *_DETAILS]].astype(dict.fromkeys([*COUNTS, "n_clusters"], "Int64")),
         "datasets": findings["datasets"].drop(columns=["class_names", "notes", "warning"]),
     }
     for name in table_names(study):
-        _write_csv(folder / f"{name}.csv", tables[name])
+        _write_csv(folder / f"{name}.csv", as_written(tables[name], study))
     stored = {name: table.to_dict("list") for name, table in findings.items()}
     header = {"study": study.plain(), "versions": package_versions(), "tables": stored}
     write_records(folder / "findings.npz", "findings of a study", [header, *gathered.views])
@@ -72,7 +75,7 @@ def _write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def _describe(study: Study, dataset: str, data: StudyData) -> Row:
-    folds = study.datasets[dataset].folds
+    folds, guesses = study.datasets[dataset].folds, guess_scores(data.truth)
     built_in = None if dataset in study.tables else DATASETS[dataset]
     return {
         "dataset": dataset,
@@ -81,8 +84,9 @@ def _describe(study: Study, dataset: str, data: StudyData) -> Row:
         "features": data.X.shape[1],
         "classes": len(data.classes),
         "folds": folds or "none",
-        **{f"guess_{name}": value for name, value in guess_scores(data.truth).items()},
+        **{f"guess_{name}": guesses.pop(name) for name in _SCORES[:4]},
         "credit": built_in.credit if built_in else "",
+        **{f"guess_{name}": value for name, value in guesses.items()},
         "class_names": data.classes,
         "notes": data.notes,
         "warning": small_class_warning(data, dataset, folds) or "",
@@ -106,6 +110,23 @@ def _entropy_table(rows: list[Row]) -> pd.DataFrame:
     return means.reset_index()
 
 
+def _reliability_table(rows: list[Row]) -> pd.DataFrame:
+    """For each bin of confidence, the scored rows of all the draws together."""
+    sums = (
+        pd.DataFrame(rows, columns=[*CELL, "bin", "n", "confidence", "accuracy"])
+        .groupby([*CELL, "bin"], sort=False)
+        .sum()
+    )
+    sums = sums[sums["n"] > 0]
+    return sums.assign(confidence=sums["confidence"] / sums["n"], accuracy=sums["accuracy"] / sums["n"]).reset_index()
+
+
+def _noise_table(fits: pd.DataFrame) -> pd.DataFrame:
+    """The share of the labels and pairs that was really made wrong. Few labels may leave no room for it."""
+    sums = fits.groupby(["dataset", "noise", "amount"], sort=False)[["n_drawn", "n_drawn_wrong"]].sum()
+    return (sums["n_drawn_wrong"] / sums["n_drawn"]).rename("applied").reset_index()
+
+
 def _faults_table(fits: pd.DataFrame) -> pd.DataFrame:
     messages = fits[fits["status"] != "ok"].groupby(["dataset", "method", "status"], sort=False)["message"]
     return messages.agg(["size", "first"]).reset_index()
@@ -117,7 +138,7 @@ def _write_failures(fits: pd.DataFrame, folder: Path) -> list[Path]:
     if failed.empty:
         return []
     entries = [
-        f"== {row.method} on {row.dataset}, first at fraction {row.fraction:g}, repeat {row.repeat}, fold {row.fold}\n"
+        f"== {row.method} on {row.dataset}, first at amount {row.amount:g}, repeat {row.repeat}, fold {row.fold}\n"
         f"{row.traceback}"
         for row in failed.drop_duplicates(["dataset", "method", "message"]).itertuples()
     ]

@@ -8,57 +8,52 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.evaluation.geometry import pair_sums
-from ssfcm.methods.clusters import fit_scale
-from ssfcm.methods.estimators import keeps_form
-from ssfcm.methods.fitting import fit_method, learn_metric
+from ssfcm.methods.cluster_number import fit_with_count
+from ssfcm.methods.estimators import first_candidate, given_to, keeps_form, needs_side_information
+from ssfcm.methods.fitting import FittedMethod, fit_method, learn_metric
 from ssfcm.methods.method import Method
+from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem, part
 from ssfcm.methods.tuning import candidates
 from ssfcm.pipeline.cache import Cache
 from ssfcm.pipeline.study.datasets import StudyData
 from ssfcm.pipeline.study.outcomes import Outcome, StoredClusters, StoredMetric
-from ssfcm.pipeline.study.sampling import read_draws
-from ssfcm.pipeline.tasks import CachedMethod, Features, FitTask
-from ssfcm.sampling import UNKNOWN, Draw
-from ssfcm.side_information import SideInformation
+from ssfcm.pipeline.study.sampling import prepare, read_draws, sample_block
+from ssfcm.pipeline.tasks import CachedMethod, FitTask
+from ssfcm.sampling import Draw, count_wrong
+from ssfcm.side_information import UNLABELLED
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Outcome)
-Metrics = dict[float, list[StoredMetric]]  # for each fraction, a metric for each fold
-
-
-def prepare(X: Matrix, draw: Draw, features: Features, keeps_gaps: bool = False) -> Matrix:
-    """All rows as the draw's methods see them: filled, chosen and scaled from its training fold alone."""
-    if features.is_users_table:
-        preparation = ColumnPreparation(features.top_features, features.scales_columns, keeps_gaps)
-        X = preparation.fit(X[draw.train]).transform(X)
-    scale = fit_scale(X[draw.train], features.scaling)
-    return X if scale is None else scale.apply(X)
+Metrics = dict[float, list[StoredMetric]]  # for each amount of side information, a metric for each fold
 
 
 def prepared_draws(
-    task: FitTask, cache: Cache, data: StudyData, method: Method, repeat: int, fractions: Sequence[float]
+    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
 ) -> Iterator[tuple[Draw, Matrix]]:
     """The draws of a repeat, fold by fold, each with its prepared rows."""
-    by_fraction = [read_draws(cache, task.draws, repeat, fraction) for fraction in fractions]
-    for of_fold in zip(*by_fraction, strict=True):
-        prepared = prepare(data.X, of_fold[0], task.features, keeps_form(method))
+    by_amount = [read_draws(cache, cached.draws, repeat, amount) for amount in amounts]
+    for of_fold in zip(*by_amount, strict=True):
+        prepared = prepare(data.X, of_fold[0], task.features, keeps_form(cached.method))
         for draw in of_fold:
-            yield replace(draw, groups=data.groups, batch=data.batch), prepared
+            told: dict[str, Any] = {"n_clusters": cached.n_clusters} if cached.n_clusters else {}
+            if draw.amount == 0 and needs_side_information(cached.method):
+                told["skip_reason"] = "it cannot be fitted without side information"
+            yield replace(draw, groups=data.groups, batch=data.batch, **told), prepared
 
 
 def problem_of(draw: Draw, X: Matrix) -> Problem:
     """The training rows and side information of a draw. No other row or label reaches a method."""
-    side = SideInformation(np.arange(draw.labels.max() + 1), draw.labels, draw.must_link, draw.cannot_link)
     groups, batch = part(draw.groups, draw.train), part(draw.batch, draw.train)
+    # Only the labelled classes are named, or their number would give a hidden one away.
+    side = replace(draw.side, classes=np.unique(draw.labels[draw.side.labelled]))
     return Problem(
         X[draw.train], side, draw.n_clusters, draw.random_state, draw.hidden_class is not None, groups, batch
     )
@@ -68,7 +63,7 @@ def attempt(kind: type[T], draw: Draw, fit: Callable[[], T]) -> T:
     """The outcome of a fit, with its time and whether it converged, or else why there is none."""
     if draw.skip_reason:
         return kind(status="skipped", message=draw.skip_reason)
-    place = f"repeat {draw.repeat}, fold {draw.fold}, fraction {draw.fraction:g}"
+    place = f"repeat {draw.repeat}, fold {draw.fold}, amount {draw.amount:g}"
     started = perf_counter()
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -92,38 +87,39 @@ def solver_fact(estimator: object, name: str) -> float | None:
 
 
 def learn_block(task: FitTask, cache: Cache, data: StudyData) -> None:
+    sample_block(task, cache, data)
     for cached in task.methods:
         if cached.metrics:
-            for repeat, fractions in cache.missing(cached.metrics, task.block).items():
-                _learn_repeat(task, cache, data, cached, repeat, fractions)
+            for repeat, amounts in cache.missing(cached.metrics, task.block).items():
+                _learn_repeat(task, cache, data, cached, repeat, amounts)
 
 
 def metrics_of_repeat(
-    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, fractions: Sequence[float]
+    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
 ) -> Metrics:
     """The method's metrics, from the cache or, where that did not keep them, learned again."""
     metrics = {}
-    for fraction in fractions:
-        if cache.file(str(cached.metrics), repeat, fraction).exists():
-            stored = [StoredMetric(**record) for record in cache.read(str(cached.metrics), repeat, fraction)]
+    for amount in amounts:
+        if cache.file(str(cached.metrics), repeat, amount).exists():
+            stored = [StoredMetric(**record) for record in cache.read(str(cached.metrics), repeat, amount)]
             if all(metric.is_usable for metric in stored):
-                metrics[fraction] = stored
-    absent = [fraction for fraction in fractions if fraction not in metrics]
+                metrics[amount] = stored
+    absent = [amount for amount in amounts if amount not in metrics]
     return metrics | _learn_repeat(task, cache, data, cached, repeat, absent)
 
 
 def _learn_repeat(
-    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, fractions: Sequence[float]
+    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
 ) -> Metrics:
     metrics: Metrics = defaultdict(list)
     records = defaultdict(list)
-    for draw, X in prepared_draws(task, cache, data, cached.method, repeat, fractions):
+    for draw, X in prepared_draws(task, cache, data, cached, repeat, amounts):
         metric = _with_sums(learn_draw(cached.method, draw, X), draw, X, data.truth)
-        metrics[draw.fraction].append(metric)
+        metrics[draw.amount].append(metric)
         is_kept = task.keep_metrics or draw.is_shown
-        records[draw.fraction].append((metric if is_kept else metric.without_arrays()).record())
-    for fraction, folds in records.items():
-        cache.write(str(cached.metrics), repeat, fraction, folds)
+        records[draw.amount].append((metric if is_kept else metric.without_arrays()).record())
+    for amount, folds in records.items():
+        cache.write(str(cached.metrics), repeat, amount, folds)
     return metrics
 
 
@@ -133,7 +129,10 @@ def learn_draw(method: Method, draw: Draw, X: Matrix) -> StoredMetric:
 
 
 def _learn(method: Method, draw: Draw, X: Matrix) -> StoredMetric:
-    metric = learn_metric(method, problem_of(draw, X))
+    problem = problem_of(draw, X)
+    if problem.n_clusters == "auto":  # shrinking and tuning judge a metric before the number is chosen
+        problem = replace(problem, n_clusters=max(len(problem.side.classes), 2))
+    metric = learn_metric(method, problem)
     stored = StoredMetric(
         candidate=metric.candidate.number,
         choice=metric.choice,
@@ -149,21 +148,23 @@ def _with_sums(metric: StoredMetric, draw: Draw, X: Matrix, truth: Indices) -> S
     """Measure the finished metric for Table III of Lai et al., now, since the cache may not keep it."""
     if metric.status != "ok":
         return metric
-    rows = draw.train & (truth != UNKNOWN)
+    rows = draw.train & (truth != UNLABELLED)
     before, after = pair_sums(X[rows], truth[rows]), pair_sums(metric.apply(X)[rows], truth[rows])
     return replace(metric, sums=[*before, *after])
 
 
 def cluster_block(task: FitTask, cache: Cache, data: StudyData) -> None:
+    sample_block(task, cache, data)
     for cached in task.methods:
-        for repeat, fractions in cache.missing(cached.clusters, task.block).items():
-            metrics = metrics_of_repeat(task, cache, data, cached, repeat, fractions) if cached.metrics else None
+        for repeat, amounts in cache.missing(cached.clusters, task.block).items():
+            metrics = metrics_of_repeat(task, cache, data, cached, repeat, amounts) if cached.metrics else None
             records = defaultdict(list)
-            for draw, X in prepared_draws(task, cache, data, cached.method, repeat, fractions):
-                metric = metrics[draw.fraction][draw.fold] if metrics else None
-                records[draw.fraction].append(cluster_draw(cached.method, draw, X, metric).record())
-            for fraction, folds in records.items():
-                cache.write(cached.clusters, repeat, fraction, folds)
+            for draw, X in prepared_draws(task, cache, data, cached, repeat, amounts):
+                metric = metrics[draw.amount][draw.fold] if metrics else None
+                found = cluster_draw(cached.method, draw, X, metric)
+                records[draw.amount].append(_with_counts(found, cached.method, draw, data.truth).record())
+            for amount, folds in records.items():
+                cache.write(cached.clusters, repeat, amount, folds)
     learn_block(task, cache, data)  # where this job learns its own metrics, one may have been removed as damaged
 
 
@@ -182,23 +183,55 @@ def cluster_draw(method: Method, draw: Draw, X: Matrix, metric: StoredMetric | N
 
 
 def _cluster(method: Method, draw: Draw, X: Matrix) -> StoredClusters:
-    fit = fit_method(method, problem_of(draw, X))
+    problem = problem_of(draw, X)
+    fit = fit_with_count(method, problem).fit if problem.n_clusters == "auto" else fit_method(method, problem)
     estimator, seen = fit.clusters.estimator, fit.see(X[draw.predicted])
-    batch = part(draw.batch, draw.predicted)
-    if draw.train.all():
-        clusters = fit.clusters.assign_fitted(fit.seen, draw.train, batch)
-    else:
-        clusters = fit.clusters.assign(seen, batch)
+    batch, has_folds = part(draw.batch, draw.predicted), not draw.train.all()
+    fitted = _fitted_clusters(fit, problem)
+    clusters = fit.clusters.assign(seen, batch) if has_folds else fitted
+    assigned = None
+    if has_folds and hasattr(estimator, "predict_assigned"):
+        assigned = np.asarray(fit.clusters.ask("predict_assigned", seen, batch), dtype=bool)
+    elif not has_folds and np.shape(getattr(estimator, "assigned_", ())) == fitted.shape:
+        assigned = np.asarray(estimator.assigned_, dtype=bool)
     classes = fit.cluster_classes
-    if (clusters < 0).any():  # a cluster that held no training row
-        clusters, classes = np.where(clusters < 0, len(classes), clusters), np.append(classes, UNKNOWN)
-    weights = getattr(estimator, "feature_weights_", None)
+    if min(clusters.min(), fitted.min()) < 0:  # a cluster that the estimator does not list, such as its noise
+        clusters, fitted = (np.where(found < 0, len(classes), found) for found in (clusters, fitted))
+        classes = np.append(classes, UNLABELLED)
+    if not has_folds and not fit.grown_from_classes:  # named by the answer that is scored, not by `predict`
+        labelled = problem.side.labelled
+        classes = match_clusters(fitted[labelled], draw.labels[labelled], len(classes), problem.expects_new_class)
+    compact, weights = np.min_scalar_type(len(classes)), getattr(estimator, "feature_weights_", None)
     return StoredClusters(
-        clusters=clusters.astype(np.min_scalar_type(len(classes))),
+        clusters=clusters.astype(compact),
+        fitted_clusters=fitted.astype(compact) if has_folds else None,
+        assigned=assigned,
         memberships=fit.clusters.memberships(seen, batch).astype(np.float32) if fit.clusters.is_fuzzy else None,
         cluster_classes=classes.astype(np.int32),
         feature_weights=None if weights is None else np.asarray(weights, dtype=np.float64),
         objective=solver_fact(estimator, "objective_"),
         n_iter=solver_fact(estimator, "n_iter_"),
         choice=fit.choice,
+    )
+
+
+def _fitted_clusters(fit: FittedMethod, problem: Problem) -> Indices:
+    """The estimator's own answer for the rows that it was fitted to. Only without one does `predict` place them."""
+    own = np.asarray(getattr(fit.clusters.estimator, "labels_", ()))
+    if own.shape != (len(fit.seen),):
+        return fit.clusters.assign(fit.seen, problem.batch)
+    matches = own[:, None] == fit.clusters.ids
+    return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+
+
+def _with_counts(found: StoredClusters, method: Method, draw: Draw, truth: Indices) -> StoredClusters:
+    """Count the labels and pairs that reached any step of the finished fit, and those of them that are wrong."""
+    if found.status != "ok":
+        return found
+    given = [given_to(first_candidate(step), draw.side, step.side_information) for step in method.steps]
+    pairs = max(given, key=lambda side: len(side.must_link) + len(side.cannot_link))
+    side = replace(pairs, codes=np.max([side.codes for side in given], axis=0))
+    n_pairs = len(side.must_link) + len(side.cannot_link)
+    return replace(
+        found, n_labels=int(side.labelled.sum()), n_pairs=n_pairs, n_wrong=count_wrong(side, truth[draw.train])
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ssfcm.arrays import Indices, Matrix, Vector
@@ -72,3 +73,9 @@ class StoredClusters(Outcome):
     memberships: Matrix | None = None
     cluster_classes: Indices | None = None
     feature_weights: Vector | None = None
+    fitted_clusters: Indices | None = None  # of the training rows, where others are held out
+    assigned: NDArray[np.bool_] | None = None  # of the predicted rows, from a method that may leave some unassigned
+    # What the method was really given:
+    n_labels: int = 0
+    n_pairs: int = 0
+    n_wrong: int = 0

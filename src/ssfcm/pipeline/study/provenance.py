@@ -25,13 +25,14 @@ def package_versions() -> dict[str, str]:
 def write_provenance(study: Study, folder: Path) -> list[Path]:
     """Write `provenance.yaml`, and a copy of each plug-in's source under `plugins/`. Returns the copies."""
     steps = [step for design in study.datasets.values() for method in design.methods.values() for step in method.steps]
-    classes = sorted(set(class_paths(steps)))
+    samplers = [design.sampler.class_path for design in study.datasets.values() if not isinstance(design.sampler, str)]
+    classes = sorted({*class_paths(steps), *samplers})
     plugins = {path: _copy_plugin(path, folder) for path in classes if not path.startswith(("ssfcm.", "sklearn."))}
-    sources = [DATASETS[name].source for name in study.datasets if name not in study.tables]
+    sources = [source for name in study.datasets if name not in study.tables for source in DATASETS[name].sources]
     provenance = {
         "format_version": RESULTS_FORMAT_VERSION,
         "versions": package_versions() | _plugin_versions(list(plugins)),
-        "sha256": {source.file: source.sha256 for source in sources if source} | study.checksums,
+        "sha256": {source.file: source.sha256 for source in sources} | study.checksums,
         "config": study.model_dump(by_alias=True, exclude={"method_facts", "checksums"}),
         "defaults": {path: _defaults(path) for path in classes},
         "plugins": plugins,

@@ -42,6 +42,10 @@ def resolve_study(name: str, config: Config, names: MethodNames) -> Study:
     designs, facts = {}, {}
     for dataset in [*(extra for extra in entry.optional_datasets if extra in known), *entry.datasets]:
         designs[dataset], facts[dataset] = _resolve_design(entry.for_dataset(dataset), names, place)
+    if len({design.unit for design in designs.values()}) > 1:
+        raise config_error(
+            f"{place}.overrides", "All data sets of a study need the same one of fractions, per_class and n_pairs."
+        )
     return Study(
         name=name,
         title=entry.title or name,
@@ -59,8 +63,8 @@ def _resolve_score(score: str | None, designs: list[Design], place: str) -> str:
     score = score or ("f_measure" if pairs_alone else "accuracy")
     if score not in SCORES:
         raise config_error(place, unknown_name("score", score, SCORES))
-    if pairs_alone and SCORES[score].needs_classes:
-        raise config_error(place, f"Pairs name no class, so {score} is undefined. Use f_measure or ari.")
+    if pairs_alone and SCORES[score].of != "clusters":
+        raise config_error(place, f"Pairs name no class, so {score} is undefined. Use f_measure, ari or nmi.")
     return score
 
 
@@ -80,11 +84,37 @@ def _resolve_design(entry: StudyEntry, names: MethodNames, place: str) -> tuple[
         if section not in SECTION_FIGURES:
             raise config_error(f"{place}.show", unknown_name("table or figure", section, SECTION_FIGURES))
     design = Design(
-        **{key: getattr(entry, key) for key in Experiment.model_fields},
+        **{key: getattr(entry, key) for key in Experiment.model_fields} | _resolve_amounts(entry, place),
         methods={name: method.method for name, method in methods.items()},
         compare_to=baselines,
     )
-    return design, {name: _facts(method) for name, method in methods.items()}
+    facts = {name: _facts(method) for name, method in methods.items()}
+    named: dict[str, str] = {}
+    for name, about in facts.items():
+        if named.setdefault(about.title or name, name) != name:
+            both = f"'{named[about.title or name]}' and '{name}' would both be called '{about.title or name}'"
+            raise config_error(f"{place}.methods", f"{both}. Give each a `title` of its own.")
+    for family in {about.family for about in facts.values()} - {
+        about.family for about in facts.values() if about.is_ranked
+    }:
+        first = next(name for name, about in facts.items() if about.family == family)  # only some variants are listed
+        facts[first] = facts[first].model_copy(update={"is_ranked": True})
+    return design, facts
+
+
+def _resolve_amounts(entry: StudyEntry, place: str) -> dict[str, object]:
+    """The one unit of the amounts, and the kind of side information that goes with it."""
+    kinds = entry.side_information
+    if entry.n_pairs and "side_information" not in entry.model_fields_set:
+        kinds = "pairs"
+    if not entry.amounts:
+        raise config_error(place, "Give `fractions`, `per_class` or `n_pairs`.")
+    if entry.n_pairs and kinds == "labels":
+        raise config_error(place, "`n_pairs` draws pairs. Remove `side_information: labels`, or use `per_class`.")
+    if kinds != "labels" and (entry.per_class or entry.sampler != "random"):
+        key = "per_class" if entry.per_class else "sampler"
+        raise config_error(place, f"`{key}` is about labels, and this study draws pairs. Remove it, or use labels.")
+    return {"side_information": kinds, "fractions": entry.fractions if entry.unit == "fractions" else None}
 
 
 def _facts(method: NamedMethod) -> MethodFacts:
@@ -97,7 +127,7 @@ def _facts(method: NamedMethod) -> MethodFacts:
         clusterer_kind=clusterer_kind,
         distance=str(params.get("distance", "euclidean")) if clusterer_kind == "ssfcm" else "",
         random_start=params.get("init") == "random",
-        learns_metric=method.learner is not None or clusterer_kind in ("ssfc", "ssfc_auto", "guided"),
+        learns_metric=method.learner is not None or clusterer_kind in ("ssfc", "ssfc_auto", "guided", "mpck_means"),
         title=" + ".join(part.title for part in method.parts) if has_title else None,
         is_own=any(part.is_own for part in method.parts),
         family="+".join(map(_stem, method.parts)) if swept else None,
@@ -105,6 +135,7 @@ def _facts(method: NamedMethod) -> MethodFacts:
         if swept and has_title
         else None,
         swept=swept,
+        is_ranked=all(part.is_ranked for part in method.parts),
     )
 
 

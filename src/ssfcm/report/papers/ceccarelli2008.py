@@ -13,7 +13,7 @@ from ssfcm.report.study.paper_figures import entropy_curves
 
 def ceccarelli_section(found: Findings) -> Section:
     datasets = found.study.showing("ceccarelli2008")
-    with_curves = [dataset for dataset in datasets if len(found.settings(dataset).fractions) > 1]
+    with_curves = [dataset for dataset in datasets if len(found.settings(dataset).amounts) > 1]
     lead = (
         "The paper gives its results as figures and prints no scores, so its claims are tested in words. Verdicts use "
         "its equal conditions, the methods that start from the same random centres; the seeded start is in the tables."

@@ -22,7 +22,9 @@ class _Cells:
     def __init__(self, found: Findings, section: str) -> None:
         self.found = found
         table = found.published("lai2014_accuracy")
-        self.table = table[table["dataset"].isin(found.study.showing(section))]
+        self.table = table[
+            table["dataset"].isin(found.study.showing(section) if found.study.unit == "fractions" else [])
+        ]
         self.distance = dict(zip(self.table["dataset"], self.table["distance"], strict=True))
         self.methods: dict[str, dict[str, str]] = {dataset: {} for dataset in self.distance}
         for dataset, learner in self.table[["dataset", "learner"]].drop_duplicates().itertuples(index=False):

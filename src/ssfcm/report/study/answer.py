@@ -7,12 +7,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from ssfcm.evaluation.significance import LEVEL, WEAK_LEVEL
-from ssfcm.report.study.blocks import in_words, percent
+from ssfcm.report.study.blocks import in_words
 from ssfcm.report.study.findings import Findings, shown
 from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
-_LEARNED = "A learned metric"
+_LEARNED, _OTHER, _SCALED = "A learned metric", "Another method", "A method with scaled features"
 _GAINS, _LOSSES = ("better", "maybe_better"), ("worse", "maybe_worse")  # the surer verdict first
 
 Tests = dict[str, pd.DataFrame]  # by method
@@ -35,9 +35,16 @@ _COMPARED = Verbs(
     "may have fallen below its baseline",
     "did not clearly beat its baseline",
 )
+_COMPARED_LOSS = _COMPARED._replace(
+    worse="did worse than its baseline", maybe_worse="may have done worse than its baseline"
+)
 _UNFAIR = (
     "Rescaling alone may explain a gain. To credit the metric, add the same clusterer with `scaling: standard`, "
     "such as ssfcm_standard."
+)
+_UNSCALED_BASELINE = (
+    "Rescaling alone may explain a gain, since it scales its features and the baseline does not. To credit the method, "
+    "set `scaling: standard` for the whole study."
 )
 
 
@@ -81,9 +88,11 @@ def answer(found: Findings) -> Answer:
             by_dataset.append((found.title(dataset), _about(found, dataset, here)))
     basis = (
         f"Scores are the {SCORES[found.score].title} on rows that no method was told about. A plain statement means "
-        f"p < {LEVEL} at some fraction in the corrected resampled t-test, after Holm's adjustment within the data set. "
+        f"p < {LEVEL} at some amount in the corrected resampled t-test, after Holm's adjustment within the data set. "
         f"“May have” means p < {WEAK_LEVEL}. The section Tests has each p-value."
     )
+    if found.study.sweeps_noise:
+        basis += " All this is at the lowest noise. The section on wrong side information has the other levels."
     return Answer(headline, further, by_dataset, basis)
 
 
@@ -96,14 +105,16 @@ def _is_reference(found: Findings, dataset: str, method: str) -> bool:
 def _subject(found: Findings, dataset: str, method: str) -> Subject:
     facts = found.facts(dataset, method)
     is_credited = found.has_fair_baseline(dataset, method)
-    verbs = _CREDITED if is_credited else _COMPARED
+    verbs = _CREDITED if is_credited else _COMPARED if found.sign > 0 else _COMPARED_LOSS
     caveat = _UNFAIR if facts.learner_kind and not is_credited else ""
+    if not facts.learner_kind and found.may_owe_to_scaling(dataset, method):
+        caveat = _UNSCALED_BASELINE
     if facts.is_own:
         name = f"A variant of {facts.family_title or facts.family}" if facts.family else found.label(method)
         return Subject(0, name, facts.family is not None, verbs, caveat)
     if facts.learner_kind:
         return Subject(1 if is_credited else 2, _LEARNED, True, verbs, caveat)
-    return Subject(3, "Another method", True, verbs)
+    return Subject(4, _SCALED, True, verbs, caveat) if caveat else Subject(3, _OTHER, True, verbs)
 
 
 def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str:
@@ -111,7 +122,7 @@ def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str
     lost, suspected = _datasets_with(tested, *_LOSSES)
     methods = list(dict.fromkeys(method for of_dataset in tested.values() for method in of_dataset))
     name, other = subject.name, "At least one" if subject.is_plural and len(methods) > 1 else "It"
-    if name == "Another method" and len(methods) == 1:
+    if name in (_OTHER, _SCALED) and len(methods) == 1:
         name = found.label(methods[0])
     total, verbs = f"{len(tested)} data set{'s' * (len(tested) > 1)}", subject.verbs
     if subject.name == _LEARNED and len(tested) < len(found.datasets):
@@ -136,7 +147,7 @@ def _titles(found: Findings, datasets: list[str]) -> str:
 
 
 def _with_verdict(methods: Tests, verdict: str) -> Tests:
-    """The methods that get this verdict at some fraction, each with its rows that do."""
+    """The methods that get this verdict at some amount, each with its rows that do."""
     return {method: rows for method, tests in methods.items() if len(rows := tests[tests["verdict"] == verdict])}
 
 
@@ -157,10 +168,13 @@ def _about(found: Findings, dataset: str, subjects: dict[Subject, Tests]) -> str
         [text for verbs, methods in by_verbs.items() if (text := _change(found, dataset, methods, verbs, verdicts))]
         for verdicts in (_GAINS, _LOSSES)
     )
-    sentences = [*(gains or ["Nothing scored significantly above its baseline."]), *losses]
+    sentences = [
+        *(gains or [f"Nothing scored significantly {'above' if found.sign > 0 else 'better than'} its baseline."]),
+        *losses,
+    ]
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     below = [method for method in found.methods(dataset) if found.means(dataset, method).max() < guess]
-    if below:
+    if below and found.sign > 0:
         who = "Every method" if len(below) == len(found.methods(dataset)) else _some(found, below)
         sentences.append(f"{who} stayed below guessing the largest class ({_level(found, guess)}).")
     return " ".join(sentences)
@@ -173,19 +187,21 @@ def _change(found: Findings, dataset: str, methods: Tests, verbs: Verbs, verdict
         return ""
     passing = _with_verdict(methods, verdict)
     ranked = sorted(passing, key=lambda method: -passing[method]["difference"].abs().max())
-    fraction = passing[ranked[0]]["difference"].abs().idxmax()
-    cell = passing[ranked[0]].loc[fraction]
+    amount = passing[ranked[0]]["difference"].abs().idxmax()
+    cell = passing[ranked[0]].loc[amount]
     verb = getattr(verbs, verdict)
     if len(ranked) > 1:
         verb = f"{verb.replace('its baseline', 'their baselines')}, {found.label(ranked[0])} most"
     change = shown(cell["difference"], found.score, "+") + (" points" if found.in_percent else "")
-    amount = "labelled" if found.settings(dataset).side_information == "labels" else "of the rows in pairs"
+    told = found.amount_in_words(amount)
+    if found.study.unit == "fractions":
+        told += " labelled" if found.settings(dataset).side_information == "labels" else " of the rows in pairs"
     text = (
         f"{_some(found, ranked)} {verb}: {_level(found, cell['mean'])} against {_level(found, cell['baseline_mean'])} "
-        f"for {found.label(cell['baseline'])} ({change}) with {percent(fraction)} {amount}."
+        f"for {found.label(cell['baseline'])} ({change}) with {told}."
     )
     guess = found.about.loc[dataset, f"guess_{found.score}"]
-    if verdict in _GAINS and cell["mean"] < guess + _NEAR_GUESS:
+    if verdict in _GAINS and found.sign > 0 and cell["mean"] < guess + _NEAR_GUESS:
         text += f" Guessing the largest class comes close or does better ({_level(found, guess)})."
     if cell["metric_cancelled"]:
         text += " The Mahalanobis distance undoes any invertible metric, so this comes from dropped dimensions."

@@ -13,6 +13,7 @@ SECTION_FIGURES = {
     "ceccarelli2008": False,
     "best_published": False,
     "overall": False,
+    "reliability": False,
     "datasets": False,
     "distances": False,
     "sums_of_squares": False,
@@ -34,15 +35,17 @@ def figure_names(study: Study) -> list[str]:
     return [
         "curves",
         "time",
-        *(["ranks"] if ranked_fractions(study) else []),
+        *(["ranks"] if ranked_conditions(study) else []),
+        *(["noise"] if study.sweeps_noise else []),
+        *(["reliability"] if study.showing("reliability") else []),
         *sweeps(study),
         *(f"{section}-{dataset}" for section in drawn for dataset in study.showing(section)),
     ]
 
 
-def ranked_fractions(study: Study) -> list[float]:
-    """The fractions at which methods can be compared across data sets."""
-    return [fraction for fraction, (datasets, _) in study.rankings().items() if len(datasets) > 1]
+def ranked_conditions(study: Study) -> list[tuple[float, float]]:
+    """Each noise and amount at which methods can be compared across data sets."""
+    return [condition for condition, (datasets, _) in study.rankings().items() if len(datasets) > 1]
 
 
 def sweeps(study: Study) -> dict[str, tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ssfcm.errors import listing
 from ssfcm.report.study.blocks import Link, Row, Section, Table, fixed, numbers, percent
 from ssfcm.report.study.contents import FAILURES_LOG
 from ssfcm.report.study.findings import Findings, shown
@@ -51,7 +52,7 @@ def sums_section(found: Findings) -> Section:
             cells = [
                 fixed(row[kind + part], ".3g") for kind in ("same", "different") for part in ("_before", "_after", "")
             ]
-            name = "" if groups[-1] else f"{found.title(str(dataset))}, {percent(row['fraction'])}"
+            name = "" if groups[-1] else f"{found.title(str(dataset))}, {found.amount_in_words(row['amount'])}"
             verdict = "gain" if row["predicts_gain"] else "no gain"
             groups[-1].append(
                 [name, found.label(method), *numbers(*cells), verdict, *numbers(shown(row["gain"], found.score, "+"))]
@@ -79,7 +80,7 @@ def faults_table(found: Findings) -> Table:
 
 def cautions(found: Findings) -> list[str]:
     """What a reader must know before trusting the tables."""
-    counts = found.summary[["n", "n_failed", "n_skipped", "n_not_converged"]].sum()
+    counts = found.tables["summary"][["n", "n_failed", "n_skipped", "n_not_converged"]].sum()
     total = counts[["n", "n_failed", "n_skipped"]].sum()
     notes = [
         f"The data set {name} is absent. It joins this study when the config lists its table under “datasets”."
@@ -94,22 +95,66 @@ def cautions(found: Findings) -> list[str]:
     if counts["n_not_converged"]:
         stopped = f"{counts['n_not_converged']:,} of {total:,} fits"
         notes.append(f"{stopped} gave a convergence warning. They are scored as they stood; details.csv marks them.")
-    return notes + [warning for warning in found.about["warning"] if warning]
+    return [*notes, *_noise_cautions(found), *_untold_cautions(found), *filter(None, found.about["warning"])]
+
+
+def _noise_cautions(found: Findings) -> list[str]:
+    table = found.tables["noise"]
+    short = table[(table["applied"] - table["noise"]).abs() > table["noise"] / 4]
+    cases = [
+        f"{row.applied:.0%} in place of {percent(row.noise)} "
+        f"on {found.title(row.dataset)} at {found.amount_in_words(row.amount)}"
+        for row in short.itertuples()
+    ]
+    reason = "A whole number is made wrong, and each class keeps one true label."
+    return [f"The noise that was applied is not what was asked for: {listing(cases, 4)}. {reason}"] if cases else []
+
+
+def _untold_cautions(found: Findings) -> list[str]:
+    """A user's own method may have been meant to learn from side information that its `fit` does not take."""
+    if not found.recorded("mean_n_labels"):
+        return []
+    cells = found.tables["summary"].query("amount > 0")
+    given = (
+        cells.assign(told=cells["mean_n_labels"] + cells["mean_n_pairs"]).groupby("method", sort=False)["told"].max()
+    )
+    own = {name for dataset in found.datasets for name in found.methods(dataset, is_own=True)}
+    untold = [found.label(name) for name in given.index[given == 0] if name in own]
+    return [f"No label or pair of this study reaches the fit of {listing(untold)}."] if untold else []
+
+
+def _applied_noise(found: Findings, dataset: str) -> str:
+    """At each level, the share that was made wrong, or its range over the amounts."""
+    asked = found.settings(dataset).noise
+    applied = found.tables["noise"].query("dataset == @dataset").dropna().groupby("noise")["applied"]
+    spans = [
+        " to ".join(dict.fromkeys(f"{share:.0%}" for share in (shares.min(), shares.max()))) for _, shares in applied
+    ]
+    return "none" if asked == [0] else ", ".join(spans) or f"{percent(asked[0])} asked for"
 
 
 def method_section(found: Findings) -> Section:
     rows: list[Row] = []
     for dataset in found.datasets:
         settings = found.settings(dataset)
-        keys = ("repeats", "folds", "side_information", "scaling", "hide_class", "noise")
-        rows.append([found.title(dataset), *(str(getattr(settings, key) or "none") for key in keys)])
-    header = ["Data set", "Repeats", "Folds", "Side information", "Scaling", "Hidden class", "Share wrong"]
+        scalings = {method.clusterer.scaling for method in settings.methods.values()} - {"none"}
+        scaled = [found.label(name) for name, method in settings.methods.items() if method.clusterer.scaling != "none"]
+        scaling = settings.scaling + f"; {' or '.join(sorted(scalings))} for {listing(scaled, 4)}" * bool(scaled)
+        sampler = settings.sampler if isinstance(settings.sampler, str) else settings.sampler.class_path
+        told = settings.side_information + f" ({sampler})" * (sampler != "random")
+        cells = [settings.repeats, settings.folds, told, scaling, settings.hide_class, _applied_noise(found, dataset)]
+        rows.append(
+            [found.title(dataset), *(str(cell or "none") for cell in cells), str(settings.n_clusters or "one a class")]
+        )
+    header = ["Data set", "Repeats", "Folds", "Side information", "Scaling", "Hidden class", "Share wrong", "Clusters"]
     versions = ", ".join(f"{name} {version}" for name, version in found.versions.items())
     note = f"Seed {found.study.seed}; {versions}. provenance.yaml has the resolved settings and the checksums."
+    if found.recorded("mean_n_labels") and any(found.settings(dataset).folds is None for dataset in found.datasets):
+        note += " Without folds a method's fitted answer (`labels_`) is scored, and `predict` only if it has none."
     read = [f"{row.title}: {' '.join(row.notes)}" for row in found.about.itertuples() if row.notes]
     faults: list[str | Link | Table] = []
     if not found.tables["faults"].empty:
         faults = ["Fits without a score:", faults_table(found)]
-    if found.summary["n_failed"].any():
+    if found.tables["summary"]["n_failed"].any():
         faults.append(Link("The traceback of each failure is in the log,", FAILURES_LOG))
     return Section("How this was run", [Table(header, [rows], note, name="settings"), *read, *faults])

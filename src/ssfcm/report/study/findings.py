@@ -5,33 +5,63 @@ from pathlib import Path
 
 import pandas as pd
 
-from ssfcm.evaluation.comparison import with_verdicts
-from ssfcm.evaluation.ranks import rank_methods
+from ssfcm.compat.studies import current_tables
+from ssfcm.evaluation.comparison import CELL, as_written
 from ssfcm.evaluation.study import Design, MethodFacts, Study
-from ssfcm.report.study.blocks import fixed
+from ssfcm.report.study.blocks import fixed, percent
 from ssfcm.scores import SCORES
 from ssfcm.storage.records import read_records
 
+_OTHER_MEASURES = {
+    "hidden_f1": "F1 of the hidden class",
+    "assigned_share": "rows assigned",
+    "assigned_error": "error among the assigned rows",
+}
+
 
 class Findings:
+    """`summary`, `means` and `tests` go by the amount of side information, at each data set's lowest noise."""
+
     def __init__(self, path: str | Path, published: Path) -> None:
         header, *self.views = read_records(path, "findings of a study")
         self.study = Study.parse(header["study"])
         self.versions: dict[str, str] = header["versions"]
-        self.tables = {name: pd.DataFrame(columns) for name, columns in header["tables"].items()}
-        if "ranks" not in self.tables:
-            self._migrate()
+        self.tables = current_tables(
+            {name: pd.DataFrame(columns) for name, columns in header["tables"].items()}, self.study
+        )
         self.score = self.study.score
-        self.in_percent = SCORES[self.score].in_percent
-        self.summary = self.tables["summary"].set_index(["dataset", "method", "fraction"]).sort_index()
+        self.in_percent, self.sign = SCORES[self.score].in_percent, SCORES[self.score].sign
+        self.summary = self.at_lowest_noise("summary").set_index(["dataset", "method", "amount"]).sort_index()
         self.about = self.tables["datasets"].set_index("dataset")
         self._published = published
 
-    def _migrate(self) -> None:
-        """Add what the findings of ssfcm 0.1 lack. All but the times follow from what they hold."""
-        summary = self.tables["summary"] = self.tables["summary"].assign(median_fit_seconds=float("nan"))
-        self.tables["ranks"], self.tables["pairwise"] = rank_methods(summary, self.study)
-        self.tables["comparison"] = with_verdicts(self.tables["comparison"])
+    def at_lowest_noise(self, name: str) -> pd.DataFrame:
+        table = self.tables[name]
+        return table[table["noise"] == table["dataset"].map(lambda dataset: self.settings(dataset).noise[0])]
+
+    def amount(self, value: float) -> str:
+        """An amount of side information, for the head of a column."""
+        return percent(value) if self.study.unit == "fractions" else f"{value:g}"
+
+    def amount_in_words(self, value: float) -> str:
+        words = {
+            "fractions": "",
+            "per_class": f" label{'s' * bool(value != 1)} a class",
+            "n_pairs": f" pair{'s' * bool(value != 1)}",
+        }
+        return self.amount(value) + words[self.study.unit]
+
+    def condition(self, noise: float, amount: float) -> str:
+        return self.amount_in_words(amount) + f", {percent(noise)} wrong" * self.study.sweeps_noise
+
+    def amount_title(self, dataset: str | None = None) -> str:
+        """What the amounts count, for an axis."""
+        designs = [self.settings(name) for name in ([dataset] if dataset else self.datasets)]
+        share = "Rows labelled" if all(each.side_information == "labels" for each in designs) else "Rows in pairs"
+        return {"fractions": share, "per_class": "Labels a class", "n_pairs": "Pairs"}[self.study.unit]
+
+    def recorded(self, column: str) -> bool:
+        return column in self.summary and bool(self.summary[column].notna().any())
 
     @property
     def datasets(self) -> list[str]:
@@ -57,33 +87,42 @@ class Findings:
         return self.study.method_facts[dataset][method]
 
     def means(self, dataset: str, method: str, column: str | None = None) -> pd.Series:
-        """The study's score, or another column of the summary, by fraction."""
+        """The study's score, or another column of the summary, by amount."""
         return self.summary.loc[(dataset, method), column or self.score]
 
     def summary_columns(self, *columns: str) -> pd.DataFrame:
-        """The score and these columns for each data set, method and fraction, as the data of a figure."""
-        return self.tables["summary"][["dataset", "method", "fraction", self.score, *columns]]
+        """The score and these columns for each data set, method and amount, as the data of a figure."""
+        return as_written(self.tables["summary"][[*CELL, self.score, *columns]], self.study)
 
     def baseline(self, dataset: str, method: str) -> str | None:
         """The first of what a method is marked against; None for a baseline."""
         return next(iter(self._rivals(dataset, method)), None)
 
     def tests(self, dataset: str, method: str) -> pd.DataFrame | None:
-        """A method's tests by fraction, against whichever of its rivals is best there; None for a baseline."""
+        """A method's tests by amount, against whichever of its rivals is best there; None for a baseline."""
         against = [self._tests[dataset, method, rival] for rival in self._rivals(dataset, method)]
         if len(against) < 2:
             return next(iter(against), None)
-        hardest_first = pd.concat(against).sort_values("baseline_mean", ascending=False, kind="stable")
+        hardest_first = pd.concat(against).sort_values("baseline_mean", ascending=self.sign < 0, kind="stable")
         return hardest_first[~hardest_first.index.duplicated()].sort_index()
 
     def has_fair_baseline(self, dataset: str, method: str) -> bool:
         """Whether a method with a learner meets its own clusterer on a scale that leaves nothing to mere rescaling."""
-        design, table = self.settings(dataset), self.study.tables.get(dataset)
-        alone = [design.methods[name] for name in design.plain_forms(method) if name in self._rivals(dataset, method)]
-        facts = self.facts(dataset, method)
+        plain_forms = self.settings(dataset).plain_forms(method)
+        return any(
+            self.is_on_a_fair_scale(dataset, name) for name in self._rivals(dataset, method) if name in plain_forms
+        )
+
+    def may_owe_to_scaling(self, dataset: str, method: str) -> bool:
+        """Whether a clusterer scales its features, and none of its baselines does."""
+        is_scaled = self.settings(dataset).methods[method].clusterer.scaling != "none"
+        return is_scaled and not any(self.is_on_a_fair_scale(dataset, name) for name in self._rivals(dataset, method))
+
+    def is_on_a_fair_scale(self, dataset: str, method: str) -> bool:
+        design, table, facts = self.settings(dataset), self.study.tables.get(dataset), self.facts(dataset, method)
         ignores_scale = facts.clusterer_kind == "guided" or "mahalanobis" in facts.distance
         is_scaled = design.scaling != "none" or (table is not None and table.scales_columns)
-        return any(ignores_scale or is_scaled or plain.clusterer.scaling != "none" for plain in alone)
+        return ignores_scale or is_scaled or design.methods[method].clusterer.scaling != "none"
 
     def _rivals(self, dataset: str, method: str) -> list[str]:
         """Its clusterer alone or, failing that, the first baseline with its kind of start: on each scale."""
@@ -97,19 +136,29 @@ class Findings:
 
     @cached_property
     def _tests(self) -> dict[object, pd.DataFrame]:
-        grouped = self.tables["comparison"].groupby(["dataset", "method", "baseline"])
-        return {key: rows.set_index("fraction") for key, rows in grouped}
+        grouped = self.at_lowest_noise("comparison").groupby(["dataset", "method", "baseline"])
+        return {key: rows.set_index("amount") for key, rows in grouped}
 
     def published(self, name: str) -> pd.DataFrame:
         return pd.read_csv(self._published / f"{name}.csv")
 
 
+def _in_percent(score: str) -> bool:
+    score = score.removeprefix("unlabelled_")
+    return score.startswith("assigned_") or (score in SCORES and SCORES[score].in_percent)
+
+
 def shown(value: float, score: str, sign: str = "") -> str:
-    """Accuracies in percent, as Lai et al. give them; all else as proportions."""
-    in_percent = score in SCORES and SCORES[score].in_percent
-    return fixed(100 * value, f"{sign}.1f") if in_percent else fixed(value, f"{sign}.3f")
+    """Accuracies and shares of rows in percent, as Lai et al. give them; all else as proportions."""
+    return fixed(100 * value, f"{sign}.1f") if _in_percent(score) else fixed(value, f"{sign}.3f")
 
 
 def score_label(score: str) -> str:
-    title = SCORES[score].title
-    return title[0].upper() + title[1:] + (" (%)" if SCORES[score].in_percent else "")
+    plain = score.removeprefix("unlabelled_")
+    title = _OTHER_MEASURES.get(score) or SCORES[plain].title + " of the unlabelled training rows" * (plain != score)
+    return title[0].upper() + title[1:] + " (%)" * _in_percent(score)
+
+
+def best_of(values: pd.Series, score: str) -> float:
+    is_loss = score == "assigned_error" or (score in SCORES and SCORES[score].sign < 0)
+    return values.min() if is_loss else values.max()

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from ssfcm.evaluation.comparison import as_written
 from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, shortened
-from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, percent
+from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
 from ssfcm.storage.records import Record
@@ -21,7 +22,7 @@ def projections_section(found: Findings, n_dimensions: int = 2) -> Section:
     name = "projections" if n_dimensions == 2 else "projections_3d"
     pictures = []
     for dataset in found.study.showing(name):
-        share = percent(found.settings(dataset).fractions[-1])
+        share = found.amount_in_words(found.settings(dataset).amounts[-1])
         caption = (
             f"{found.title(dataset)}: all rows in the first draw at {share}, after each method's learner. "
             "Axes are principal components, with their share of the variance."
@@ -97,7 +98,7 @@ def memberships_section(found: Findings) -> Section:
                 flierprops={"marker": ".", "markersize": 2, "alpha": 0.4},
             )
             axes.set(xlabel="Rank within the row", ylabel="Membership")
-        share = percent(found.settings(dataset).fractions[-1])
+        share = found.amount_in_words(found.settings(dataset).amounts[-1])
         caption = (
             f"{found.title(dataset)}: each row's memberships from largest to smallest, in the first draw at {share}."
         )
@@ -143,7 +144,13 @@ def entropy_section(found: Findings) -> Section:
         add_legend(figure, *axes.get_legend_handles_labels())
         table = found.tables["entropy"]
         caption = f"{found.title(dataset)}: mean PEm over the draws, with a band of one standard deviation."
-        pictures.append(Picture(f"entropy-{dataset}", Drawn(figure, table[table["dataset"] == dataset]), caption))
+        pictures.append(
+            Picture(
+                f"entropy-{dataset}",
+                Drawn(figure, as_written(table[table["dataset"] == dataset], found.study)),
+                caption,
+            )
+        )
     powers = (f"PEm, p = {power:g}" for power in _TABLED_POWERS)
     header = ["Data set", "Method", *numbers(*powers, "Top membership", "F-measure", "ARI")]
     lead = (

@@ -7,29 +7,35 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ssfcm.evaluation.comparison import as_written
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.report.common.style import Drawn, new_figure, room, wrapped
-from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, p_value, percent
-from ssfcm.report.study.contents import ranked_fractions
+from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, p_value
+from ssfcm.report.study.contents import ranked_conditions
 from ssfcm.report.study.findings import Findings, score_label, shown
 
+_CONDITION = ["noise", "amount"]
 _LINE_INCHES = 0.22
 _BAR_STEP = 0.45  # in lines
 
 
 def ranks_section(found: Findings) -> Section:
-    fractions = ranked_fractions(found.study)
-    ranks, pairwise = (found.tables[name] for name in ("ranks", "pairwise"))
-    ranks, pairwise = ranks[ranks["fraction"].isin(fractions)], pairwise[pairwise["fraction"].isin(fractions)]
+    ranked = ranked_conditions(found.study)
+    ranks, pairwise = (
+        found.tables[name].loc[lambda table: table.set_index(_CONDITION).index.isin(ranked)]
+        for name in ("ranks", "pairwise")
+    )
     lead = (
         "On each data set the methods are ranked by their mean score, from 1 for the best. One with no result there "
         "ranks last. Friedman's test asks whether any of them differ, and Wilcoxon's test compares each two."
     )
+    if not all(facts.is_ranked for methods in found.study.method_facts.values() for facts in methods.values()):
+        lead += " Of a sweep, one value is ranked: the one in `params`, or else the default, or else the first."
     caption = (
         f"Mean ranks, with the best on the left. A bar joins methods that the tests do not tell apart (p ≥ {LEVEL} "
         "after Holm's adjustment)." + _power_note(ranks, pairwise)
     )
-    picture = Picture("ranks", Drawn(_diagrams(found, ranks, pairwise), ranks), caption)
+    picture = Picture("ranks", Drawn(_diagrams(found, ranks, pairwise), as_written(ranks, found.study)), caption)
     return Section("Across the data sets", [lead, _ranks_table(found, ranks), picture, _pairs_table(found, pairwise)])
 
 
@@ -37,7 +43,7 @@ def _power_note(ranks: pd.DataFrame, pairwise: pd.DataFrame) -> str:
     """With n data sets the smallest two-sided p-value is 2 / 2**n, which the adjustment multiplies by the pairs."""
     if ranks.empty:
         return ""
-    n_pairs, n_datasets = pairwise.groupby("fraction").size().min(), ranks["n_datasets"].max()
+    n_pairs, n_datasets = pairwise.groupby(_CONDITION).size().min(), ranks["n_datasets"].max()
     needed = next(n for n in range(2, 64) if n_pairs * 2 / 2**n < LEVEL)
     if n_datasets >= needed:
         return ""
@@ -46,27 +52,27 @@ def _power_note(ranks: pd.DataFrame, pairwise: pd.DataFrame) -> str:
 
 def _ranks_table(found: Findings, ranks: pd.DataFrame) -> Table:
     groups: list[list[Row]] = []
-    for fraction, rows in ranks.groupby("fraction"):
+    for condition, rows in ranks.groupby(_CONDITION):
         groups.append([])
         for row in rows.itertuples():
             is_first = not groups[-1]
             score = shown(row.mean_score, found.score) + (f" ({row.n_missing} missing)" if row.n_missing else "")
             cells = numbers(fixed(row.mean_rank, ".2f"), score, p_value(row.p_friedman) if is_first else "")
-            groups[-1].append([percent(fraction) if is_first else "", found.label(row.method), *cells])
-    header = ["Share", "Method", *numbers("Mean rank", score_label(found.score), "p, Friedman")]
+            groups[-1].append([found.condition(*condition) if is_first else "", found.label(row.method), *cells])
+    header = ["Side information", "Method", *numbers("Mean rank", score_label(found.score), "p, Friedman")]
     return Table(header, groups, name="ranks")
 
 
 def _pairs_table(found: Findings, pairwise: pd.DataFrame) -> Table:
     groups = [
         [
-            [percent(fraction), found.label(row.method), found.label(row.other)]
+            [found.condition(*condition), found.label(row.method), found.label(row.other)]
             + numbers(row.wins, row.ties, row.losses, p_value(row.p_wilcoxon), p_value(row.p_holm))
             for row in rows.itertuples()
         ]
-        for fraction, rows in pairwise.groupby("fraction")
+        for condition, rows in pairwise.groupby(_CONDITION)
     ]
-    header = ["Share", "Method", "Against", *numbers("Wins", "Ties", "Losses", "p, Wilcoxon", "p, Holm")]
+    header = ["Side information", "Method", "Against", *numbers("Wins", "Ties", "Losses", "p, Wilcoxon", "p, Holm")]
     return Table(header, groups, summary="Wins, ties and losses of each two methods", name="pairwise")
 
 
@@ -88,8 +94,8 @@ def indistinct_runs(methods: list[str], pairwise: pd.DataFrame) -> list[tuple[in
 def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> Figure:
     ranks = ranks.reset_index(drop=True)
     panels = [
-        (rows, indistinct_runs(list(rows["method"]), pairwise[pairwise["fraction"] == fraction]))
-        for fraction, rows in ranks.groupby("fraction")
+        (rows, indistinct_runs(list(rows["method"]), pairwise[(pairwise[_CONDITION] == condition).all(axis=1)]))
+        for condition, rows in ranks.groupby(_CONDITION)
     ]
     heights = [ceil(len(rows) / 2) + _BAR_STEP * len(runs) + 1 for rows, runs in panels]
     texts = (f"{found.label(row.method)} ({row.mean_rank:.2f})" for row in ranks.itertuples())
@@ -103,7 +109,7 @@ def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> F
         figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0], panels, strict=True
     ):
         _diagram(axes, list(labels[rows.index]), list(rows["mean_rank"]), runs)
-        axes.set_title(f"Mean rank at {percent(rows['fraction'].iloc[0])}")
+        axes.set_title(f"Mean rank at {found.condition(*rows[_CONDITION].iloc[0])}")
     return figure
 
 

@@ -6,38 +6,91 @@ import pandas as pd
 
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.report.study.blocks import Number, Row, Section, Table, fixed, numbers, p_value, percent
-from ssfcm.report.study.findings import Findings, score_label, shown
+from ssfcm.report.study.contents import ranked_conditions
+from ssfcm.report.study.findings import Findings, best_of, score_label, shown
 from ssfcm.scores import SCORES
 
 MARKS = (
-    "Bold: the best in its column. Italic: above its baseline. Underlined: significantly so in the one-tailed "
+    "Bold: the best in its column. Italic: better than its baseline. Underlined: significantly so in the one-tailed "
     f"Mann-Whitney test (p < {LEVEL}). †: also in the corrected resampled t-test after Holm's adjustment."
 )
 
 
-def by_fractions(found: Findings, datasets: list[str]) -> dict[tuple[float, ...], list[str]]:
+def by_amounts(found: Findings, datasets: list[str]) -> dict[tuple[float, ...], list[str]]:
     """The data sets that can share a table."""
     groups = defaultdict(list)
     for dataset in datasets:
-        groups[tuple(found.settings(dataset).fractions)].append(dataset)
+        groups[tuple(found.settings(dataset).amounts)].append(dataset)
     return groups
 
 
 def scores_section(found: Findings) -> Section:
     """The form of Table II of Lai et al., with the other scores folded away beneath."""
-    recorded = [score for score in SCORES if score in found.summary and found.summary[score].notna().any()]
+    recorded = filter(found.recorded, [*SCORES, "assigned_share", "assigned_error", f"unlabelled_{found.score}"])
     tables = []
     for score in dict.fromkeys([found.score, *recorded]):
-        for fractions, datasets in by_fractions(found, found.datasets).items():
-            header = ["Data set", "Method", *numbers(*map(percent, fractions))]
+        for amounts, datasets in by_amounts(found, found.datasets).items():
+            header = ["Data set", "Method", *numbers(*map(found.amount, amounts))]
             groups = [_score_rows(found, dataset, score) for dataset in datasets]
             if score == found.score:
                 tables.append(Table(header, groups, _note(found, datasets)))
             else:
-                share = f", {percent(fractions[0])}" if len(fractions) == 1 else ""
+                share = f", {found.amount_in_words(amounts[0])}" if len(amounts) == 1 else ""
                 tables.append(Table(header, groups, summary=score_label(score) + share, name=f"scores-{score}"))
-    lead = f"{score_label(found.score)} as mean ± standard deviation, by the share of rows with side information."
+    lead = f"{score_label(found.score)} as mean ± standard deviation, by {found.amount_title().lower()}."
+    if found.study.sweeps_noise:
+        lead += " These are at the lowest noise."
+    if found.recorded("accuracy") and any(0 in found.settings(dataset).amounts for dataset in found.datasets):
+        lead += " At 0 no label names a cluster, so the clusters are matched to the true classes, which flatters them."
     return Section("Scores", [lead, *tables])
+
+
+def paper_section(found: Findings) -> Section:
+    """Data sets by methods, as papers print them: a table for each noise and amount."""
+    summary, ranks, tables = found.tables["summary"], found.tables["ranks"], []
+    # The largest amount at the lowest noise comes first, and stays unfolded.
+    for noise, amount in sorted(ranked_conditions(found.study), key=lambda condition: (condition[0], -condition[1])):
+        datasets, methods = found.study.rankings()[noise, amount]
+        cells = summary[(summary["amount"] == amount) & ((summary["noise"] == noise) | (not found.study.sweeps_noise))]
+        means = cells.pivot(index="dataset", columns="method", values=found.score).loc[datasets, methods].astype(float)
+        mean_ranks = ranks[(ranks["amount"] == amount) & (ranks["noise"] == noise)].set_index("method")["mean_rank"]
+        rows = [_marked_row(found.title(dataset), means.loc[dataset], found.score) for dataset in datasets]
+        last: list[Row] = [_marked_row("Mean", means.mean(skipna=False), found.score)]
+        last.append(["Mean rank", *numbers(*(fixed(rank, ".2f") for rank in mean_ranks.reindex(methods)))])
+        title = f"{score_label(found.score)} at {found.condition(noise, amount)}"
+        name = f"by-dataset-{amount:g}" + f"-noise{noise:g}" * found.study.sweeps_noise
+        header = ["Data set", *numbers(*map(found.label, methods))]
+        tables.append(Table(header, [rows, last], "" if tables else f"{title}.", title if tables else "", name))
+    return Section("Data sets by methods", ["Bold is the best in its row.", *tables])
+
+
+def noise_table(found: Findings) -> Table:
+    """The mean over the data sets, for the methods and conditions that all of them have."""
+    means = found.tables["summary"].pivot(index="dataset", columns=["amount", "method", "noise"], values=found.score)
+    means = means.astype(float).mean(skipna=False).dropna().unstack("noise")
+    groups = []
+    for amount, rows in means.groupby("amount"):
+        groups.append(
+            [
+                [found.amount(amount) * (place == 0), found.label(method)]
+                + [
+                    Number(shown(row[at], found.score), "best" * bool(row[at] == best_of(rows[at], found.score)))
+                    for at in rows
+                ]
+                for place, ((_, method), row) in enumerate(rows.iterrows())
+            ]
+        )
+    header = [found.amount_title(), "Method", *numbers(*(f"{percent(noise)} wrong" for noise in means))]
+    return Table(
+        header,
+        groups,
+        f"{score_label(found.score)} as a mean over the data sets, by the noise that was asked for.",
+        name="noise",
+    )
+
+
+def _marked_row(name: str, values: pd.Series, score: str) -> Row:
+    return [name, *(Number(shown(value, score), "best" * bool(value == best_of(values, score))) for value in values)]
 
 
 def _note(found: Findings, datasets: list[str]) -> str:
@@ -65,25 +118,27 @@ def _score_rows(found: Findings, dataset: str, score: str) -> list[Row]:
     for method in means:
         tests = found.tests(dataset, method) if score == found.score else None
         cells = []
-        for fraction, mean in means[method].items():
-            cell = found.summary.loc[(dataset, method, fraction)]
-            text = shown(mean, score) + f" ± {shown(cell[f'{score}_sd'], score)}" * bool(cell["n"] > 1)
-            marks = ["best"] * bool(mean == means.loc[fraction].max())
+        for amount, mean in means[method].items():
+            cell = found.summary.loc[(dataset, method, amount)]
+            text = shown(mean, score) + f" ± {shown(cell[f'{score}_sd'], score)}" * bool(cell["n"] > 1 and mean == mean)
+            marks = ["best"] * bool(mean == best_of(means.loc[amount], score))
             if tests is not None:
-                marks += significance_marks(tests.loc[fraction])
+                marks += significance_marks(tests.loc[amount])
             if cell["n_failed"]:
                 text += f" ({cell['n_failed']:.0f} failed)"
             cells.append(Number(text, " ".join(marks)))
         name = found.label(method) + " ‡" * _is_cancelled(found, dataset, method)
         name += " (baseline)" * (found.baseline(dataset, method) is None)
         rows.append(["" if rows else found.title(dataset), name, *cells])
+    if f"guess_{score}" not in found.about:
+        return rows
     guess = Number(shown(found.about.loc[dataset, f"guess_{score}"], score), "faint")
     return [*rows, ["", "guess the largest class", *[guess] * len(means)]]
 
 
 def significance_marks(test: pd.Series) -> list[str]:
     passed = {
-        "better": test["difference"] > 1e-12,
+        "better": SCORES[test["score"]].sign * test["difference"] > 1e-12,
         "significant": test["p_mann_whitney"] < LEVEL,
         "corrected": test["p_holm"] < LEVEL,
     }
@@ -91,26 +146,26 @@ def significance_marks(test: pd.Series) -> list[str]:
 
 
 def tests_section(found: Findings) -> Section:
-    header = ["Method", "Baseline", *numbers("Share", "Difference", "Cliff's delta"), "Verdict"]
-    header += numbers("p above", "p below", "Mann-Whitney above", "Mann-Whitney below")
+    header = ["Method", "Baseline", *numbers(found.amount_title(), "Difference", "Cliff's delta"), "Verdict"]
+    header += numbers("p better", "p worse", "Mann-Whitney better", "Mann-Whitney worse")
     tables = []
-    for dataset, rows in found.tables["comparison"].groupby("dataset", sort=False):
+    for dataset, rows in found.at_lowest_noise("comparison").groupby("dataset", sort=False):
         pairs = rows.groupby(["method", "baseline"], sort=False)
         groups = [[_test_row(found, test) for _, test in of_pair.iterrows()] for _, of_pair in pairs]
         tables.append(Table(header, groups, summary=found.title(str(dataset)), name=f"tests-{dataset}"))
     lead = (
-        "Each test is one-tailed, and asks whether the method is above or below the baseline. The verdict and the "
+        "Each one-tailed test asks whether the method is better or worse than its baseline. The verdict and the "
         "headline rest on the first two p-values: the corrected resampled t-test (Nadeau and Bengio 2003), which "
         "allows for the rows that folds share, after Holm's adjustment for all the tests of one data set and baseline. "
         "Mann-Whitney is the test of Lai et al., which does neither. Cliff's delta is the effect size, from -1 (always "
-        "below) to +1 (always above). comparison.csv has every row."
+        "worse) to +1 (always better). comparison.csv has every row, at every level of noise."
     )
     return Section("Tests", [lead, *tables] if tables else ["With one method there is nothing to test."])
 
 
 def _test_row(found: Findings, test: pd.Series) -> Row:
     effects = (
-        percent(test["fraction"]),
+        found.amount(test["amount"]),
         shown(test["difference"], found.score, "+"),
         fixed(test["cliffs_delta"], "+.2f"),
     )
@@ -127,10 +182,11 @@ def overall_section(found: Findings) -> Section:
         "has, and cannot be the best."
     )
     blocks: list[str | Table] = [lead]
-    labels = {found.score: score_label(found.score), "hidden_f1": "F1 of the hidden class", "log_loss": "Log-loss"}
-    for fractions, datasets in by_fractions(found, found.study.showing("overall")).items():
+    columns = [found.score, "hidden_f1", "log_loss", "brier", "assigned_share", "assigned_error"]
+    labels = {column: score_label(column) for column in filter(found.recorded, columns)}
+    for amounts, datasets in by_amounts(found, found.study.showing("overall")).items():
         groups = [_overall_rows(found, datasets, column, label) for column, label in labels.items()]
-        blocks.append(Table(["", "Method", *numbers(*map(percent, fractions))], [rows for rows in groups if rows]))
+        blocks.append(Table(["", "Method", *numbers(*map(found.amount, amounts))], [rows for rows in groups if rows]))
     return Section("Mean over the data sets", blocks)
 
 
@@ -140,20 +196,20 @@ def _overall_rows(found: Findings, datasets: list[str], column: str, label: str)
     means = pd.DataFrame({name: scores.mean() for name, scores in by_dataset.items()})
     counts = pd.DataFrame({name: scores.count() for name, scores in by_dataset.items()})
     complete = means[counts == len(datasets)]
-    best = complete.min(axis=1) if column == "log_loss" else complete.max(axis=1)
+    best = complete.apply(best_of, axis=1, score=column)
     rows: list[Row] = []
     for method in means.dropna(axis=1, how="all"):
         cells = []
-        for fraction, mean in means[method].items():
-            count = counts.loc[fraction, method]
+        for amount, mean in means[method].items():
+            count = counts.loc[amount, method]
             text = shown(mean, column) + (f" ({count} of {len(datasets)})" if 0 < count < len(datasets) else "")
-            cells.append(Number(text, "best" if complete.loc[fraction, method] == best[fraction] else ""))
+            cells.append(Number(text, "best" if complete.loc[amount, method] == best[amount] else ""))
         rows.append(["" if rows else label, found.label(method), *cells])
     return rows
 
 
 def distance_means(found: Findings, dataset: str) -> dict[str, float]:
-    """The score of ssFCM alone under each distance, averaged over the fractions."""
+    """The score of ssFCM alone under each distance, averaged over the amounts."""
     alone = found.methods(dataset, clusterer_kind="ssfcm", learner_kind="")
     return {found.facts(dataset, method).distance: found.means(dataset, method).mean() for method in reversed(alone)}
 
@@ -164,12 +220,14 @@ def distances_section(found: Findings) -> Section:
     rows = [
         [found.title(dataset)]
         + [
-            Number(shown(scores[name], found.score), "best" * bool(scores[name] == max(scores.values())))
+            Number(
+                shown(scores[name], found.score), "best" * bool(scores[name] == best_of(pd.Series(scores), found.score))
+            )
             if name in scores
             else Number("–")
             for name in distances
         ]
         for dataset, scores in means.items()
     ]
-    lead = f"{score_label(found.score)} of ssFCM with no learned metric, averaged over the shares of labelled rows."
+    lead = f"{score_label(found.score)} of ssFCM with no learned metric, averaged over the amounts of side information."
     return Section("ssFCM's distances", [lead, Table(["Data set", *numbers(*distances)], [rows])])
