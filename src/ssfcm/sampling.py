@@ -155,11 +155,11 @@ def _labelled_rows(
 ) -> Indices:
     """The rows of whole groups: so many groups of each class, or a fraction of them and at least one."""
     classes = group_classes(codes, groups)
-    sizes = np.bincount(classes[classes != UNLABELLED], minlength=codes.max() + 1)
-    counts = np.minimum(
-        sizes, [int(draw.amount) if unit == "per_class" else max(1, _share(draw.amount, n)) for n in sizes]
-    )
-    drawn = stratified_rows(classes, counts, rng) if choose is None else groups[choose(draw, codes, counts, rng)]
+    if choose is None:
+        drawn = stratified_rows(classes, draw.amount, rng, unit)
+    else:
+        sizes = np.bincount(classes[classes != UNLABELLED], minlength=codes.max() + 1)
+        drawn = groups[choose(draw, codes, np.array([_due(size, draw.amount, unit) for size in sizes]), rng)]
     told = np.isin(groups, drawn) & (codes != UNLABELLED)
     # A class that is the commonest in no drawn group still gets one of its groups.
     for code in np.setdiff1d(codes[codes != UNLABELLED], codes[told]) if choose is None else ():
@@ -193,9 +193,13 @@ def stratified_folds(truth: Indices, n_folds: int, rng: np.random.Generator) -> 
     return deal(np.concatenate([rng.permutation(rows) for rows in _rows_by_class(truth)]), truth, n_folds)
 
 
-def stratified_rows(codes: Indices, counts: Indices, rng: np.random.Generator) -> Indices:
-    """For each class code, that many random rows."""
-    chosen = [rng.permutation(rows)[: counts[codes[rows[0]]]] for rows in _rows_by_class(codes)]
+def _due(size: int, amount: float, unit: str) -> int:
+    return min(size, int(amount) if unit == "per_class" else max(1, _share(amount, size)))
+
+
+def stratified_rows(codes: Indices, amount: float, rng: np.random.Generator, unit: str = "fractions") -> Indices:
+    """Random rows of each class: this fraction of it and at least one row or, for "per_class", this many."""
+    chosen = [rng.permutation(rows)[: _due(len(rows), amount, unit)] for rows in _rows_by_class(codes)]
     return np.concatenate([np.empty(0, dtype=np.intp), *chosen])
 
 

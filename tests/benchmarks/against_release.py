@@ -1,19 +1,25 @@
-"""Wall times beside an earlier release: python -m tests.benchmarks.against_release ITS_PYTHON FOLDER [PART ...]
+"""Wall times beside an earlier release: python -m tests.benchmarks.against_release ITS_CHECKOUT FOLDER [PART ...]
 
-The parts are quickstart, lai2014 and analyses. FOLDER holds the downloaded data.
+The parts are sweep, clone and analyses. FOLDER holds the downloaded data.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
-RELEASED_QUICKSTART = {"methods": ["ssfcm", "gdml+ssfcm", "nca+ssfcm", "mcml+ssfcm", "lmnn+ssfcm", "guided"]}
-WARM_UP = RELEASED_QUICKSTART | {"datasets": ["iris"], "fractions": [0.3], "repeats": 1}  # Numba compiles once
+ROOT = Path(__file__).parents[2]
+SWEEP = {
+    "learners": {"swept": {"class": "mylab.WithinClassScaler", "grid": {"power": [step / 4 for step in range(8)]}}},
+    "studies": {"sweep": {"datasets": ["iris", "wine", "wobc", "dermatology"], "methods": ["ssfcm", "swept+ssfcm"]}},
+}
+WARM_UP = {"studies": {"sweep": {"datasets": ["iris"], "methods": ["ssfcm"], "repeats": 1}}}  # Numba compiles once
 ANALYSES = {
     "Golub": "all_aml_train.gct|--transpose|--labels|all_aml_train.cls|--floor|100|--ceiling|16000|--log|10",
     "Sporulation": "spospread.txt|--columns|t*g/r ratio|--label-column|Temporal Class|--log|2",
@@ -36,34 +42,41 @@ main([*sys.argv[1:], "--resamples", "0"])
 """
 
 
-def seconds(python, *arguments, cwd):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+def seconds(*command, cwd, code=None):
+    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
     start = time.perf_counter()
-    subprocess.run([python, *arguments], cwd=cwd, env=environment, check=True, capture_output=True)
+    environment |= {"PYTHONPATH": str(code / "src")} if code else {}
+    subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
     return time.perf_counter() - start
 
 
-def study(python, data, name, settings):
-    """The seconds from an empty folder to the report, the cache's megabytes, and the lines of scores.csv."""
+def sweep(code, data, config):
+    """The seconds from an empty folder to the report, those of a rerun, and the accuracy of each fit."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "config.yaml").write_text(yaml.safe_dump({"mirror": data, "studies": {name: settings}}))
-        taken = seconds(python, "-m", "ssfcm", "run", name, "--cores", "2", cwd=folder)
-        size = sum(path.stat().st_size for path in Path(folder, "results/_cache").rglob("*") if path.is_file())
-        return taken, size / 1e6, Path(folder, f"results/{name}/scores.csv").read_text().splitlines()
+        Path(folder, "config.yaml").write_text(yaml.safe_dump({"mirror": data} | config))
+        shutil.copyfile(ROOT / "tests/pipeline/lab.py", Path(folder, "mylab.py"))
+        command = (sys.executable, "-m", "ssfcm", "run", "sweep", "--cores", "2")
+        first, *reruns = (seconds(*command, cwd=folder, code=code) for _ in range(3))
+        return first, min(reruns), list(pd.read_csv(Path(folder, "results/sweep/scores.csv")).accuracy)
 
 
-def compare_study(released, data, name, settings):
-    for python in (released, sys.executable):
-        study(python, data, "quickstart", WARM_UP)
-    (old_time, old_size, old), (new_time, new_size, new) = (
-        study(python, data, name, settings) for python in (released, sys.executable)
-    )
-    print(f"{name}: {new_time:.0f} s against {old_time:.0f} s ({new_time / old_time:.0%})")
-    print(f"cache: {new_size:.0f} MB against {old_size:.0f} MB ({new_size / old_size:.0%})")
-    for method in dict.fromkeys(line.split(",")[1] for line in old[1:]):
-        lines = [(a.split(","), b.split(",")) for a, b in zip(old, new, strict=True) if a.split(",")[1] == method]
-        change = sum(float(b[5]) - float(a[5]) for a, b in lines) / len(lines)
-        print(f"  {method}: {sum(a == b for a, b in lines)} of {len(lines)} rows equal, accuracy {change:+.2%}")
+def clone(code):
+    """The seconds from a fresh clone to the quickstart's report, with empty caches of packages."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "--quiet", code, f"{folder}/clone"], check=True)
+        return seconds("env", f"XDG_CACHE_HOME={folder}/cache", "./run", "--cores", "2", cwd=f"{folder}/clone")
+
+
+def print_ratio(name, new, old):
+    print(f"| {name} | {new:.1f} | {old:.1f} | {new / old:.0%} |", flush=True)
+
+
+def compare_sweep(released, data):
+    for code in (released, ROOT):
+        sweep(code, data, WARM_UP)
+    old, new = (sweep(code, data, SWEEP) for code in (released, ROOT))
+    print_ratio(f"A sweep of eight values ({'the same' if new[2] == old[2] else 'OTHER'} scores)", new[0], old[0])
+    print_ratio("A rerun with nothing to do", new[1], old[1])
 
 
 def compare_analyses(data):
@@ -73,14 +86,16 @@ def compare_analyses(data):
             command = ["cluster", *arguments.split("|"), "--out", out]
             ways = [["-m", "ssfcm", *command], ["-m", "ssfcm", *command, "--folds", "0"]]
             ways.append(["-c", WITHOUT_INTERPRETATION, *command])
-            full, *others = (min(seconds(sys.executable, *way, cwd=data) for _ in range(2)) for way in ways)
+            full, *others = (min(seconds(sys.executable, *way, cwd=data, code=ROOT) for _ in range(2)) for way in ways)
         print(f"| {name} | {full:.1f} | " + " | ".join(f"{full / other:.2f}" for other in others) + " |", flush=True)
 
 
 if __name__ == "__main__":
-    released, data, parts = sys.argv[1], str(Path(sys.argv[2]).resolve()), sys.argv[3:]
-    for name, settings in {"quickstart": RELEASED_QUICKSTART, "lai2014": {}}.items():
-        if name in parts or not parts:
-            compare_study(released, data, name, settings)
+    released, data, parts = Path(sys.argv[1]).resolve(), str(Path(sys.argv[2]).resolve()), sys.argv[3:]
+    print("| Task | This version (s) | The release (s) | Share |\n|---|---|---|---|")
+    if "sweep" in parts or not parts:
+        compare_sweep(released, data)
+    if "clone" in parts or not parts:
+        print_ratio("A fresh clone to its report", clone(ROOT), clone(released))
     if "analyses" in parts or not parts:
         compare_analyses(data)

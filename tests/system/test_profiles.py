@@ -79,11 +79,11 @@ def test_a_dropped_job_is_retried_and_never_passes_old_outputs_as_new(tmp_path, 
     mock("qstat", "")
     project = Project(tmp_path / "my study", DOWNLOADING)
     (project.folder / "cluster").mkdir()  # a folder that is no profile
-    (project.folder / "drop").write_text("1\n6\n")
+    (project.folder / "drop").write_text("1\n5\n")
     project.run("tiny", "--profile=cluster", *HURRY)
 
     submitted = (project.folder / "submitted").read_text().splitlines()
-    rules = ["_learn", "_learn", "_cluster", "_evaluate_tiny", "_report_tiny"]
+    rules = ["_cluster", "_cluster", "_evaluate_tiny", "_report_tiny"]
     assert [line.split(".")[-3] for line in submitted] == rules
     first, second = (dict(re.findall(r"(walltime|mem)=([\d:]+)", line)) for line in submitted[:2])
     assert (first["walltime"], second["walltime"]) == ("0:10:00", "0:20:00")
@@ -100,7 +100,7 @@ def test_a_submit_command_of_the_users_own_gets_the_jobs_status_too(tmp_path, mo
     mock("qstat", "")
     project = Project(tmp_path, DOWNLOADING)
     (project.folder / "drop").touch()
-    project.run("tiny", "--profile=cluster", *HURRY, "--cluster-generic-submit-cmd", "qsub -V", "--until", "_learn")
+    project.run("tiny", "--profile=cluster", *HURRY, "--cluster-generic-submit-cmd", "qsub -V", "--until", "_cluster")
     assert project.result("_logs/scheduler/1.status").read_text() == "0\n"
 
 

@@ -51,10 +51,9 @@ def test_a_cancelled_job_is_retried_with_more_resources_and_the_scores_match(ins
         run.result()
 
     jobs = queue(inside)
-    # Downloading, loading and sampling stay on the submit host.
+    # Downloading and loading stay on the submit host.
     assert [(job["rule"], job["state"]) for job in jobs] == [
-        ("rule__learn", "CANCELLED"),
-        ("rule__learn", "COMPLETED"),
+        ("rule__cluster", "CANCELLED"),
         ("rule__cluster", "COMPLETED"),
         ("rule__evaluate_tiny", "COMPLETED"),
         ("rule__report_tiny", "COMPLETED"),

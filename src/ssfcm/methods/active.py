@@ -25,7 +25,7 @@ class ActiveSampler:
         self.method = Method.parse(method)
 
     def sample(self, X: Matrix, y: Indices, counts: Indices, rng: np.random.Generator) -> Indices:
-        told = np.isin(np.arange(len(y)), stratified_rows(y, np.ones_like(counts), rng))
+        told = np.isin(np.arange(len(y)), stratified_rows(y, 1, rng, "per_class"))
         known = check_side_information(len(y), y)
         problem = Problem(X, known.hide(), len(known.classes), int(rng.integers(2**31)))
         for rounds_left in range(N_ROUNDS, 0, -1):
