@@ -6,13 +6,29 @@ import numpy as np
 from scipy import sparse
 
 from ssfcm.arrays import Matrix, Vector
+from ssfcm.errors import InputError
 
 Table: TypeAlias = Any  # a Matrix or a scipy.sparse.csr_array, which share no type that can be indexed
+MAX_CELLS = 100_000_000  # of a dense table
 _BLOCK_CELLS = 5_000_000
 
 
 def dense(X: Table) -> Matrix:
     return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+
+
+def as_dense(X: Table, needed_by: str, fix: str = "Leave that out, or choose fewer genes with --columns") -> Matrix:
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MAX_CELLS:
+        raise InputError(
+            f"{needed_by} needs a dense table, and {X.shape[0]:,} rows by {X.shape[1]:,} features are over the limit "
+            f"of {MAX_CELLS:,} cells. {fix}."
+        )
+    return dense(X)
+
+
+def stored_values(X: Table) -> Matrix:
+    """All values but the zeros that a sparse table leaves out."""
+    return X.data if sparse.issparse(X) else X
 
 
 def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple[Matrix, Matrix, Matrix]:

@@ -24,6 +24,23 @@ SAMPLERS = {"easy": "ssfcm.sampling.EasySampler", "active": "ssfcm.methods.activ
 # It is the learner `auto` by itself, and `NAME_shrunk` around each of the others.
 SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
 CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"
+# What a model file may hold, by the name that it has there. A class may move, but its name and fields stay.
+STORED_CLASSES = {
+    "chain": "ssfcm.preprocessing.step.Chain",
+    "clip": "ssfcm.preprocessing.values.Clip",
+    "column scale": "ssfcm.preprocessing.columns.ColumnScale",
+    "count normaliser": "ssfcm.preprocessing.counts.CountNormaliser",
+    "dense": "ssfcm.preprocessing.columns.Dense",
+    "encoding": "ssfcm.data.user_table.Encoding",
+    "frame encoder": "ssfcm.preprocessing.categories.FrameEncoder",
+    "gap filler": "ssfcm.preprocessing.gaps.GapFiller",
+    "log": "ssfcm.preprocessing.values.Log",
+    "most variable": "ssfcm.preprocessing.columns.MostVariable",
+    "one-hot": "ssfcm.preprocessing.categories.OneHot",
+    "profiles": "ssfcm.diagnostics.mixtures.Profiles",
+    "typicality": "ssfcm.diagnostics.typicality.Typicality",
+    "undetected": "ssfcm.preprocessing.undetected.Undetected",
+}
 
 
 def defining_path(path: str) -> str:

@@ -5,6 +5,7 @@ FOLDER holds a config and its tables. The release runs it, and its results and `
 
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,8 @@ def arguments(function):
 def described(path):
     module, _, name = path.rpartition(".")
     estimator_class = getattr(import_module(module), name)
+    if not hasattr(estimator_class, "fit"):
+        return {"calls": {}, "attributes": []}
     y = np.arange(45) % 3
     X = np.random.default_rng(0).normal(size=(45, 4)) + 4 * y[:, None]
     estimator = estimator_class(**({"n_clusters": 3} if "n_clusters" in _names(estimator_class) else {}))
@@ -64,6 +67,7 @@ def config_keys(schema, root, path=""):
 def interface():
     schema = yaml.safe_load((workflow_root() / "workflow/schemas/config.schema.yaml").read_text())
     paths = [*(f"ssfcm.{name}" for name in ssfcm.__all__), *LEARNERS.values(), *CLUSTERERS.values()]
+    paths += ["ssfcm.clustering.kmeans.SeededKMeans"]
     return {
         "classes": {path: described(path) for path in paths},
         "flags": {
@@ -80,6 +84,11 @@ if __name__ == "__main__":
     results = folder / "results"
     drawn = [path for path in results.glob("[!_]*/**/*") if path.suffix in (".png", ".pdf", ".html")]
     found = interface() | {"drawn": sorted(str(path.relative_to(results)) for path in drawn)}
+    manual = "".join(path.read_text() for path in workflow_root().glob("docs/*.md"))
+    for path, facts in found["classes"].items():  # only the attributes that the manual or a docstring names
+        module, _, name = path.rpartition(".")
+        words = re.findall(r"\w+", manual + (getattr(import_module(module), name).__doc__ or ""))
+        facts["attributes"] = sorted({"n_features_in_", *words}.intersection(facts["attributes"]))
     (folder / "interface.json").write_text(json.dumps(found, separators=(",", ":")) + "\n")
     for path in (folder / ".snakemake", *results.glob("_*"), *results.glob("*/figures")):
         shutil.rmtree(path)

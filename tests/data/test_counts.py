@@ -1,14 +1,14 @@
 """Counts, sample sheets, categories and gaps, and that a new table is treated as the first was."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 
 from ssfcm.config.table import TableSettings
-from ssfcm.data import counts
-from ssfcm.data.preparation import ColumnPreparation
-from ssfcm.data.table import read_user_table
+from ssfcm.data.table import read_new_table, read_user_table
 from ssfcm.errors import InputError
+from ssfcm.preprocessing.counts import CountNormaliser
 from tests.data.reading.samples import read, save
 
 
@@ -24,12 +24,12 @@ def simulated(n_changing=0):
 
 def again(folder, first, content, **options):
     settings = TableSettings.parse({"table": save(folder, content, "new.csv"), **options})
-    return read_user_table(settings, first.sources, first.encoding)
+    return read_new_table(settings, first.sources, first.encoding)
 
 
 def test_size_factors_and_transform_agree_with_pydeseq2():
     X = simulated().to_numpy().T
-    model = counts.fit_counts(X)
+    model = CountNormaliser().fit(X)
     # From DeseqDataSet.vst(use_design=False) of PyDESeq2 0.5.4.
     np.testing.assert_allclose(model.sizes_of(X)[:4], [0.501768, 2.003003, 0.501707, 2.020435], rtol=1e-5)
     np.testing.assert_allclose(model.transform(X)[0, :6], [10.279, 8.595, 8.867, 11.233, 10.506, 6.145], atol=0.1)
@@ -122,9 +122,25 @@ def test_scaling_nearly_flat_rows_names_the_filter(tmp_path):
     assert len(read(tmp_path, content, scale="rows", min_range=float(warning.split()[-1][:-1])).ids) == 30
 
 
-def test_filled_rows_stay_with_their_group():
-    rng = np.random.default_rng(0)
-    truth = np.repeat([0.0, 10, 20], 40)[:, None] + rng.normal(size=(120, 4))
-    X = truth.copy()
-    X[::4, 0] = np.nan
-    assert np.abs(ColumnPreparation().fit(X).transform(X) - truth).max() < 5  # a median would be 10 away
+@pytest.mark.parametrize("is_bulk", [True, False])
+def test_the_inverse_gives_counts_at_a_common_depth(is_bulk):
+    X = simulated().to_numpy().T.astype(float)
+    step = CountNormaliser(by_totals=not is_bulk).fit(X)
+    np.testing.assert_allclose(step.inverse(step.transform(X)), X / step.sizes_of(X)[:, None], atol=1e-6)
+
+
+def test_estimated_counts_are_treated_as_whole_ones(tmp_path):
+    estimated = simulated() + np.arange(600)[:, None] % 2 / 4
+    (warning,) = read(tmp_path, estimated.to_csv(), transpose=True).warnings
+    assert "--normalise counts" in warning
+    about = {"Chr": "chr1", "Start": 1, "End": 90, "Strand": "+", "Length": 90}
+    for values, is_normalised in [(simulated() + 0.5, True), (np.log2(estimated + 1), False)]:
+        table = read(tmp_path, values.assign(**about).rename_axis("Geneid").to_csv(), transpose=True)
+        assert (np.ptp(table.X.mean(axis=1)) < 0.1) == is_normalised == bool(table.sentences)
+
+
+def test_a_layer_of_estimated_counts_is_normalised(tmp_path):
+    X = 0.9 * np.random.default_rng(0).poisson(1, (40, 20))
+    anndata.AnnData(X, layers={"counts": X}).write_h5ad(tmp_path / "a.h5ad")
+    table = read_user_table(TableSettings(table=tmp_path / "a.h5ad", layer="counts"))
+    np.testing.assert_allclose(np.ptp((2**table.X - 1).sum(axis=1)), 0, atol=1e-4)

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import zscore
 
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.errors import InputError
+from ssfcm.preprocessing.columns import column_steps
 from tests.data.reading.samples import read, save
 
 GAPS = "gene,a,b,c\nfull,1,2,4\ngap,1,,3\nblank,,,\nflat,0.1,0.1,0.1\nother,5,4,0\n"
@@ -90,10 +90,10 @@ def test_bad_options(tmp_path, options, message):
 
 def test_column_preparation_learns_from_the_fitted_rows_alone():
     training = np.array([[0.1, 0, 1], [0.1, np.nan, 2], [0.1, 20, 3]])
-    preparation = ColumnPreparation(top_features=2, scales=True).fit(training)
-    assert preparation.kept_.tolist() == [1, 2]
+    preparation = column_steps(top_features=2, scales=True).fit(training)
+    assert preparation.steps[0].kept.tolist() == [1, 2]
     np.testing.assert_allclose(preparation.transform(np.array([[9, np.nan, 4]])), [[0, 2 / np.std([1, 2, 3])]])
-    np.testing.assert_allclose(ColumnPreparation(scales=True).fit(training).transform(training)[:, 0], 0, atol=1e-15)
+    np.testing.assert_allclose(column_steps(scales=True).fit(training).transform(training)[:, 0], 0, atol=1e-15)
 
 
 def test_input_files():

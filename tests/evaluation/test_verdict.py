@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 from sklearn.base import BaseEstimator
 
-from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.evaluation.cross_validation import cross_validate
 from ssfcm.evaluation.refits import Recipe
 from ssfcm.evaluation.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
+from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.sampling import Protocol, make_draws
 from ssfcm.side_information import check_side_information, deal_folds
 
@@ -49,8 +49,8 @@ def test_no_fold_sees_a_group_that_it_is_scored_on():
 
 
 def test_each_fold_prepares_its_own_training_rows(monkeypatch):
-    fitted_rows, fit = [], ColumnPreparation.fit
-    monkeypatch.setattr(ColumnPreparation, "fit", lambda self, X: fitted_rows.append(len(X)) or fit(self, X))
+    fitted_rows, fit = [], MostVariable.fit
+    monkeypatch.setattr(MostVariable, "fit", lambda self, X: fitted_rows.append(len(X)) or fit(self, X))
     X = np.random.default_rng(0).normal(size=(50, 8))
     recipe = Recipe(Method(clusterer=Step.parse({"class": "ssfcm.SemiSupervisedFCM"})), 3, True)
     cross_validate(recipe, Problem(X, check_side_information(50, np.arange(50) % 2), 2, 0), 5, lambda: None)

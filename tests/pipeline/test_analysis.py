@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ssfcm.errors import InputError
-from ssfcm.methods.model_file import read_model
+from ssfcm.pipeline.analysis.model_file import read_model
 from ssfcm.registry import CLUSTERERS
 from ssfcm.report.analysis.contents import RESULT_FILES
 from ssfcm.report.analysis.findings import read_findings

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ssfcm.methods.model_file import FORMAT_VERSION
+from ssfcm.pipeline.analysis.model_file import FORMAT_VERSION
 from ssfcm.storage.files import read_archive, write_archive
 from tests.pipeline.cohort import analyse, cohort, read_csv, ssfcm
 
@@ -47,7 +47,7 @@ def test_missing_columns_are_named(model, tmp_path):
     assert not (tmp_path / "new-out.csv").exists()
 
 
-@pytest.mark.parametrize("fault", ["cut", "flipped", "newer", "part missing", "other class", "nan"])
+@pytest.mark.parametrize("fault", ["cut", "flipped", "newer", "part missing", "other class", "other part", "nan"])
 def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
     bad, data = tmp_path / "bad.npz", bytearray(model.read_bytes())
     facts, arrays = read_archive(model, "model", FORMAT_VERSION)
@@ -56,9 +56,11 @@ def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
         bad.write_bytes(data[: len(data) // 2] if fault == "cut" else data)
     else:
         facts |= {"clusterer": "collections.Counter"} if fault == "other class" else {}
-        arrays = {
-            name: value for name, value in arrays.items() if fault != "part missing" or "model_clusters" not in name
-        }
-        arrays |= {"preparation.spread_": np.full(4, np.nan)} if fault == "nan" else {}
+        if fault == "other part":
+            facts["model"]["dict"]["typicality"] = {"class": "collections.Counter", "fields": {}}
+        if fault == "part missing":
+            del arrays[next(name for name in arrays if name.startswith("clusterer.model_"))]
+        if fault == "nan":
+            arrays["clusterer.cluster_centers_"][0, 0] = np.nan
         write_archive(bad, "model", FORMAT_VERSION + (fault == "newer"), facts, arrays)
     assert ("Upgrade" if fault == "newer" else "damaged") in predict(bad, cohort()[0], tmp_path, succeeds=False)

@@ -65,12 +65,14 @@ class ClusterClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("A classifier needs labelled rows, but y has none. Give the known classes of some rows.")
         return self
 
-    def predict_proba(self, X: ArrayLike) -> Matrix:
+    def predict_proba(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """Each row's memberships, given that it belongs to one of the labelled classes.
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
+        batch : array-like of shape (n_rows,), optional
+            Each row's batch, if `fit` was given one.
 
         Returns
         -------
@@ -78,19 +80,22 @@ class ClusterClassifier(ClassifierMixin, BaseEstimator):
             A column for each of `classes_`. Each row sums to 1.
         """
         check_is_fitted(self)
-        of_classes = self.estimator_.predict_proba(X)[:, : len(self.classes_)] + np.finfo(np.float64).tiny
+        memberships = self.estimator_.predict_proba(X, **({} if batch is None else {"batch": batch}))
+        of_classes = memberships[:, : len(self.classes_)] + np.finfo(np.float64).tiny
         return of_classes / of_classes.sum(axis=1, keepdims=True)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    def predict(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[Any]:
         """The labelled class in which each row has its highest membership.
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
+        batch : array-like of shape (n_rows,), optional
+            Each row's batch, if `fit` was given one.
 
         Returns
         -------
         labels : ndarray of shape (n_rows,)
         """
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self.predict_proba(X, batch).argmax(axis=1)
         return self.classes_[best]

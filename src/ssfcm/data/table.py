@@ -9,81 +9,71 @@ import numpy as np
 from scipy import sparse
 
 from ssfcm.config.table import TableSettings
-from ssfcm.data import normalising, row_steps, undetected
-from ssfcm.data.categories import level_names, with_categories
+from ssfcm.data import rows
 from ssfcm.data.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
+from ssfcm.data.preparation import Samples, apply_steps, fit_categories, fit_steps, with_categories
 from ssfcm.data.reading.cells import MISSING_WORDS
 from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.labels import read_labels, tidy_labels
-from ssfcm.data.reading.limits import MAX_CELLS, as_dense
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
 from ssfcm.data.reading.names import natural_order, repeated
 from ssfcm.data.reading.sheets import read_sheet
 from ssfcm.data.user_table import Encoding, UserTable, counted
 from ssfcm.errors import Caution, InputError, listing
-from ssfcm.moments import dense
+from ssfcm.moments import MAX_CELLS, dense
+from ssfcm.preprocessing.values import RowScale
 
-_LARGEST = 1e150  # beyond it, squared distances overflow
 # The columns that may hold the names of genes, the best first.
 _TITLES = (r"(gene|hgnc|hugo|mgi)?[ _.]?symbols?", r"(external_)?(gene|feature)[ _.]?names?|genes?", "name|description")
 
 
-def read_user_table(
-    options: TableSettings,
-    sources: Mapping[str, str] | None = None,
-    encoding: Encoding | None = None,
-    row_wise: bool = False,
-) -> UserTable:
-    """Read the table that `options` describe.
+def read_user_table(options: TableSettings, row_wise: bool = False) -> UserTable:
+    """Read the table that `options` describe, and fit the steps that they ask for.
 
-    `sources` and `encoding`, from an earlier table, ask for the same features. With `row_wise`, as for a study, samples
-    are normalised each on its own.
+    With `row_wise`, as for a study, each sample is normalised on its own.
     """
-    fitted, encoding = sources is not None, encoding or Encoding()
-    if sources is not None:
-        levels = set(level_names(encoding.categories))
-        sources = {column: feature for column, feature in sources.items() if column not in levels}
-        options = options.model_copy(update={"categorical": list(encoding.categories)})
-    roles = _roles(options, None if sources is None else list(sources))
+    roles = _roles(options, None)
+    table, row_groups = _read(roles, options, None)
+    conditions = row_groups if roles.samples_are_rows else None
+    if options.sample_sheet and not (roles.samples_are_rows or options.transpose):
+        table = _in_order_of_sheet(table, options.sample_sheet, options.average_by)
+        conditions = table.sources
+    samples = Samples(roles.program, roles.samples_are_rows, conditions)
+    table = _averaged(fit_steps(table, options, samples, roles.matrix is not None, row_wise), options, row_groups)
+    columns = _categorical(roles)
+    table = _with_usable_rows(
+        with_categories(table, columns, fit_categories(table, columns, options), options), options
+    )
+    if options.scales_rows and options.min_range is None:
+        table.notes.extend(rows.flat_rows_warning(table.X))
+    return _finished(table, options)
+
+
+def read_new_table(options: TableSettings, sources: Mapping[str, str], encoding: Encoding) -> UserTable:
+    """Read the features that an earlier table had, and prepare them by its `encoding`."""
+    levels = set(encoding.level_names)
+    sources = {column: feature for column, feature in sources.items() if column not in levels}
+    options = options.model_copy(update={"categorical": [encoder.name for encoder in encoding.categories]})
+    roles = _roles(options, list(sources))
     table, row_groups = _read(roles, options, sources)
-    column_groups = None
-    if options.sample_sheet and not (roles.samples_are_rows or options.transpose or fitted):
-        table, column_groups = _in_order_of_sheet(table, options.sample_sheet, options.average_by)
-    elif options.average_by and not options.sample_sheet:
-        raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
+    conditions = row_groups if roles.samples_are_rows else sources if repeated(sources.values()) else None
+    table = apply_steps(table, options, Samples(roles.program, roles.samples_are_rows, conditions), encoding.values)
+    table = with_categories(_averaged(table, options, row_groups), _categorical(roles), encoding.categories, options)
+    return _finished(_with_usable_rows(table, options), options)
 
-    if fitted and repeated(table.sources.values()):
-        column_groups = list(table.sources.values())
 
-    # Genes outnumber samples, so a table of counts that is wider than long has its samples in rows.
-    is_wide = roles.matrix is None and not (roles.program.name or column_groups) and np.less(*table.X.shape)
-    samples_are_rows = not len(encoding.counts.sizes) if encoding.counts else roles.samples_are_rows or bool(is_wide)
-    known_counts = roles.program.values == "counts"
-    if encoding.counts or (not fitted and normalising.wants_normalising(table, options, known_counts)):
-        table = normalising.normalised(table, options, samples_are_rows, encoding.counts, row_wise)
-        if column_groups and not fitted and options.gene_filter == "auto":
-            table = normalising.without_steady_genes(table, column_groups)
-    elif not fitted and options.normalise is None:
-        table.notes.extend(normalising.depth_warning(table.X, samples_are_rows))
-    table = _transformed(table, options)
-    groups_of_rows = None if row_groups is None else [row_groups[name] for name in table.ids]
-    if isinstance(table.X, np.ndarray):
-        conditions = groups_of_rows if roles.samples_are_rows else column_groups
-        table = _with_undetected(table, roles, options, conditions, encoding.lowest)
-    table = _averaged(table, options, groups_of_rows)
-    if roles.categorical:
-        columns = [roles.frame.names[column] for column in roles.categorical]
-        table = with_categories(table, columns, encoding.categories, options.missing_words)
-    table = _with_design(_without_unusable_rows(table, options), options)
+def _categorical(roles: Roles) -> list[str]:
+    return [roles.frame.names[column] for column in roles.categorical]
 
-    X = table.X
+
+def _finished(table: UserTable, options: TableSettings) -> UserTable:
+    table = replace(_with_design(table, options), unscaled=table.X)
     if options.scales_rows:
-        table.notes.extend([] if fitted or options.min_range is not None else row_steps.flat_rows_warning(X))
-        X = row_steps.scaled_rows(X)
-        table.notes.append("Scaled each row to mean 0 and standard deviation 1.")
+        table.record(RowScale().sentence)
     notes = [*_summary(table, options), *(note for note in table.notes if not isinstance(note, Caution))]
     warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
-    return replace(table, X=X, unscaled=table.X, notes=notes, warnings=warnings, feature_titles=_titles(table))
+    X = RowScale().transform(table.X) if options.scales_rows else table.X
+    return replace(table, X=X, notes=notes, warnings=warnings, feature_titles=_titles(table))
 
 
 def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
@@ -94,43 +84,6 @@ def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
     if options.layer is not None:
         raise InputError(f"{options.table} is not an h5ad file, so it has no layers. Leave out --layer.")
     return read_roles(options, needed)
-
-
-def _transformed(table: UserTable, options: TableSettings) -> UserTable:
-    X = (
-        table.X
-        if row_steps.keeps_zeros(options)
-        else as_dense(table.X, "--scale rows, --floor or --log without --log-offset 1")
-    )
-    X = row_steps.transformed(X, options, table.ids, table.notes)
-    if isinstance(X, np.ndarray) and X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > _LARGEST:
-        row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
-        raise InputError(
-            f"The value {X[row, column]:g} for {table.ids[row]} in '{table.feature_names[column]}' is too large to "
-            "compute with. Correct it, or give --missing-words, --ceiling or --log."
-        )
-    return replace(table, X=X)
-
-
-def _with_undetected(
-    table: UserTable, roles: Roles, options: TableSettings, groups: list[str] | None, lowest: float | None
-) -> UserTable:
-    gaps = np.isnan(table.X)
-    if gaps.all():
-        return table
-    gaps[:, np.isin(table.feature_names, table.absent) if table.absent else []] = False
-    if options.missing == "low":
-        return undetected.with_low_values(table, gaps & ~gaps.all(axis=1, keepdims=True), lowest)
-    are_intensities = roles.program.values == "intensities"
-    if options.missing != "auto" or not gaps.any() or not (groups or are_intensities):
-        return table
-    turned = np.transpose if roles.samples_are_rows else np.asarray
-    absent = turned(undetected.absent_from_conditions(turned(gaps), groups))
-    if are_intensities or lowest is not None or undetected.gaps_follow_low_values(turned(table.X)):
-        return undetected.with_low_values(table, absent, lowest)
-    if absent.any():
-        table.notes.append("Some gaps span a whole condition. If they mean too little to detect, give --missing low.")
-    return table
 
 
 def _titles(table: UserTable) -> dict[str, str]:
@@ -169,6 +122,8 @@ def _read(
 ) -> tuple[UserTable, dict[str, str] | None]:
     """The rows that pass the tests and, if a sample sheet is to average them, each id's group."""
     frame, notes, names = roles.frame, roles.frame.grid.notes, roles.names
+    if options.average_by and not options.sample_sheet:
+        raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
     if roles.categorical and options.scales_rows:
         raise InputError(
             "Rows cannot be scaled across measurements and categories. Leave out --scale or --categorical."
@@ -186,17 +141,18 @@ def _read(
         unscaled=None,
         dropped=[],
         descriptions={},
+        sentences=frame.grid.sentences,
         design={name: frame.names[column] for name, column in roles.design.items()},
     )
     for test in options.where:
-        passes = row_steps.passes(frame, test)[table.X]
+        passes = rows.passes(frame, test)[table.X]
         if not passes.any():
             raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
         table = table.without_rows(~passes, f"the test {test} fails")
     X = feature_values(roles, options.decimal, table.X)
     if roles.program.values == "intensities" and (zeros := X == 0).any():
-        notes.append(
-            f"Read {zeros.sum():,} zeros as gaps, since {roles.program.name} writes 0 for what it did not detect."
+        table.record(
+            f"Zeros ({zeros.sum():,}) were read as gaps, as {roles.program.name} writes 0 for what it did not detect."
         )
         X[zeros] = np.nan
     if sources is None:
@@ -235,12 +191,11 @@ def _with_absent_columns(table: UserTable) -> UserTable:
     return replace(table, X=X[:, columns], feature_names=list(table.sources), absent=absent)
 
 
-def _in_order_of_sheet(table: UserTable, path: str, average_by: list[str]) -> tuple[UserTable, list[str]]:
-    """The table with the samples in the order of the sheet, and the group of each."""
+def _in_order_of_sheet(table: UserTable, path: str, average_by: list[str]) -> UserTable:
+    """The table with the samples in the order of the sheet, and with their groups as its `sources`."""
     sheet = read_sheet(path, table.feature_names, table.notes)
     sources = dict(zip(table.feature_names, sheet.groups(average_by, table.notes), strict=True))
-    table = replace(table, sources=sources).of_columns(sheet.order)
-    return table, list(table.sources.values())
+    return replace(table, sources=sources).of_columns(sheet.order)
 
 
 def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
@@ -255,10 +210,13 @@ def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
     return labels
 
 
-def _averaged(table: UserTable, options: TableSettings, row_groups: list[str] | None) -> UserTable:
+def _averaged(table: UserTable, options: TableSettings, row_groups: Mapping[str, str] | None) -> UserTable:
     """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
     groups = list(table.sources.values())
-    X = row_steps.averaged_rows(table.X.T, groups).T if repeated(groups) else table.X
+    X = table.X
+    if repeated(groups):
+        X = rows.averaged_rows(X.T, groups).T
+        table.sentences.append(f"The {len(groups):,} columns were averaged into {X.shape[1]:,} features.")
     X = X.tocsr() if sparse.issparse(X) else X
     table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
     if twice := repeated(table.ids):
@@ -266,29 +224,31 @@ def _averaged(table: UserTable, options: TableSettings, row_groups: list[str] | 
         table.notes.append(f"Rows that share an id were {action}: {listing(twice, 30)}.")
     if row_groups is None and not (twice and options.repeated_ids == "average"):
         return table
-    return _merged_rows(table, row_groups or table.ids)
+    return _merged_rows(table, [row_groups[name] for name in table.ids] if row_groups else table.ids)
 
 
 def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
-    members = row_steps.members_of(groups)
-    claims = {name: set(table.labels[rows]) - {None} for name, rows in members.items()}
+    members = rows.members_of(groups)
+    if len(members) < len(groups):
+        table.sentences.append(f"The {len(groups):,} rows were averaged into {len(members):,}.")
+    claims = {name: set(table.labels[own]) - {None} for name, own in members.items()}
     if torn := [f"{name} ({' and '.join(sorted(own))})" for name, own in claims.items() if len(own) > 1]:
         table.notes.append(f"Left unlabelled, as averages of rows with different labels: {listing(torn)}.")
     labels = np.array([own.pop() if len(own) == 1 else None for own in claims.values()], dtype=object)
     annotations = {
-        name: ["; ".join(dict.fromkeys(cells[row] for row in rows if cells[row])) for rows in members.values()]
+        name: ["; ".join(dict.fromkeys(cells[row] for row in own if cells[row])) for own in members.values()]
         for name, cells in table.annotations.items()
     }
-    X = row_steps.averaged_rows(table.X, groups)
+    X = rows.averaged_rows(table.X, groups)
     return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations)
 
 
-def _without_unusable_rows(table: UserTable, options: TableSettings) -> UserTable:
+def _with_usable_rows(table: UserTable, options: TableSettings) -> UserTable:
     if options.missing == "refuse" and not sparse.issparse(table.X) and np.isnan(table.X).any():
         cells = listing(f"{table.ids[i]} in '{table.feature_names[j]}'" for i, j in np.argwhere(np.isnan(table.X)))
         raise InputError(f"Values are missing for {cells}. Fill them in, or give --missing fill or --missing drop.")
     kept = np.ones(len(table.ids), dtype=bool)
-    for reason, drops in row_steps.reasons_to_drop(table.X, options).items():
+    for reason, drops in rows.reasons_to_drop(table.X, options).items():
         table = table.without_rows(drops[kept], reason)
         kept &= ~drops
     return table
@@ -306,6 +266,6 @@ def _summary(table: UserTable, options: TableSettings) -> list[str]:
     if sparse.issparse(table.X):
         sentences.append(f"The table is sparse, with {counted(table.X.nnz, 'stored value')}.")
     elif (gaps := np.isnan(table.X)).any():
-        rows = listing(table.ids[row] for row in np.flatnonzero(gaps.any(axis=1)))
-        sentences.append(f"Found {counted(int(gaps.sum()), 'missing value')}, in: {rows}.")
+        patchy = listing(table.ids[row] for row in np.flatnonzero(gaps.any(axis=1)))
+        sentences.append(f"Found {counted(int(gaps.sum()), 'missing value')}, in: {patchy}.")
     return sentences

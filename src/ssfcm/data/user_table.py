@@ -7,18 +7,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.data.counts import CountModel
 from ssfcm.errors import InputError, listing
 from ssfcm.moments import Table
+from ssfcm.preprocessing.categories import OneHot
+from ssfcm.preprocessing.step import Chain
 
 
 @dataclass(frozen=True)
 class Encoding:
     """What reading has learned from a table, and must repeat for a new one."""
 
-    counts: CountModel | None = None
-    categories: dict[str, list[str]] = field(default_factory=dict)  # each categorical column's levels
-    lowest: float | None = None  # the value that stands for what was not detected
+    values: Chain = field(default_factory=Chain)
+    categories: list[OneHot] = field(default_factory=list)
+
+    @property
+    def level_names(self) -> list[str]:
+        return [name for encoder in self.categories for name in encoder.feature_names()]
 
 
 @dataclass(frozen=True)
@@ -42,16 +46,24 @@ class UserTable:
     encoding: Encoding = field(default_factory=Encoding)
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain
     warnings: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)  # sentences for the methods paragraph, on what no option shows
+    sentences: list[str] = field(default_factory=list)  # what was done to it, in order, for the methods paragraph
 
     def title(self, feature: str) -> str:
         return self.feature_titles.get(feature, feature)
 
-    def without_rows(self, drops: NDArray[np.bool_], reason: str) -> Self:
+    def record(self, sentence: str, hint: str = "") -> None:
+        """Say what a step did, if anything. Only the note has the `hint`."""
+        if sentence:
+            self.sentences.append(sentence)
+            self.notes.append(f"{sentence} {hint}".strip())
+
+    def without_rows(self, drops: NDArray[np.bool_], reason: str, hint: str = "") -> Self:
         """The other rows, with a note on these."""
         if not drops.any():
             return self
         names = [self.ids[row] for row in np.flatnonzero(drops).tolist()]
+        self.sentences.append(f"Rows where {reason} ({len(names):,}) were excluded.")
+        reason += f" ({hint})" if hint else ""
         self.notes.append(f"Dropped {counted(len(names), 'row')} where {reason}: {listing(names)}.")
         if drops.all():
             raise InputError(f"No row of the table is left. {' '.join(self.notes[-2:])}")

@@ -1,8 +1,10 @@
 """What a metric does to the rows: Lai et al.'s sums of squared distances, and principal components to look at."""
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.moments import means_and_spreads
 
 SUMS = ("same_before", "different_before", "same_after", "different_after")  # before and after a metric
 
@@ -19,8 +21,10 @@ def _pair_sum(X: Matrix) -> float:
 
 def principal_components(X: Matrix, n_components: int = 3) -> tuple[Matrix, Matrix]:
     """Coordinates on the leading components, and each one's share of the variance. Those past the rank are zero."""
-    left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
-    singular = np.where(singular > 1e-10 * singular[0], singular / (singular[0] or 1), 0)
-    missing = max(n_components - len(singular), 0)
-    coordinates = np.pad((left * singular)[:, :n_components], ((0, 0), (0, missing)))
-    return coordinates, np.pad(singular**2 / (np.square(singular).sum() or 1), (0, missing))[:n_components]
+    centred = np.nan_to_num(X - means_and_spreads(X)[0])
+    centred /= np.abs(centred).max() or 1
+    left, lengths, _ = randomized_svd(centred, min(n_components, *X.shape), random_state=0)
+    lengths = np.where(lengths > 1e-10 * lengths[0], lengths, 0)
+    absent = n_components - len(lengths)
+    shares = lengths**2 / max(np.vdot(centred, centred), lengths @ lengths, 1)
+    return np.pad(left * lengths, ((0, 0), (0, absent))), np.pad(shares, (0, absent))

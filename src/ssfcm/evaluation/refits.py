@@ -4,17 +4,18 @@ import warnings
 from dataclasses import dataclass, replace
 
 from ssfcm.arrays import Matrix
-from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.methods.estimators import keeps_form
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.problem import Batch, Problem
 from ssfcm.moments import Table
+from ssfcm.preprocessing.columns import column_steps
+from ssfcm.preprocessing.step import Chain
 
 
 @dataclass(frozen=True)
 class Refit:
-    preparation: ColumnPreparation
+    preparation: Chain
     fit: FittedMethod
 
     def memberships(self, X: Table, batch: Batch) -> Matrix:
@@ -30,11 +31,12 @@ class Recipe:
     top_features: int | None = None
     scales_columns: bool = False
 
-    def preparation(self, X: Table) -> ColumnPreparation:
-        return ColumnPreparation(self.top_features, self.scales_columns, keeps_form(self.method)).fit(X)
+    def preparation(self) -> Chain:
+        return column_steps(self.top_features, self.scales_columns, keeps_form(self.method))
 
     def fit(self, problem: Problem) -> Refit:
         """`problem.X` is unprepared."""
-        preparation = self.preparation(problem.X)
+        preparation = self.preparation()
+        X = preparation.fit_transform(problem.X)
         with warnings.catch_warnings(action="ignore"):  # the fit to all rows has given them already
-            return Refit(preparation, fit_method(self.method, replace(problem, X=preparation.transform(problem.X))))
+            return Refit(preparation, fit_method(self.method, replace(problem, X=X)))

@@ -1,35 +1,16 @@
 """Any fitted clusterer behind one interface: a column of memberships for each cluster."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.config.base import Scaling
-from ssfcm.methods.estimators import taken_by
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.methods.estimators import import_class, taken_by
 from ssfcm.methods.problem import Batch, part
-
-
-class ColumnScale(NamedTuple):
-    centre: Vector
-    spread: Vector
-
-    def apply(self, X: Matrix) -> Matrix:
-        return (X - self.centre) / self.spread
-
-
-def fit_scale(X: Matrix, scaling: Scaling) -> ColumnScale | None:
-    if scaling == "standard":
-        standard = StandardScaler().fit(X)
-        return ColumnScale(standard.mean_, standard.scale_)
-    if scaling == "minmax":
-        minmax = MinMaxScaler().fit(X)
-        return ColumnScale(minmax.data_min_, 1 / minmax.scale_)
-    return None
+from ssfcm.registry import CLUSTERERS
 
 
 @dataclass(frozen=True)
@@ -94,6 +75,15 @@ class Clusters:
 
     def _crisp(self, numbers: Indices) -> Matrix:
         return (numbers[:, None] == np.arange(len(self.ids))).astype(float)
+
+
+def restored_clusterer(name: str, attributes: dict[str, Any]) -> Any:
+    """A built-in clusterer with the attributes that a fit gave it."""
+    if np.isnan(attributes.get("cluster_centers_", 0)).any():
+        raise ValueError("its centres hold NaN")
+    estimator = import_class(CLUSTERERS[name])()
+    vars(estimator).update(attributes)
+    return estimator
 
 
 def finite(values: Any, what: str) -> Matrix:

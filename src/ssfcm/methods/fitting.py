@@ -8,12 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.methods.clusters import Clusters, ColumnScale, finite, fit_scale
+from ssfcm.methods.clusters import Clusters, finite
 from ssfcm.methods.estimators import build_estimator, count_parameter, fit_with, grows_from_classes, import_class
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import Candidate, best_candidate
+from ssfcm.preprocessing.columns import ColumnScale, fit_scale
 from ssfcm.registry import SHRUNK_METRIC
 from ssfcm.side_information import UNLABELLED
 
@@ -59,7 +60,7 @@ class FittedMethod:
     def see(self, X: Matrix) -> Matrix:
         """New rows as the clusterer sees them."""
         X = X if self.metric is None else self.metric.transform(X)
-        return X if self.scale is None else self.scale.apply(X)
+        return X if self.scale is None else self.scale.transform(X)
 
 
 def fit_method(method: Method, problem: Problem) -> FittedMethod:
@@ -74,7 +75,7 @@ def fit_method(method: Method, problem: Problem) -> FittedMethod:
     step = candidate.method.clusterer
     scale = fit_scale(seen, step.scaling)
     if scale is not None:
-        seen = scale.apply(seen)
+        seen = scale.transform(seen)
     clusterer = _fit_step(_build_clusterer(step, problem), step, replace(problem, X=seen))
     choice = " ".join(filter(None, [choice, getattr(clusterer, "choice_", "")]))
     clusters = Clusters.of(clusterer, seen)

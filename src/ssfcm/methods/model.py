@@ -2,29 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from ssfcm.arrays import Matrix, Vector
 from ssfcm.config.table import TableSettings
-from ssfcm.data.preparation import ColumnPreparation
 from ssfcm.data.user_table import Encoding, UserTable
-from ssfcm.diagnostics.typicality import outlier_limits
-from ssfcm.methods.clusters import Clusters, ColumnScale
+from ssfcm.diagnostics.typicality import Typicality
+from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch
-from ssfcm.methods.summaries import distance_to_nearest, weighted_centres
-from ssfcm.moments import Table
+from ssfcm.moments import Table, weighted_means
+from ssfcm.preprocessing.columns import ColumnScale, MostVariable
+from ssfcm.preprocessing.step import Chain
 
 # `where` is not among them: it chose the rows to learn from, and new rows need not have its column.
 STORED_OPTIONS = (
-    *("transpose", "id_column", "missing_words", "floor", "ceiling", "log", "log_offset"),
-    *("repeated_ids", "missing", "min_range", "scale", "top_features", "batch_column"),
-    *("program", "layer"),
+    *("transpose", "id_column", "missing_words", "program", "layer"),
+    *("repeated_ids", "missing", "min_range", "scale", "batch_column"),
 )
-_LEVELS = np.linspace(0, 1, 101)
 
 
 class Placement(NamedTuple):
@@ -32,7 +31,7 @@ class Placement(NamedTuple):
 
     memberships: Matrix
     outliers: NDArray[np.bool_]
-    typicality: Vector  # NaN from a model of format 1, which lacks what it needs
+    typicality: Vector  # NaN if the model cannot say
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Model:
     options: Mapping[str, object]  # how to read and prepare a new table: the values of STORED_OPTIONS
     sources: Mapping[str, str]  # each column to read, and the feature that it goes into
     encoding: Encoding
-    preparation: ColumnPreparation
+    preparation: Chain
     components: Any  # the learner's linear map, or None
     scale: ColumnScale | None
     clusters: Clusters
@@ -49,16 +48,20 @@ class Model:
     named_by_class: bool
     # For a clusterer that does not judge outliers and typicality itself:
     centres: Matrix  # as the clusterer sees the rows
-    outlier_limit: float
-    distance_quantiles: Vector  # of the fitted rows, to their nearest centre
+    typicality: Typicality  # of the distance to the nearest of them
     nonlinear_learner: str | None = None  # the class of a learner that `components` cannot stand for
+
+    @property
+    def selection(self) -> MostVariable:
+        """The first step of `preparation`, which knows the features that are used and their usual values."""
+        return cast(MostVariable, self.preparation.steps[0])
 
     def see(self, X: Table) -> Table:
         """Rows as `read_user_table` gives them, as the clusterer sees them."""
         seen = self.preparation.transform(X)
         if self.components is not None:
             seen = seen @ self.components.T
-        return seen if self.scale is None else self.scale.apply(seen)
+        return seen if self.scale is None else self.scale.transform(seen)
 
     def place(self, seen: Table, batch: Batch = None) -> Placement:
         clusters = self.clusters
@@ -69,10 +72,8 @@ class Model:
             if hasattr(clusters.estimator, "predict_typicality"):
                 typicality = clusters.ask("predict_typicality", seen, batch)
         else:
-            distances = distance_to_nearest(seen, self.centres)
-            outliers = distances > self.outlier_limit
-            if len(self.distance_quantiles):
-                typicality = 1 - np.interp(distances, self.distance_quantiles, _LEVELS)
+            distances = _distance_to_nearest(seen, self.centres)
+            outliers, typicality = self.typicality.outliers(distances), self.typicality.levels(distances)
         return Placement(clusters.memberships(seen, batch), outliers, typicality)
 
     def nearest_classes(self, memberships: Matrix) -> list[str]:
@@ -87,7 +88,7 @@ class Model:
 def model_of(
     fit: FittedMethod,
     X: Table,
-    preparation: ColumnPreparation,
+    preparation: Chain,
     options: TableSettings,
     table: UserTable,
     cluster_names: list[str],
@@ -98,11 +99,10 @@ def model_of(
     if fit.metric is not None:
         components = fit.metric.linear_map(X, fit.metric.transform(X))
         nonlinear_learner = type(fit.metric.learner).__name__ if components is None else None
-    centres, limit, quantiles = np.empty((0, 0)), np.inf, np.empty(0)
+    centres, typicality = np.empty((0, 0)), Typicality(np.empty(0), np.inf)
     if not hasattr(fit.clusters.estimator, "predict_outliers"):
         centres = weighted_centres(fit.seen, fit)
-        distances = distance_to_nearest(fit.seen, centres)
-        limit, quantiles = float(outlier_limits(distances)), np.quantile(distances, _LEVELS)
+        typicality = Typicality.of(_distance_to_nearest(fit.seen, centres))
     return Model(
         options={name: getattr(options, name) for name in STORED_OPTIONS},
         sources=table.sources,
@@ -115,7 +115,15 @@ def model_of(
         cluster_classes=[classes[code] if code >= 0 else "" for code in fit.cluster_classes],
         named_by_class=fit.grown_from_classes,
         centres=centres,
-        outlier_limit=limit,
-        distance_quantiles=quantiles,
+        typicality=typicality,
         nonlinear_learner=nonlinear_learner,
     )
+
+
+def weighted_centres(X: Table, fit: FittedMethod) -> Matrix:
+    """Each cluster's mean of the known values, weighted by membership to the power of the fuzzifier."""
+    return weighted_means(X, fit.memberships ** getattr(fit.clusters.estimator, "m_", 2))
+
+
+def _distance_to_nearest(seen: Matrix, centres: Matrix) -> Vector:
+    return np.nanmin(cdist(seen, centres), axis=1)

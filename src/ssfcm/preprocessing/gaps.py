@@ -23,6 +23,7 @@ class GapFiller(Step):
     The model is of standardised columns. It is fitted to a complete table too, since new rows may have gaps.
     """
 
+    topic = "the filling of gaps"
     centres: Vector = unfitted()
     spreads: Vector = unfitted()
     loadings: Matrix = unfitted()  # (axes, d), in units of the noise

@@ -1,7 +1,7 @@
 """What all steps of preparation share, and a chain of them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ class Step:
 
     `about` holds what else is known of the rows, such as their `batch`. A step takes from it what it needs.
     """
+
+    topic: ClassVar[str] = ""  # what a methods section calls it, if it estimates anything across rows
 
     def fit(self, X: Table, **about: Any) -> Self:
         return self

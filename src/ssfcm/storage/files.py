@@ -49,6 +49,11 @@ def write_archive(path: str | Path, kind: str, version: int, facts: Any, arrays:
 
 def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[str, NDArray[Any]]]:
     """The facts and arrays of `write_archive`, each checked against its CRC. `version` is the newest that we read."""
+    return read_versioned(path, kind, version)[1:]
+
+
+def read_versioned(path: str | Path, kind: str, version: int) -> tuple[int, Any, dict[str, NDArray[Any]]]:
+    """The same, after the file's own format version."""
     with open(path, "rb") as file:
         try:
             with ZipFile(file) as members:
@@ -68,4 +73,4 @@ def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[s
         raise InputError(
             f"{path} has format version {found_version}, and this ssfcm reads up to {version}. Upgrade ssfcm."
         )
-    return facts, arrays
+    return found_version, facts, arrays

@@ -13,7 +13,7 @@ from ssfcm import GuidedFCM
 from ssfcm.clustering.guided import calibration, parts, sample
 from ssfcm.clustering.guided.geometry import one_hot
 from ssfcm.errors import InputError
-from ssfcm.methods.model_file import _attributes
+from ssfcm.pipeline.analysis.model_file import _attributes
 from ssfcm.storage.files import read_archive, write_archive
 from tests.clustering.guided.tables import first_labels
 

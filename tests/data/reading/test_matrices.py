@@ -8,11 +8,11 @@ import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
+from ssfcm import moments
 from ssfcm.config.table import TableSettings
-from ssfcm.data.preparation import ColumnPreparation
-from ssfcm.data.reading import limits
 from ssfcm.data.table import read_user_table
 from ssfcm.errors import InputError
+from ssfcm.preprocessing.columns import column_steps
 
 COUNTS = np.array([[10, 0, 10], [0, 30, 10], [5, 5, 0], [0, 0, 20]])
 CELLS, GENES = ["c1", "c2", "c3", "c4"], ["E1", "E2", "E3"]
@@ -67,8 +67,8 @@ def test_layers_of_an_h5ad_file(tmp_path):
 
 
 def test_a_large_sparse_table_is_not_made_dense(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CELLS", 10)
+    monkeypatch.setattr(moments, "MAX_CELLS", 10)
     X = sparse.csr_array(COUNTS)
     with pytest.raises(InputError, match="--top-features"):
-        ColumnPreparation().fit(X).transform(X)
-    assert ColumnPreparation(top_features=2).fit(X).transform(X).shape == (4, 2)
+        column_steps().fit(X).transform(X)
+    assert column_steps(top_features=2).fit(X).transform(X).shape == (4, 2)

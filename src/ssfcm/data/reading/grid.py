@@ -35,6 +35,7 @@ class Grid:
     has_index: bool = False  # whether the format says that the first column names the rows
     numbers: Vector = field(default_factory=lambda: np.empty(0))
     notes: list[str] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)  # for the methods paragraph
 
     def text(self, places: Indices) -> list[str]:
         cells = self.texts.take(np.maximum(places, ABSENT)).to_pylist()

@@ -11,6 +11,7 @@ from ssfcm.arrays import Indices
 from ssfcm.config.table import FileSettings
 from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.names import ColumnFinder, NameIndex, folded, suggests_id, suggests_label
+from ssfcm.data.reading.programs import id_index
 from ssfcm.errors import InputError, listing
 
 _MUST = re.compile(r"must([-_ ]?link)?|ml")
@@ -48,7 +49,7 @@ def _is_remark(cells: list[str], names: NameIndex) -> bool:
 
 def read_keyed(path: str, names: Sequence[str], value_column: str | None, notes: list[str]) -> list[tuple[str, str]]:
     """The name and the label in each line."""
-    headings, body, key = read_columns(path, NameIndex(names), names, notes)
+    headings, body, key = read_columns(path, id_index(names), names, notes)
     value = _label_column(path, headings, body, key, value_column)
     return [(cells[key], cells[value]) for cells in body if cells[key]]
 
@@ -135,7 +136,7 @@ def _label_column(path: str, headings: list[str], body: list[list[str]], key: in
 
 def read_pairs(path: str, ids: Sequence[str], notes: list[str]) -> tuple[Indices, Indices]:
     """The must-link and cannot-link pairs as row numbers. Pairs that cannot be used are named in `notes`."""
-    index = NameIndex(ids)
+    index = id_index(ids)
     records = _records(path, index, notes)
     kinds = [[_pair_kind(cell) for cell in cells] for _, cells in records]
     votes = Counter(column for row in kinds for column, kind in enumerate(row) if kind)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import MISSING_WORDS
 from ssfcm.data.reading.keyed import read_keyed
-from ssfcm.data.reading.names import NameIndex, folded
+from ssfcm.data.reading.names import folded
+from ssfcm.data.reading.programs import id_index
 from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
 from ssfcm.errors import Caution, InputError, listing
 
@@ -59,7 +60,7 @@ def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: li
     if suffix == ".cls":
         return tidy_labels(_read_cls(path, len(ids), notes), options, notes)
     entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, notes)
-    index = NameIndex(ids)
+    index = id_index(ids)
     claims: list[set[str]] = [set() for _ in ids]
     tidied = tidy_labels([label for _, label in entries], options, notes)
     for (name, _), label in zip(entries, tidied, strict=True):

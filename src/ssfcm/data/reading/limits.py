@@ -1,13 +1,9 @@
 """How large a file may be."""
 
-from scipy import sparse
-
-from ssfcm.arrays import Matrix
 from ssfcm.errors import InputError
-from ssfcm.moments import Table, dense
+from ssfcm.moments import MAX_CELLS
 
 MAX_BYTES = 2**30
-MAX_CELLS = 100_000_000
 MAX_ENTRIES = 500_000_000  # that a sparse matrix stores
 
 
@@ -17,15 +13,6 @@ def check_entries(source: str, n_entries: int) -> None:
             f"{source} holds {n_entries:,} values other than 0, over the limit of {MAX_ENTRIES:,}. "
             "Save only the cells and genes that you need."
         )
-
-
-def as_dense(X: Table, needed_by: str, fix: str = "Leave that out, or choose fewer genes with --columns") -> Matrix:
-    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MAX_CELLS:
-        raise InputError(
-            f"{needed_by} needs a dense table, and {X.shape[0]:,} rows by {X.shape[1]:,} features are over the limit "
-            f"of {MAX_CELLS:,} cells. {fix}."
-        )
-    return dense(X)
 
 
 def check_bytes(source: str, n_bytes: int) -> None:

@@ -14,13 +14,12 @@ from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT, block
 from ssfcm.data.reading.layout import find_table
-from ssfcm.data.reading.limits import as_dense
 from ssfcm.data.reading.names import NameIndex, repeated
 from ssfcm.data.reading.programs import Program, columns_matching, recognised, without_other_rows
 from ssfcm.data.reading.roles import code_columns, find_id_column, numeric_columns
 from ssfcm.data.reading.sheets import Sheet, read_sheet
 from ssfcm.errors import Caution, InputError, listing
-from ssfcm.moments import Table
+from ssfcm.moments import Table, as_dense
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 _IDENTIFYING = re.compile(

@@ -72,12 +72,16 @@ def made_unique(names: Sequence[str]) -> list[str]:
 class NameIndex:
     """Finds a name as typed or, failing that, in the one other spelling that differs only in case or spaces."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], aliases: Iterable[str] = ()) -> None:
+        """`aliases` are other spellings of the names, in their order."""
         self._exact: dict[str, list[int]] = defaultdict(list)
         self._spellings: dict[str, set[str]] = defaultdict(set)
         for number, name in enumerate(names):
             self._exact[name].append(number)
             self._spellings[folded(name)].add(name)
+        for name, alias in zip(names, aliases, strict=False):
+            if alias != name:
+                self._spellings[folded(alias)].add(name)
 
     def find(self, name: str) -> list[int]:
         if name in self._exact:

@@ -1,6 +1,7 @@
 """The conventions of the programs that write tables: which columns and rows of theirs are no measurements."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -10,6 +11,7 @@ import numpy as np
 from ssfcm.data.reading.cells import TEXT, matches
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT
+from ssfcm.data.reading.names import NameIndex
 from ssfcm.errors import Caution, InputError, listing
 
 
@@ -25,9 +27,19 @@ class Program:
     flags: str = ""  # a + in one of these marks a row to drop
     other_rows: str = ""  # a regular expression for the ids of such rows; without `marks`, these show the program
     values: Literal["counts", "intensities", ""] = ""  # an intensity of 0 was not detected
+    in_plexes: bool = False  # whether samples were measured together, as with TMT
     caution: str = ""
 
 
+_MAXQUANT = Program(
+    "MaxQuant",
+    marks="protein ids|peptide*",
+    ids="protein ids",
+    samples="lfq intensity *|reporter intensity corrected *|intensity *",
+    flags="reverse|potential contaminant|contaminant|only identified by site",
+    other_rows="(REV|CON)__",
+    values="intensities",
+)
 PROGRAMS = (
     Program(
         "featureCounts",
@@ -47,15 +59,8 @@ PROGRAMS = (
     ),
     Program("edgeR", marks="logfc|logcpm", annotations="logfc|logcpm|lr|f|pvalue|fdr"),
     Program("limma", marks="logfc|aveexpr", annotations="logfc|aveexpr|t|f|p.value|adj.p.val|b|ci.l|ci.r"),
-    Program(
-        "MaxQuant",
-        marks="protein ids|peptide*",
-        ids="protein ids",
-        samples="lfq intensity *|reporter intensity corrected *|intensity *",
-        flags="reverse|potential contaminant|contaminant|only identified by site",
-        other_rows="(REV|CON)__",
-        values="intensities",
-    ),
+    replace(_MAXQUANT, marks="protein ids|peptide*|reporter intensity corrected *", in_plexes=True),
+    _MAXQUANT,
     Program(
         "DIA-NN",
         marks="protein.group|protein.names",
@@ -83,6 +88,13 @@ def columns_matching(frame: Frame, patterns: str) -> list[list[int]]:
         for pattern in map(_as_words, patterns.split("|"))
     )
     return [columns for columns in found if columns]
+
+
+def id_index(ids: Sequence[str]) -> NameIndex:
+    """Also finds a sample without what a program puts before its name: `s1` for `LFQ intensity s1`."""
+    patterns = (pattern for program in PROGRAMS for pattern in program.samples.split("|") if pattern.endswith(" *"))
+    prefix = re.compile(f"^({'|'.join(pattern[:-1].replace(' ', '[ ._-]+') for pattern in patterns)})", re.IGNORECASE)
+    return NameIndex(ids, [prefix.sub("", name) for name in ids])
 
 
 def _as_words(name: str) -> str:
@@ -136,6 +148,7 @@ def without_other_rows(frame: Frame, program: Program) -> Frame:
     for reason, drops in reasons.items():
         if dropped := [names[row] for row in np.flatnonzero(kept & drops).tolist()]:
             notes.append(f"Dropped {len(dropped):,} row{'s' * (len(dropped) > 1)} {reason}: {listing(dropped, 5)}.")
+            frame.grid.sentences.append(f"Rows {reason} ({len(dropped):,}) were excluded.")
         kept &= ~drops
     if not kept.any():
         raise InputError(f"{frame.grid.source} holds only rows that {program.name} sets apart. Check the file.")

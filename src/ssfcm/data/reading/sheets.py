@@ -9,7 +9,8 @@ import numpy as np
 from ssfcm.data.reading.cells import MISSING_WORDS, rough_value
 from ssfcm.data.reading.keyed import read_columns
 from ssfcm.data.reading.labels import common_spellings
-from ssfcm.data.reading.names import ColumnFinder, NameIndex, folded, made_unique, suggests_label
+from ssfcm.data.reading.names import ColumnFinder, folded, made_unique, suggests_label
+from ssfcm.data.reading.programs import id_index
 from ssfcm.errors import InputError, listing
 
 _REPLICATE = re.compile(r"(.*[\W_])?rep(licate)?s?([\W_].*)?")
@@ -85,7 +86,7 @@ class Sheet:
 
 
 def read_sheet(path: str, samples: Sequence[str], notes: list[str]) -> Sheet:
-    index = NameIndex(samples)
+    index = id_index(samples)
     headings, body, key = read_columns(path, index, samples, notes)
     line_of: dict[int, list[str]] = {}
     for cells in body:

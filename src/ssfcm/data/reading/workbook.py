@@ -9,8 +9,9 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ssfcm.data.reading.grid import Grid, grid_of_rows
-from ssfcm.data.reading.limits import MAX_CELLS, check_bytes, check_cells
+from ssfcm.data.reading.limits import check_bytes, check_cells
 from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.moments import MAX_CELLS
 
 
 def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Grid:

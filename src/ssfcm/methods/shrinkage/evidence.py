@@ -14,10 +14,11 @@ from ssfcm.clustering.fcm import FuzzyCMeans
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.clustering.ssfcm import SemiSupervisedFCM
 from ssfcm.config.base import Scaling
-from ssfcm.methods.clusters import Clusters, fit_scale
+from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.estimators import fit_with, grows_from_classes, pair_arguments, reads_labels
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.shrinkage.metrics import own_copy
+from ssfcm.preprocessing.columns import fit_scale
 from ssfcm.side_information import SideInformation, deal_folds
 
 SOFTNESS = 2.0  # over the root of the number of margins: the share of the mean margin that earns 73% of a point
@@ -188,7 +189,7 @@ class Judge:
 
     def _as_seen(self, points: Matrix) -> Matrix:
         scale = fit_scale(points, self.scaling)
-        return self.size * points if scale is None else scale.apply(points)
+        return self.size * points if scale is None else scale.transform(points)
 
     def _warm_started(self, points: Matrix, start: Matrix | None) -> Any:
         """One run from the plain metric's clusters, in place of several from scratch."""

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ssfcm.diagnostics.stability import CORE_STABILITY, Stability
+from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.evaluation import concerns
 from ssfcm.evaluation.judgement import Judgement, judge
 from ssfcm.evaluation.outcome import Concern
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.evaluation.stability import CORE_STABILITY, Stability, measure_stability
+from ssfcm.evaluation.stability import measure_stability
 from ssfcm.evaluation.structure import find_structure
 from ssfcm.interpretation.associations import associations
-from ssfcm.methods.summaries import ambiguous_rows
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.progress import announce, progress_bar
 from ssfcm.registry import CLUSTERERS

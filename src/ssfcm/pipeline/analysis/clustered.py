@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -12,16 +13,16 @@ from ssfcm.data.groups import group_numbers
 from ssfcm.data.table import UserTable, held_out_groups
 from ssfcm.errors import InputError, listing
 from ssfcm.evaluation.refits import Recipe
-from ssfcm.methods import summaries
 from ssfcm.methods.checking import check_side_is_usable
 from ssfcm.methods.cluster_number import CountedFit, fit_with_count
 from ssfcm.methods.estimators import import_class, taken_by
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.method import Method
-from ssfcm.methods.model import Model, Placement, model_of
+from ssfcm.methods.model import Model, Placement, model_of, weighted_centres
 from ssfcm.methods.problem import Problem
 from ssfcm.moments import Table, dense, means_and_spreads
 from ssfcm.pipeline.analysis.progress import announce, say
+from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.side_information import ContradictionWarning, SideInformation, cluster_names
 
@@ -53,7 +54,7 @@ class Clustered:
     @cached_property
     def features(self) -> list[str]:
         """The names of the columns of X."""
-        return [self.table.feature_names[column] for column in self.model.preparation.kept_]
+        return [self.table.feature_names[column] for column in self.model.selection.kept]
 
     @cached_property
     def clusters(self) -> Indices:
@@ -65,7 +66,13 @@ class Clustered:
 
     @cached_property
     def feature_weights(self) -> Vector:
-        return summaries.feature_weights(self.X, self.fit)
+        """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
+        if self.fit.metric is None and np.ndim(own := getattr(self.fit.clusters.estimator, "feature_weights_", 0)) == 1:
+            return np.asarray(own)
+        means, spreads = means_and_spreads(self.X)
+        between = self.fit.memberships.mean(axis=0) @ np.nan_to_num(weighted_centres(self.X, self.fit) - means) ** 2
+        shares = np.divide(between, spreads**2, out=np.zeros(len(means)), where=spreads > 0)
+        return shares / (shares.sum() or 1)
 
 
 def cluster_table(
@@ -73,12 +80,12 @@ def cluster_table(
 ) -> Clustered:
     """Prepare the table and fit the method, and tell the user of all that is noticed on the way."""
     recipe = Recipe(method, options.top_features, options.scales_columns)
-    preparation = recipe.preparation(table.X)
-    X = preparation.transform(table.X)
+    preparation = recipe.preparation()
+    X = preparation.fit_transform(table.X)
     groups, of_replicates = held_out_groups(table, options) if side.informed.any() else (table.groups, [])
     batch = None if table.batches is None else np.array(table.batches)
     problem = Problem(table.X, side, options.clusters, options.seed, groups=group_numbers(groups), batch=batch)
-    notes = table.notes + _column_notes(table, preparation.kept_, X, options)
+    notes = table.notes + preparation.sentences + _column_notes(table, cast(MostVariable, preparation.steps[0]).kept, X)
     cautions = cautions + of_replicates + _early_warnings(problem, method, options)
     say([*notes, *(f"Warning: {caution}" for caution in cautions)])
     _check_enough_rows(X, side, options)
@@ -97,12 +104,8 @@ def cluster_table(
     return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised)
 
 
-def _column_notes(table: UserTable, kept: Indices, X: Table, options: AnalysisSettings) -> list[str]:
+def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:
     notes, names = [], np.array(table.feature_names, dtype=object)[kept]
-    if len(kept) < len(table.feature_names):
-        notes.append(f"Kept the {len(kept):,} most variable of {len(table.feature_names):,} features.")
-    if options.scales_columns:
-        notes.append("Scaled each feature to mean 0 and standard deviation 1.")
     if len(constant := names[means_and_spreads(X)[1] == 0]):
         notes.append(f"The same in every row, and so of no use: {listing(constant)}.")
     if isinstance(table.X, np.ndarray) and len(patchy := names[np.isnan(table.X).mean(axis=0)[kept] > 0.5]):

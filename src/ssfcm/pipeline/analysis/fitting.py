@@ -6,12 +6,12 @@ from pathlib import Path
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.errors import InputError
 from ssfcm.methods.method import Method
-from ssfcm.methods.model_file import write_model
 from ssfcm.pipeline.analysis.assessing import assess
 from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.gene_sets import read_gene_sets
 from ssfcm.pipeline.analysis.inputs import read_inputs
 from ssfcm.pipeline.analysis.interpreting import interpret
+from ssfcm.pipeline.analysis.model_file import write_model
 from ssfcm.pipeline.analysis.progress import announce
 from ssfcm.pipeline.analysis.results import result_tables
 from ssfcm.pipeline.analysis.tables import write_csv

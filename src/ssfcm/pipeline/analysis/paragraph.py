@@ -4,11 +4,12 @@ from importlib.metadata import version
 from platform import python_version
 
 from ssfcm import __version__
-from ssfcm.evaluation import stability
+from ssfcm.diagnostics import stability
 from ssfcm.interpretation.markers import LEAST_EFFECT
 from ssfcm.methods.method import Step, spelt_out
 from ssfcm.pipeline.analysis.assessing import Assessment
 from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.preprocessing.step import Chain
 
 _METHODS = {
     "GuidedFCM": "GuidedFCM, a fuzzy c-means in a metric learned from the data and any side information",
@@ -26,32 +27,13 @@ def methods_paragraph(result: Clustered, assessment: Assessment) -> str:
     sentences = [
         f"We clustered {len(result.table.ids):,} rows on {len(result.features):,} features with ssfcm {__version__} "
         f"(Python {python_version()}, {libraries}; seed {result.options.seed}).",
-        *_preparation(result),
+        *result.table.sentences,
+        *result.model.preparation.sentences,
         *_clustering(result),
         *_verdict(result, assessment),
         *_interpretation(result, assessment),
     ]
     return " ".join(sentences)
-
-
-def _preparation(result: Clustered) -> list[str]:
-    options, table = result.options, result.table
-    offset = f" after adding {options.log_offset:g}" if options.log_offset else ""
-    steps = [
-        (options.where, f"Rows were selected by {' and '.join(options.where)}."),
-        *((True, step) for step in table.steps),
-        (options.floor is not None, f"Values below {options.floor or 0:g} were raised to that floor."),
-        (options.ceiling is not None, f"Values above {options.ceiling or 0:g} were lowered to that ceiling."),
-        (options.log, f"Logarithms were taken to base {options.log}{offset}."),
-        (len(set(table.sources.values())) < len(table.sources), "Replicate columns were averaged."),
-        (options.min_range, f"Rows with a range below {options.min_range or 0:g} were dropped."),
-        (table.dropped, f"In all, {len(table.dropped):,} rows were excluded."),
-        (options.scales_rows, "Each row was scaled to mean 0 and standard deviation 1."),
-        (len(result.model.preparation.loadings_), "Gaps were filled by probabilistic principal component analysis."),
-        (len(result.features) < len(table.feature_names), "The features with the largest variance were kept."),
-        (options.scales_columns, "Each feature was scaled to mean 0 and standard deviation 1."),
-    ]
-    return [sentence for applies, sentence in steps if applies]
 
 
 def _described(step: Step) -> str:
@@ -68,10 +50,12 @@ def _clustering(result: Clustered) -> list[str]:
         [f"{len(side.must_link):,} must-links and {len(side.cannot_link):,} cannot-links"] if side.has_pairs else []
     )
     sentences = [f"The metric was learned by {_described(method.learner)}."] if method.learner else []
+    sentences += [result.fit.scale.sentence] if result.fit.scale else []
     sentences.append(f"The clusterer was {_described(method.clusterer)}.")
     sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
     if result.corrects_batches:
-        sentences.append(f"A shift for each batch ({result.options.batch_column}) was estimated and removed.")
+        sentences.append(f"It was also given each row's batch ({result.options.batch_column}).")
+    sentences += getattr(result.fit.clusters.estimator, "preparation_sentences_", [])
     sentences += filter(None, [result.fit.choice, result.counted.reason])
     return [*sentences, f"The result has {len(result.names)} cluster{'s' * (len(result.names) > 1)}."]
 
@@ -80,11 +64,24 @@ def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
     if not assessment.judgement.comparisons:
         return []
     unit = "rows" if result.problem.groups is None else "whole groups of rows"
+    refitted = _in_words(["the method's whole fit", *_topics(result.model.preparation)])
+    once = _in_words(_topics(result.table.encoding.values))
     return [
         f"The side information was assessed by {result.options.folds}-fold cross-validation, in which {unit} were left "
-        "out of every fitted step. The baseline was the same clusterer without side information, on the better of the "
-        "measured and the standardised scale, and the test was a one-sided sign-flip test at the 5% level."
+        f"out of {refitted}.",
+        *([f"All rows, but no labels, went into {once}."] if once else []),
+        "The baseline was the same clusterer without side information, on the better of the measured and the "
+        "standardised scale, and the test was a one-sided sign-flip test at the 5% level.",
     ]
+
+
+def _in_words(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _topics(steps: Chain) -> list[str]:
+    """The steps that estimated something across rows, and used it."""
+    return [step.topic for step in steps.steps if step.topic and step.sentence]
 
 
 def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:

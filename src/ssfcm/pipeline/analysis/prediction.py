@@ -8,14 +8,16 @@ import numpy as np
 from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.names import folded, natural_order
-from ssfcm.data.table import UserTable, read_user_table
+from ssfcm.data.table import UserTable, read_new_table
 from ssfcm.errors import listing
 from ssfcm.methods.model import Model, Placement
-from ssfcm.methods.model_file import read_model
 from ssfcm.methods.naming import match_clusters
 from ssfcm.moments import means_and_spreads
+from ssfcm.pipeline.analysis.model_file import read_model
 from ssfcm.pipeline.analysis.progress import aligned, say
 from ssfcm.pipeline.analysis.tables import membership_columns, write_csv
+from ssfcm.preprocessing.columns import ColumnScale
+from ssfcm.preprocessing.values import Log
 from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
 
 _FAR = 3  # standard deviations, or a factor on them
@@ -27,7 +29,7 @@ def predict_table(model_path: str | Path, options: TableSettings, destination: P
     model = read_model(model_path)
     given = options.model_dump(exclude_unset=True)
     stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
-    table = read_user_table(TableSettings.parse({**stored, **given}), model.sources, model.encoding)
+    table = read_new_table(TableSettings.parse({**stored, **given}), model.sources, model.encoding)
     say(table.notes)
     placed = model.place(model.see(table.X), None if table.batches is None else np.array(table.batches))
     write_csv(destination, membership_columns(table, model, placed, []))
@@ -47,13 +49,15 @@ def _absence(model: Model, table: UserTable) -> list[str]:
     """How much the features that the table lacks mattered."""
     if not table.absent:
         return []
-    preparation, lacking = model.preparation, set(table.absent)
+    selection, lacking = model.selection, set(table.absent)
     present = {feature for column, feature in model.sources.items() if column not in lacking}
-    is_absent = np.array([table.feature_names[column] not in present for column in preparation.kept_])
+    is_absent = np.array([table.feature_names[column] not in present for column in selection.kept])
     weights = getattr(model.clusters.estimator, "feature_weights_", np.empty(0))
     if model.components is not None or np.shape(weights) != is_absent.shape:
         stretch = 1 if model.components is None else (model.components**2).sum(axis=0)
-        weights = stretch * (np.where(preparation.scatter_.any(), preparation.scatter_, 1) / preparation.spread_) ** 2
+        scale = model.preparation.find(ColumnScale)
+        spreads = np.where(selection.spreads.any(), selection.spreads, 1) / (scale.spread if scale else 1)
+        weights = stretch * spreads**2
     share = np.sum(weights, where=is_absent) / (np.sum(weights) or 1)
     return [
         f"{len(lacking):,} of the model's {len(model.sources):,} features are absent, and were taken as gaps: "
@@ -63,20 +67,20 @@ def _absence(model: Model, table: UserTable) -> list[str]:
 
 def _warnings(model: Model, table: UserTable, placed: Placement) -> list[str]:
     found = [*table.warnings, *_absence(model, table)]
-    preparation = model.preparation
-    means, spreads = (values[preparation.kept_] for values in means_and_spreads(table.X))
-    # A model of format 1 lacks its own spreads, and then the new table's must serve.
-    scatter = preparation.scatter_ if preparation.scatter_.any() else spreads
+    selection = model.selection
+    means, spreads = (values[selection.kept] for values in means_and_spreads(table.X))
+    scatter = selection.spreads if selection.spreads.any() else spreads  # a model need not know its own
     varies = (scatter > 0) & ((spreads > 0) | (means != 0))
     if varies.any() and len(table.ids) >= _FEWEST_ROWS:
-        shift = np.median(np.abs(means - preparation.fill_)[varies] / scatter[varies])
+        shift = np.median(np.abs(means - selection.centres)[varies] / scatter[varies])
         stretch = np.median(spreads[varies] / scatter[varies])
         is_changed = shift > _FAR or (shift > 1 and not 1 / _FAR < stretch < _FAR)
         if is_changed and np.mean(placed.outliers) > 0.5:
-            cause = "The model takes logarithms itself: was this table logged already? " if model.options["log"] else ""
+            takes_logs = model.encoding.values.find(Log)
+            cause = "The model takes logarithms itself: was this table logged already? " if takes_logs else ""
             found.append(
                 f"The whole table is on another scale than the model's: as prepared, a typical feature is at "
-                f"{np.median(means):.3g} here, and was at {np.median(preparation.fill_):.3g}. {cause}"
+                f"{np.median(means):.3g} here, and was at {np.median(selection.centres):.3g}. {cause}"
                 "Give it in the units of the table that was fitted; until then these memberships mean little."
             )
     if placed.outliers.mean() > 0.5:

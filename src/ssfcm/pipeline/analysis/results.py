@@ -2,24 +2,27 @@
 
 import numpy as np
 
-from ssfcm.data.row_steps import unlogged
 from ssfcm.evaluation.concerns import unmet_pairs
-from ssfcm.methods import summaries
+from ssfcm.methods.model import weighted_centres
 from ssfcm.pipeline.analysis import tables
 from ssfcm.pipeline.analysis.assessing import Assessment
 from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.diagnosis import doubtful_rows, mixture_shares, rows_to_label
 from ssfcm.pipeline.analysis.interpreting import Meaning
 from ssfcm.pipeline.analysis.tables import Columns
+from ssfcm.preprocessing.values import Log
 
 
 def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -> dict[str, Columns]:
     """The columns of each CSV file, by its name."""
-    table, names, fit, side = result.table, result.names, result.fit, result.problem.side
-    by_distance, kept = result.placement.memberships, result.model.preparation.kept_
-    centres = unlogged(summaries.weighted_centres(table.unscaled, fit)[:, kept], result.options)
+    table, names, fit = result.table, result.names, result.fit
+    by_distance, kept = result.placement.memberships, result.model.selection.kept
+    centres = weighted_centres(table.unscaled, fit)[:, kept]
+    if log := table.encoding.values.find(Log):
+        centres = log.inverse(centres)
     placed = result.placement._replace(memberships=fit.memberships)
     trust: Columns = [("stability", assessment.stability.of_rows.tolist()), ("core", assessment.core)]
-    mixtures = summaries.mixture_shares(fit, result.problem.batch)
+    mixtures = mixture_shares(result)
     return {
         "memberships": tables.membership_columns(table, result.model, placed, trust),
         "mixtures": [("id", table.ids), *zip(names, mixtures.T.tolist(), strict=True)],
@@ -29,10 +32,8 @@ def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -
         "markers": _marker_columns(result, meaning),
         "enrichment": list(meaning.enrichment.to_dict("list").items()),
         "associations": list(assessment.associations.to_dict("list").items()),
-        "doubtful_labels": tables.doubtful_columns(
-            table, names, by_distance, summaries.doubtful_rows(fit, by_distance, side)
-        ),
-        "label_next": tables.shortlist_columns(table, names, by_distance, summaries.rows_to_label(fit, side)),
+        "doubtful_labels": tables.doubtful_columns(table, names, by_distance, doubtful_rows(result)),
+        "label_next": tables.shortlist_columns(table, names, by_distance, rows_to_label(result)),
         "unmet_pairs": _unmet_pair_columns(result),
         "changes": tables.change_columns(table, kept),
     }

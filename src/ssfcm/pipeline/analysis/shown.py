@@ -3,11 +3,12 @@
 from typing import TypedDict
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.evaluation.geometry import principal_components
 from ssfcm.interpretation.time_course import TimePoint, time_course
-from ssfcm.methods.summaries import learned_coordinates, weighted_centres
+from ssfcm.methods.model import weighted_centres
+from ssfcm.methods.problem import part
 from ssfcm.moments import Table, dense, means_and_spreads, standardised
 from ssfcm.pipeline.analysis.assessing import Assessment
 from ssfcm.pipeline.analysis.clustered import Clustered
@@ -54,9 +55,9 @@ def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) ->
     measured = dense(result.X[:, columns])
     standard = standardised(measured)
     profiles, unit = _profiles(measured, standard, result)
-    planes = [_principal_plane(_varying_part(result.X[rows]))]
+    planes = [principal_components(_varying_part(result.X[rows]), 2)]
     if not assessment.is_void and (learned := _learned_part(result, rows)) is not None:
-        planes.append(_principal_plane(learned))
+        planes.append(principal_components(learned, 2))
     markers = _leading_markers(meaning, _largest(result.clusters))
     annotations = assessment.associations.query("measure != 'eta of ranks'")["annotation"][:_MOST_ANNOTATIONS]
     return {
@@ -75,7 +76,7 @@ def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) ->
         "row_annotations": {name: [table.annotations[name][row] for row in rows] for name in annotations},
         "map_before": planes[0][0],
         "map_after": planes[1][0] if len(planes) > 1 else np.empty((len(rows), 0)),
-        "map_shares": [shares for _, shares in planes],
+        "map_shares": [shares.tolist() for _, shares in planes],
         "marker_names": [table.title(table.feature_names[column]) for column in markers],
         "marker_values": standardised(table.X[:, markers])[rows].astype(np.float32) if markers else np.empty((0, 0)),
     }
@@ -110,25 +111,19 @@ def _varying_part(X: Table) -> Matrix:
 
 def _learned_part(result: Clustered, rows: Indices) -> Matrix | None:
     """The rows in the learned metric, a block at a time, since a wide sparse table comes out dense."""
-    blocks: list[Matrix] = []
+    fit, blocks = result.fit, list[Matrix]()
+    has_own = hasattr(fit.clusters.estimator, "feature_weights_") and hasattr(fit.clusters.estimator, "transform")
+    if not has_own and fit.metric is None:
+        return None
     for start in range(0, len(rows), _BLOCK_ROWS):
-        block = learned_coordinates(result.fit, rows[start : start + _BLOCK_ROWS], result.problem.batch)
-        if block is None:
-            return None
+        some = rows[start : start + _BLOCK_ROWS]
+        block = fit.seen[some]
+        if has_own:
+            block = fit.clusters.ask("transform", block, part(result.problem.batch, some))
         if not blocks:
             columns = np.argsort(-block.var(axis=0), kind="stable")[:_MOST_MAP_COLUMNS]
         blocks.append(block[:, columns])
     return np.vstack(blocks)
-
-
-def _principal_plane(X: Matrix) -> tuple[Matrix, list[float]]:
-    """The first two principal components, and the share of the variance that each holds."""
-    centred = np.nan_to_num(X - means_and_spreads(X)[0])
-    centred /= np.abs(centred).max() or 1
-    left, lengths, _ = randomized_svd(centred, min(2, *X.shape), random_state=0)
-    absent = 2 - len(lengths)
-    shares = np.pad(lengths**2 / (np.vdot(centred, centred) or 1), (0, absent))
-    return np.pad(left * lengths, ((0, 0), (0, absent))), shares.tolist()
 
 
 def _leading_markers(meaning: Meaning, clusters: Indices) -> list[int]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.data.row_steps import members_of
+from ssfcm.data.rows import members_of
 from ssfcm.data.table import UserTable
+from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.methods.model import Model, Placement
-from ssfcm.methods.summaries import ambiguous_rows
 from ssfcm.storage.cells import as_text
 from ssfcm.storage.files import written_whole
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ssfcm.methods.summaries import ambiguous_rows
+from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.pipeline.analysis.assessing import Assessment
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.interpreting import Meaning

@@ -43,14 +43,13 @@ def read_draws(cache: Cache, series: str, repeat: int, amount: float) -> list[Dr
 def prepare(X: Matrix, draw: Draw, features: Features, keeps_gaps: bool = False) -> Matrix:
     """All rows as the draw's methods see them: filled, chosen and scaled from its training fold alone."""
     # These load scikit-learn, which random draws and a plain evaluation do without.
-    from ssfcm.data.preparation import ColumnPreparation
-    from ssfcm.methods.clusters import fit_scale
+    from ssfcm.preprocessing.columns import column_steps, fit_scale
 
     if features.is_prepared:
-        preparation = ColumnPreparation(features.top_features, features.scales_columns, keeps_gaps)
+        preparation = column_steps(features.top_features, features.scales_columns, keeps_gaps)
         X = preparation.fit(X[draw.train]).transform(X)
     scale = fit_scale(X[draw.train], features.scaling)
-    return X if scale is None else scale.apply(X)
+    return X if scale is None else scale.transform(X)
 
 
 def _choose(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ssfcm.config.table import TableSettings
 from ssfcm.data.groups import group_numbers
-from ssfcm.data.reading.limits import as_dense
 from ssfcm.data.table import held_out_groups, read_user_table
+from ssfcm.moments import as_dense
 from ssfcm.pipeline.study.datasets import write_dataset
 from ssfcm.pipeline.tasks import LoadTask
 

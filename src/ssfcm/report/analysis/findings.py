@@ -1,16 +1,17 @@
 """The archive from which the figures and the page are drawn."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.compat.findings import migrated_analysis
 from ssfcm.evaluation.outcome import Comparison, Concern, Expectation, leading
 from ssfcm.interpretation.time_course import TimePoint
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
-from ssfcm.storage.files import read_archive, write_archive
+from ssfcm.storage.files import read_versioned, write_archive
 
 _FILE, _KIND, _VERSION = "findings.npz", "findings", 2
 SUMMARY_VERSION = 1
@@ -40,8 +41,6 @@ class Listing(TypedDict):
 
 @dataclass(frozen=True)
 class Findings:
-    """Findings of format 1 lack the fields that have a default."""
-
     table_name: str
     method_name: str
     options: dict[str, object]  # those that differ from the defaults
@@ -72,17 +71,17 @@ class Findings:
     row_is_labelled: Indices
     map_before: Matrix
     map_after: Matrix  # without columns if the method learns no single metric
-    map_shares: list[list[float]] = field(default_factory=list)  # of the variance, on each axis of each map
-    row_ids: list[str] = field(default_factory=list)
-    row_stabilities: Vector = field(default_factory=lambda: np.empty(0))
-    row_annotations: dict[str, list[str]] = field(default_factory=dict)
-    marker_names: list[str] = field(default_factory=list)
-    marker_values: Matrix = field(default_factory=lambda: np.empty((0, 0)))  # standardised, for the sampled rows
-    time_course: list[TimePoint] = field(default_factory=list)
-    concerns: list[Concern] = field(default_factory=list)
-    expected: Expectation | None = None
-    listings: dict[str, Listing] = field(default_factory=dict)
-    methods_paragraph: str = ""
+    map_shares: list[list[float]]  # of the variance, on each axis of each map
+    row_ids: list[str]
+    row_stabilities: Vector
+    row_annotations: dict[str, list[str]]
+    marker_names: list[str]
+    marker_values: Matrix  # standardised, for the sampled rows
+    time_course: list[TimePoint]
+    concerns: list[Concern]
+    expected: Expectation | None
+    listings: dict[str, Listing]
+    methods_paragraph: str
 
     @property
     def is_void(self) -> bool:
@@ -122,15 +121,5 @@ def write_findings(folder: Path, findings: Findings) -> None:
 
 
 def read_findings(folder: Path) -> Findings:
-    facts, arrays = read_archive(folder / _FILE, _KIND, _VERSION)
-    facts["clusters"] = [{"n_core": None, "stability": None} | cluster for cluster in facts["clusters"]]
-    facts["comparisons"] = [_as_in_format_1(comparison) | comparison for comparison in facts["comparisons"]]
-    return Findings(**(facts | arrays))
-
-
-def _as_in_format_1(comparison: Comparison) -> dict[str, object]:
-    """The keys that a comparison of format 1 lacks. It held out single rows, and knew nothing of chance."""
-    verdict = "helped" if comparison["gained"] > comparison["lost"] else "worse"
-    verdict = verdict if comparison["p"] < 0.05 else "no_clear_difference"
-    chance = {"chance_with": 0.0, "chance_without": 0.0, "p_chance": 0.0}
-    return {"n_groups": comparison["n"], "scale": "as measured", "verdict": verdict} | chance
+    version, facts, arrays = read_versioned(folder / _FILE, _KIND, _VERSION)
+    return Findings(**migrated_analysis(version, facts | arrays))

@@ -5,64 +5,117 @@ Matrices here have a row for each sample or cell, and a column for each gene.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ssfcm.arrays import Matrix, Vector
-from ssfcm.moments import Table
+from ssfcm.moments import Table, as_dense, stored_values
+from ssfcm.preprocessing.step import Step, unfitted
+from ssfcm.preprocessing.values import with_values
 
 FEWEST_READS, FEWEST_SAMPLES = 10, 3
 FALSE_DISCOVERY_RATE = 0.05
 _BLOCK_ROWS = 2000
+_HIGHEST_LOG = 30
+_LEAST_WHOLE = 0.2  # rounding to one decimal leaves a tenth of any values whole
 _LEAST_DISPERSION = 1e-4
 _PRIOR_DEGREES = 4  # of freedom, that the genes' common variance adds to each one's own
 
 
-@dataclass(frozen=True)
-class CountModel:
+@dataclass(eq=False)
+class CountNormaliser(Step):
     """Bulk samples get DESeq2's transform (Anders and Huber 2010), and cells log2(1 + counts per `total`)."""
 
+    topic = "the treatment of counts"
+    samples_are_rows: bool = True
+    by_totals: bool = False  # whether bulk samples are treated as cells are, so that none changes another
     total: float | None = None
-    trend: Sequence[float] = ()  # a and b of: dispersion = a + b / mean
-    reference: Sequence[float] = ()  # each gene's geometric mean, which is 0 if any sample lacks it
-    sizes: Sequence[float] = ()  # of the samples, where they are the features and so the same in a new table
+    trend: Vector = unfitted()  # a and b of: dispersion = a + b / mean
+    reference: Vector = unfitted()  # each gene's geometric mean, which is 0 if any sample lacks it
+    sizes: Vector = unfitted()  # of the samples, where they are the features and so the same in a new table
+
+    def fit(self, X: Table, **about: Any) -> Self:
+        counts = X if self.samples_are_rows else X.T
+        self.total, self.sizes = None, np.empty(0)
+        if self.by_totals or counts.shape[0] < 2 or not is_bulk(counts):
+            self.total = float(10 ** np.floor(np.log10(max(np.median(totals(counts)), 1))))
+        else:
+            seen = counts[counts.any(axis=1)]
+            self.reference = np.where((seen > 0).all(axis=0), np.exp(np.log(np.maximum(seen, 1e-300)).mean(axis=0)), 0)
+            sizes = self.sizes_of(seen)
+            self.trend = fit_dispersion_trend(seen / sizes[:, None], sizes)
+        if not self.samples_are_rows:
+            self.sizes, self.reference = self.sizes_of(counts), np.empty(0)
+        return self
 
     def sizes_of(self, counts: Table) -> Vector:
         if len(self.sizes):
-            return np.array(self.sizes)
+            return self.sizes
         if self.total is not None:
             return totals(counts) / self.total
-        reference = np.array(self.reference)
-        usable = (reference > 0) & (counts > 0)
-        ratios = np.ma.log(np.ma.masked_where(~usable, counts / np.where(reference > 0, reference, 1)))
+        usable = (self.reference > 0) & (counts > 0)
+        ratios = np.ma.log(np.ma.masked_where(~usable, counts / np.where(self.reference > 0, self.reference, 1)))
         return np.ma.exp(np.ma.median(ratios, axis=1)).filled(0)
 
-    def transform(self, counts: Table) -> Table:
-        """Values on the scale of log2. A sparse table stays sparse, and is overwritten to save memory."""
-        sizes = self.sizes_of(counts)
+    def transform(self, X: Table, **about: Any) -> Table:
+        """Values on the scale of log2. A sparse table of cells stays sparse, and is overwritten to save memory."""
+        if self.total is None or not self.samples_are_rows:
+            X = as_dense(X, "--normalise counts")
+        sizes = self.sizes_of(X if self.samples_are_rows else X.T)
         sizes = np.where(sizes > 0, sizes, 1)
-        if sparse.issparse(counts):
-            for size, start, end in zip(sizes.tolist(), counts.indptr, counts.indptr[1:], strict=False):
-                counts.data[start:end] /= size
-            counts.data += 1
-            np.log2(counts.data, out=counts.data)
-            return counts
-        scaled = counts / sizes[:, None]
+        if sparse.issparse(X):
+            for size, start, end in zip(sizes.tolist(), X.indptr, X.indptr[1:], strict=False):
+                X.data[start:end] /= size
+            X.data += 1
+            np.log2(X.data, out=X.data)
+            return X
+        scaled = X / (sizes[:, None] if self.samples_are_rows else sizes)
         if self.total is not None:
             return np.log2(1 + scaled)
         a, b = self.trend
         return np.log2((1 + b + 2 * a * scaled + 2 * np.sqrt(a * scaled * (1 + b + a * scaled))) / (4 * a))
+
+    def inverse(self, Z: Table) -> Table:
+        """Counts at a common depth."""
+        if self.total is not None:
+            return with_values(Z, lambda logs: np.exp2(logs) - 1)
+        a, b = self.trend
+        stretched = 4 * a * np.exp2(Z)
+        return (stretched - 1 - b) ** 2 / (4 * a * stretched)
+
+    @property
+    def sentence(self) -> str:
+        if self.total is None:
+            return "Counts were divided by median-of-ratios size factors and variance-stabilised, as in DESeq2."
+        return f"Counts were scaled to a total of {self.total:,.0f}, and logarithms to base 2 taken after adding 1."
 
 
 def totals(counts: Table) -> Vector:
     return counts.sum(axis=1).astype(np.float64) if sparse.issparse(counts) else np.nansum(counts, axis=1)
 
 
+def highest(X: Table) -> float:
+    return float(np.nanmax(stored_values(X), initial=0))
+
+
+def _whole_share(X: Table) -> float:
+    """The share of whole numbers among the values above 0."""
+    values = stored_values(X)
+    values = values[:: values.size // 1_000_000 + 1]
+    values = values[values > 0]
+    return float(np.mean(values % 1 == 0)) if len(values) else 1.0
+
+
+def may_be_logarithms(X: Table) -> bool:
+    return highest(X) < _HIGHEST_LOG and _whole_share(X) < 1
+
+
 def are_counts(X: Table) -> bool:
-    values = X.data[:1_000_000] if sparse.issparse(X) else X[:2000].ravel()
-    return not ((values < 0) | (values % 1 > 0)).any()
+    """Estimated counts pass too. They split only the reads that fit several genes, so many stay whole."""
+    return not (stored_values(X) < 0).any() and _whole_share(X) >= _LEAST_WHOLE and not may_be_logarithms(X)
 
 
 def is_bulk(counts: Table) -> bool:
@@ -82,21 +135,7 @@ def enough_counts(counts: Table) -> NDArray[np.bool_]:
     return np.asarray(n_seen) >= min(n_samples / 100, 10)
 
 
-def by_totals(counts: Table) -> CountModel:
-    """A model that treats each sample on its own. Its total is the power of ten below the usual one."""
-    return CountModel(total=float(10 ** np.floor(np.log10(max(np.median(totals(counts)), 1)))))
-
-
-def fit_counts(counts: Table) -> CountModel:
-    if not is_bulk(counts) or counts.shape[0] < 2:
-        return by_totals(counts)
-    counts = counts[counts.any(axis=1)]
-    reference = np.where((counts > 0).all(axis=0), np.exp(np.log(np.maximum(counts, 1e-300)).mean(axis=0)), 0).tolist()
-    sizes = CountModel(reference=reference).sizes_of(counts)
-    return CountModel(reference=reference, trend=fit_dispersion_trend(counts / sizes[:, None], sizes))
-
-
-def fit_dispersion_trend(scaled: Matrix, sizes: Vector) -> list[float]:
+def fit_dispersion_trend(scaled: Matrix, sizes: Vector) -> Vector:
     """A gamma regression of the genes' moment estimates on 1 / mean, leaving out the genes far above it."""
     from scipy import optimize  # slow to load, and most tables are no counts
 
@@ -109,10 +148,10 @@ def fit_dispersion_trend(scaled: Matrix, sizes: Vector) -> list[float]:
         fitted = design @ trend
         usual = (dispersions > _LEAST_DISPERSION) & ((dispersions < 15 * fitted) | (step == 0))
         if not usual.any():
-            return [_LEAST_DISPERSION, 0.0]
+            return np.array([_LEAST_DISPERSION, 0.0])
         trend = optimize.nnls(design[usual] / fitted[usual, None], dispersions[usual] / fitted[usual])[0]
         trend[0] = max(trend[0], _LEAST_DISPERSION)
-    return trend.tolist()
+    return trend
 
 
 def changing_genes(values: Matrix, groups: Sequence[str]) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""The steps of preparation that treat each row on its own, and so cannot leak between training and test rows."""
+"""Which rows of a table are kept, and which are averaged."""
 
 import operator
 import re
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
-from ssfcm.arrays import Matrix, Vector
+from ssfcm.arrays import Vector
 from ssfcm.config.table import PreparationSettings
 from ssfcm.data.reading.cells import MISSING, rough_value
 from ssfcm.data.reading.frame import Frame
@@ -46,60 +46,6 @@ def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
         [c == "" and c in accepted for c in cells]
     )
     return ~equal if sign == "!=" else equal
-
-
-def keeps_zeros(options: PreparationSettings) -> bool:
-    """Whether the steps leave each 0 as it is, so that a sparse table can stay so."""
-    clips = (options.floor or 0) > 0 or (options.ceiling or 0) < 0
-    return not (clips or options.scales_rows or (options.log is not None and options.log_offset != 1))
-
-
-def transformed(X: Table, options: PreparationSettings, ids: Sequence[str], notes: list[str]) -> Table:
-    """Clip the values, and take logarithms."""
-    if not issparse(X):
-        return logged(clipped(X, options, notes), options, ids, notes)
-    X.data = logged(clipped(X.data[None], options, notes), options, ["the matrix"], notes)[0].astype(
-        X.dtype, copy=False
-    )
-    return X
-
-
-def clipped(X: Matrix, options: PreparationSettings, notes: list[str]) -> Matrix:
-    floor, ceiling = options.floor, options.ceiling
-    if floor is not None and ceiling is not None and not floor < ceiling:
-        raise InputError(f"--floor {floor:g} must be below --ceiling {ceiling:g}.")
-    if floor is not None:
-        notes.append(f"Raised {(floor > X).sum():,} values to the floor of {floor:g}.")
-        X = np.maximum(X, floor)
-    if ceiling is not None:
-        notes.append(f"Lowered {(ceiling < X).sum():,} values to the ceiling of {ceiling:g}.")
-        X = np.minimum(X, ceiling)
-    return X
-
-
-def _log_of_base(options: PreparationSettings) -> float:
-    return float(np.log(options.log)) if isinstance(options.log, int) else 1.0
-
-
-def logged(X: Matrix, options: PreparationSettings, ids: Sequence[str], notes: list[str]) -> Matrix:
-    offset = options.log_offset or 0
-    if options.log is None:
-        if offset:
-            raise InputError("--log-offset has no effect without --log. Give the base, as in --log 2.")
-        return X
-    undefined = X + offset <= 0
-    if undefined.any():
-        rows = listing((ids[row] for row in np.flatnonzero(undefined.any(axis=1)).tolist()), 5)
-        raise InputError(
-            f"{undefined.sum():,} values ({undefined.mean():.0%}) are {0 - offset:g} or less and have no logarithm, "
-            f"in {rows}. Raise them with --floor, or add to all values with --log-offset."
-        )
-    notes.append(f"Took logarithms to base {options.log}" + (f" after adding {offset:g}." if offset else "."))
-    return np.log(X + offset) / _log_of_base(options)
-
-
-def unlogged(X: Matrix, options: PreparationSettings) -> Matrix:
-    return X if options.log is None else np.exp(X * _log_of_base(options)) - (options.log_offset or 0)
 
 
 def members_of(groups: Sequence[str]) -> dict[str, list[int]]:
@@ -144,20 +90,16 @@ def _extremes(X: Table) -> tuple[Vector, Vector]:
     return np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
 
 
-def flat_rows_warning(X: Matrix) -> list[str]:
+def flat_rows_warning(X: Table) -> list[str]:
     """Scaling stretches a flat row's noise to the size of a pattern. Warn if many rows are far flatter than others."""
     high, low = _extremes(X)
     limit = np.quantile(high - low, 0.9) / 5
     n_flat = int((high - low < limit).sum())
-    if n_flat < len(X) / 10:
+    if n_flat < len(high) / 10:
         return []
     return [
         Caution(
-            f"{n_flat:,} of {len(X):,} rows are nearly flat, and --scale rows stretches their noise to look like a "
+            f"{n_flat:,} of {len(high):,} rows are nearly flat, and --scale rows stretches their noise to look like a "
             f"pattern. Drop them with --min-range {limit:.2g}."
         )
     ]
-
-
-def scaled_rows(X: Matrix) -> Matrix:
-    return (X - np.nanmean(X, axis=1, keepdims=True)) / np.nanstd(X, axis=1, keepdims=True)

@@ -1,0 +1,31 @@
+"""The findings of an analysis by ssfcm 0.1, with what today's report needs beside them."""
+
+from typing import Any
+
+import numpy as np
+
+
+def migrated_analysis(version: int, found: dict[str, Any]) -> dict[str, Any]:
+    """The fields of an analysis's `Findings`."""
+    if version > 1:
+        return found
+    lists: dict[str, Any] = {name: [] for name in ("map_shares", "row_ids", "marker_names", "time_course", "concerns")}
+    return found | {
+        **lists,
+        "row_stabilities": np.empty(0),
+        "row_annotations": {},
+        "marker_values": np.empty((0, 0)),
+        "expected": None,
+        "listings": {},
+        "methods_paragraph": "",
+        "clusters": [{"n_core": None, "stability": None} | cluster for cluster in found["clusters"]],
+        "comparisons": [_completed(comparison) for comparison in found["comparisons"]],
+    }
+
+
+def _completed(comparison: dict[str, Any]) -> dict[str, Any]:
+    """0.1 held out single rows, and knew nothing of chance."""
+    verdict = "helped" if comparison["gained"] > comparison["lost"] else "worse"
+    verdict = verdict if comparison["p"] < 0.05 else "no_clear_difference"
+    chance = {"chance_with": 0.0, "chance_without": 0.0, "p_chance": 0.0}
+    return {"n_groups": comparison["n"], "scale": "as measured", "verdict": verdict} | chance | comparison

@@ -1,0 +1,62 @@
+"""The rows of an analysis that deserve a look, and each row as a blend. A clusterer may answer these itself."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.diagnostics import doubtful_labels, suggestions
+from ssfcm.diagnostics.mixtures import fit_profiles, pure_weights
+from ssfcm.methods.model import weighted_centres
+from ssfcm.moments import stored_values, weighted_means
+from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.preprocessing.counts import CountNormaliser
+from ssfcm.preprocessing.values import Log
+
+N_SUGGESTED = 20
+_FEATURES_PER_CLUSTER = 10  # that it takes to tell a row's brightness from its shares
+
+
+def mixture_shares(result: Clustered) -> Matrix:
+    """(n, c): each row as a blend of the clusters. Amounts add up in a blend, so any logarithms are undone first."""
+    fit, table, steps = result.fit, result.table, result.table.encoding.values
+    is_logged = bool(steps.find(Log) or steps.find(CountNormaliser))
+    # Values below 0 are no amounts, and then it is the shapes of the scaled rows that blend.
+    holds_amounts = is_logged or not (stored_values(table.unscaled) < 0).any()
+    is_bent = is_logged or (holds_amounts and result.options.scales_rows)
+    # Only the clusterer can take off its batches' shifts, and it has them on the prepared scale.
+    if result.corrects_batches and not is_bent and hasattr(fit.clusters.estimator, "predict_mixture"):
+        return fit.clusters.ask("predict_mixture", fit.seen, result.problem.batch)
+    rows = result.model.selection.transform(table.unscaled if holds_amounts else table.X)
+    codes, n_clusters = result.problem.side.codes, len(result.names)
+    is_pure = (codes >= 0) & (codes == fit.cluster_classes[result.clusters])
+    weights = pure_weights(fit.memberships, np.where(is_pure, result.clusters, -1))
+    occupied = weights.any(axis=0)
+    if isinstance(rows, np.ndarray) and np.isnan(rows).any():
+        expected = fit.memberships @ np.nan_to_num(weighted_means(rows, weights))
+        rows = np.where(np.isnan(rows), expected, rows)
+    any_total = holds_amounts and (result.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
+    amounts, shares = steps.inverse(rows), np.zeros_like(fit.memberships)
+    shares[:, occupied] = fit_profiles(amounts, weights[:, occupied], any_total).shares(amounts)
+    return shares
+
+
+def doubtful_rows(result: Clustered) -> Indices:
+    """The labelled rows that lie with another class, worst first."""
+    fit, side = result.fit, result.problem.side
+    if hasattr(fit.clusters.estimator, "doubtful_labels_"):
+        return np.asarray(fit.clusters.estimator.doubtful_labels_, dtype=np.intp)
+    votes = fit.memberships.T @ (side.codes[:, None] == np.arange(len(side.classes)))
+    class_of_cluster = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-300)
+    support = doubtful_labels.label_support(result.placement.memberships @ class_of_cluster, side.codes)
+    return doubtful_labels.doubtful_rows(support)
+
+
+def rows_to_label(result: Clustered) -> Indices:
+    fit = result.fit
+    if hasattr(fit.clusters.estimator, "suggest_labels"):
+        return np.asarray(fit.clusters.estimator.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
+    # By distances, since a crisp clusterer is sure of every row.
+    rows = np.flatnonzero(~result.problem.side.labelled)
+    nearest = np.sort(cdist(fit.seen[rows], weighted_centres(fit.seen, fit)), axis=1)[:, :2]
+    closeness = nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300)
+    return suggestions.rows_to_label(rows, np.nan_to_num(closeness), fit.seen.__getitem__, N_SUGGESTED)
