@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.data.table import UserTable
+from ssfcm.evaluation.conclusions import leading
 from ssfcm.evaluation.cross_validation import unaided_memberships
-from ssfcm.evaluation.judgement import judge
-from ssfcm.evaluation.outcome import leading
+from ssfcm.evaluation.verdict import judge
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis.clustered import cluster_table

@@ -78,7 +78,7 @@ def _finished(table: UserTable, options: TableSettings) -> UserTable:
 
 def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
     if holds_matrix(options.table):
-        from ssfcm.data.reading.matrix_roles import read_matrix_roles  # loads pandas, which text does not need
+        from ssfcm.data.reading.matrices import read_matrix_roles  # loads pandas, which text does not need
 
         return read_matrix_roles(options, needed)
     if options.layer is not None:

@@ -1,9 +1,13 @@
-"""Fits to a part of the rows, preparation included, for the verdict and for stability."""
+"""Fits to a part of the rows, preparation included, and how well the clusters survive them."""
 
 import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ssfcm.arrays import Matrix
+import numpy as np
+
+from ssfcm.arrays import Indices, Matrix
+from ssfcm.diagnostics.stability import Stability, stability
 from ssfcm.methods.estimators import keeps_form
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
@@ -11,6 +15,7 @@ from ssfcm.methods.problem import Batch, Problem
 from ssfcm.moments import Table
 from ssfcm.preprocessing.columns import column_steps
 from ssfcm.preprocessing.step import Chain
+from ssfcm.side_information import deal_folds, sample_rows
 
 
 @dataclass(frozen=True)
@@ -40,3 +45,42 @@ class Recipe:
         X = preparation.fit_transform(problem.X)
         with warnings.catch_warnings(action="ignore"):  # the fit to all rows has given them already
             return Refit(preparation, fit_method(self.method, replace(problem, X=X)))
+
+
+N_PARTS = 5
+# A refit takes as many rows as make this many cells, within these limits: of those with side information, and again
+# of those without.
+MOST_CELLS, ROW_LIMITS = 500_000, (1000, 10_000)
+
+
+def measure_stability(
+    recipe: Recipe, problem: Problem, clusters: Indices, n_clusters: int, n_refits: int, tick: Callable[[], object]
+) -> Stability:
+    """Refit every step without some groups, and place all rows by distance alone. `problem.X` is unprepared."""
+    if n_clusters == 1:
+        return Stability(np.ones(len(clusters)), np.ones(1))
+    return stability(clusters, n_clusters, _refitted_clusters(recipe, problem, n_clusters, n_refits, tick))
+
+
+def _refitted_clusters(
+    recipe: Recipe, problem: Problem, n_clusters: int, n_refits: int, tick: Callable[[], object]
+) -> Iterator[Indices]:
+    rng = np.random.default_rng(problem.seed)
+    most_rows = int(np.clip(MOST_CELLS / problem.X.shape[1], *ROW_LIMITS))
+    for number in range(n_refits):
+        if number % N_PARTS == 0:
+            part_of = _deal_all(problem, rng)
+        kept = (part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows)
+        tick()
+        try:
+            refit = recipe.fit(replace(problem.of_rows(kept), n_clusters=n_clusters, seed=problem.seed ^ (number + 1)))
+        except (ValueError, TypeError):
+            continue  # too few rows or labels are left for this method
+        yield refit.memberships(problem.X, problem.batch).argmax(axis=1)
+
+
+def _deal_all(problem: Problem, rng: np.random.Generator) -> Indices:
+    """A part for every group, with the labelled classes spread evenly."""
+    informed = deal_folds(problem.side, N_PARTS, rng, problem.groups)
+    others = (rng.permutation(problem.units.max() + 1) % N_PARTS)[problem.units]
+    return np.where(informed >= 0, informed, others)

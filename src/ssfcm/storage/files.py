@@ -1,7 +1,8 @@
-"""Files that are either whole or absent, and archives of arrays that carry a format version."""
+"""Files that are whole or absent, archives that carry a format version, and CSV cells that stay text."""
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -74,3 +75,10 @@ def read_versioned(path: str | Path, kind: str, version: int) -> tuple[int, Any,
             f"{path} has format version {found_version}, and this ssfcm reads up to {version}. Upgrade ssfcm."
         )
     return found_version, facts, arrays
+
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!(\d*\.?\d+([eE][-+]?\d+)?)?$)")  # a signed number or a bare sign is none
+
+
+def as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -1,13 +1,15 @@
-"""Open a file of any supported format. Its first bytes tell which, because extensions often lie."""
+"""Which format a file has, and the readers of those that are neither plain text nor workbooks."""
 
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from ssfcm.config.table import FileSettings
 from ssfcm.data.reading.bulk import read_in_bulk
-from ssfcm.data.reading.columnar import read_parquet
 from ssfcm.data.reading.delimited import read_delimited
-from ssfcm.data.reading.gct import apply_gct_counts
-from ssfcm.data.reading.grid import Grid
+from ssfcm.data.reading.grid import ABSENT, Grid, grid_of_columns
+from ssfcm.data.reading.limits import check_bytes, check_cells
 from ssfcm.data.reading.preambles import ARFF, apply_preamble, read_arff
 from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
 from ssfcm.data.reading.workbook import read_workbook
@@ -41,4 +43,53 @@ def read_grid(path: str, options: FileSettings) -> Grid:
     grid.notes += notes
     apply_gct_counts(grid)
     apply_preamble(grid)
+    return grid
+
+
+def apply_gct_counts(grid: Grid) -> None:
+    """If the grid is a GCT file, mark its header and its annotations, and check that it is whole."""
+    if len(grid.lines) < 3 or grid.text(grid.places[0, :1])[0] not in ("#1.2", "#1.3"):
+        return
+    counts = " ".join(grid.text(grid.places[1])).split()
+    if len(counts) not in (2, 4) or not all(count.isdecimal() for count in counts):
+        raise InputError(f"Line 2 of the GCT file {grid.source} must give its numbers of rows and columns.")
+    # Version 1.2 has one column of descriptions; 1.3 counts its annotation columns and rows.
+    n_rows, n_samples, n_annotation_columns, n_annotation_rows = (*map(int, counts), 1, 0)[:4]
+    found_samples = sum(map(bool, grid.text(grid.places[2, 1 + n_annotation_columns :])))
+    found_rows = int(np.count_nonzero(grid.places[3:, 0] != ABSENT)) - n_annotation_rows
+    if found_rows < n_rows or found_samples != n_samples:
+        raise InputError(
+            f"The GCT file {grid.source} announces {n_rows} rows and {n_samples} samples, but has {found_rows} and "
+            f"{found_samples}. Copy it again if it is cut short, or else correct its second line."
+        )
+    for metadata in (grid.places[3 : 3 + n_annotation_rows], grid.places[3:, 1 : 1 + n_annotation_columns]):
+        cells = np.array(grid.text(metadata.ravel()), dtype=object).reshape(metadata.shape)
+        metadata[(cells == "-666") | (cells == "-666.0")] = ABSENT  # the format's word for missing
+    grid.header, grid.n_annotation_rows = 2, n_annotation_rows
+    grid.annotation_positions = range(1, 1 + n_annotation_columns)
+
+
+def read_parquet(path: str, data: bytes) -> Grid:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(data))
+        check_cells(path, file.metadata.num_rows, file.metadata.num_columns)
+        check_bytes(path, sum(file.metadata.row_group(k).total_byte_size for k in range(file.num_row_groups)))
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is a damaged Parquet file ({error}). Copy or save it again.") from error
+    # pandas stores its index last, under a made-up name if it had none, and a range only as its limits.
+    index: list[tuple[str, pa.Array]] = []
+    for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(level, str) and level in table.column_names:
+            index.append(("" if level.startswith("__index_level_") else level, table[level]))
+            table = table.drop_columns(level)
+        elif isinstance(level, dict):
+            numbers = range(level["start"], level["stop"], level["step"])
+            if len(numbers) == len(table) and (level["name"] or numbers != range(len(table))):
+                index.append((str(level["name"] or ""), pa.array(numbers, pa.int64())))
+    grid = grid_of_columns(path, [*index, *zip(table.column_names, table.columns, strict=True)])
+    grid.annotation_positions = range(1, len(index))
+    grid.has_index = bool(index)
     return grid

@@ -6,16 +6,13 @@ from pathlib import Path
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.errors import InputError
 from ssfcm.methods.method import Method
-from ssfcm.pipeline.analysis.assessing import assess
+from ssfcm.pipeline.analysis.assessment import assess, interpret
 from ssfcm.pipeline.analysis.clustered import cluster_table
-from ssfcm.pipeline.analysis.gene_sets import read_gene_sets
-from ssfcm.pipeline.analysis.inputs import read_inputs
-from ssfcm.pipeline.analysis.interpreting import interpret
+from ssfcm.pipeline.analysis.findings import findings_of
+from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
 from ssfcm.pipeline.analysis.model_file import write_model
 from ssfcm.pipeline.analysis.progress import announce
-from ssfcm.pipeline.analysis.results import result_tables
-from ssfcm.pipeline.analysis.tables import write_csv
-from ssfcm.pipeline.analysis.views import findings_of
+from ssfcm.pipeline.analysis.tables import result_tables, write_csv
 from ssfcm.report.analysis.findings import summary, write_findings
 from ssfcm.storage.files import write_text
 

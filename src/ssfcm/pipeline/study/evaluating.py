@@ -19,8 +19,7 @@ from ssfcm.pipeline.study.planning import EvaluateTask
 from ssfcm.pipeline.study.provenance import package_versions, write_provenance
 from ssfcm.pipeline.study.sampling import small_class_warning
 from ssfcm.report.study.contents import FAILURES_LOG, table_names
-from ssfcm.storage.cells import as_text
-from ssfcm.storage.files import write_text
+from ssfcm.storage.files import as_text, write_text
 from ssfcm.storage.records import write_records
 
 _DRAW = [*CELL, "repeat", "fold"]

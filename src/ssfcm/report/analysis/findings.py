@@ -8,7 +8,7 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.compat.findings import migrated_analysis
-from ssfcm.evaluation.outcome import Comparison, Concern, Expectation, leading
+from ssfcm.evaluation.conclusions import Comparison, Concern, Expectation, leading
 from ssfcm.interpretation.time_course import TimePoint
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.storage.files import read_versioned, write_archive

@@ -1,7 +1,7 @@
 """The findings in sentences, for the page and the terminal."""
 
 from ssfcm.errors import listing
-from ssfcm.evaluation.outcome import LEAST_GAIN, Comparison, gain
+from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, gain
 from ssfcm.report.analysis.findings import Findings
 
 _SIGNIFICANT = 0.05

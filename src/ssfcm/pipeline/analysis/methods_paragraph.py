@@ -7,7 +7,7 @@ from ssfcm import __version__
 from ssfcm.diagnostics import stability
 from ssfcm.interpretation.markers import LEAST_EFFECT
 from ssfcm.methods.method import Step, spelt_out
-from ssfcm.pipeline.analysis.assessing import Assessment
+from ssfcm.pipeline.analysis.assessment import Assessment
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.preprocessing.step import Chain
 

@@ -1,22 +1,26 @@
-"""How far an analysis can be trusted: the verdict, stability, associations, and what is wrong."""
+"""How far the clusters of an analysis can be trusted, and what they mean."""
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ssfcm.data.groups import group_numbers
 from ssfcm.diagnostics.stability import CORE_STABILITY, Stability
 from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.evaluation import concerns
-from ssfcm.evaluation.judgement import Judgement, judge
-from ssfcm.evaluation.outcome import Concern
+from ssfcm.evaluation.concerns import find_structure
+from ssfcm.evaluation.conclusions import Concern
+from ssfcm.evaluation.refits import measure_stability
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.evaluation.stability import measure_stability
-from ssfcm.evaluation.structure import find_structure
+from ssfcm.evaluation.verdict import Judgement, judge
+from ssfcm.interpretation import enrichment, markers
 from ssfcm.interpretation.associations import associations
 from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.inputs import GeneSets
 from ssfcm.pipeline.analysis.progress import announce, progress_bar
 from ssfcm.registry import CLUSTERERS
 
@@ -92,3 +96,29 @@ def _batch_concerns(result: Clustered, associated: pd.DataFrame, batches: list[s
         for name, strength in zip(significant["annotation"], significant["strength"], strict=True)
         for concern in concerns.follows_batch(name, strength, name == _stated_batch(result) and result.corrects_batches)
     ]
+
+
+class Meaning(NamedTuple):
+    markers: pd.DataFrame  # its clusters and features are numbers; the features count among all that were read
+    enrichment: pd.DataFrame
+
+
+def interpret(result: Clustered, assessment: Assessment, gene_sets: GeneSets | None) -> Meaning:
+    found, enriched = pd.DataFrame(columns=markers.COLUMNS), pd.DataFrame(columns=enrichment.COLUMNS)
+    if assessment.is_void:
+        return Meaning(found, enriched)
+    found = markers.find_markers(
+        result.table.X, result.clusters, group_numbers(result.table.batches), result.problem.groups
+    )
+    if gene_sets is None:
+        return Meaning(found, enriched)
+    lists = {}
+    for k, name in enumerate(result.names):
+        if gene_sets.of_rows:
+            lists[name, "core"] = gene_sets.among(np.flatnonzero(assessment.core & (result.clusters == k)))
+            continue
+        # Of two clusters, what is down in one is up in the other, and would be tested twice.
+        for direction in ("up", "down") if len(result.names) > 2 else ("up",):
+            own = found[(found["cluster"] == k) & (found["direction"] == direction)]
+            lists[name, f"{direction} markers"] = gene_sets.among(own["feature"].to_numpy())
+    return Meaning(found, enrichment.enrichment(lists, gene_sets.members, gene_sets.background))
