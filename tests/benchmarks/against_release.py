@@ -30,11 +30,11 @@ WITHOUT_INTERPRETATION = """
 import sys, pandas as pd
 from ssfcm.cli.main import main
 from ssfcm.interpretation import associations, markers
-from ssfcm.pipeline.analysis import assessing
+from ssfcm.pipeline.analysis import assessment
 from ssfcm.report.analysis import page
 from ssfcm.report.common import style
 markers.find_markers = lambda *_: pd.DataFrame(columns=markers.COLUMNS)
-assessing.associations = lambda _, *rest: associations.associations({}, *rest)
+assessment.associations = lambda _, *rest: associations.associations({}, *rest)
 save = page.save_figure
 page.save_figure = lambda drawn, stem, look: b"" if stem.name in ("markers", "stability") else save(drawn, stem, look)
 page._packed = style._as_csv = lambda data: ""

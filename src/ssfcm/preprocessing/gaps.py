@@ -33,7 +33,7 @@ class GapFiller(Step):
         self.centres, self.spreads = means_and_spreads(X)
         self.n_filled = int(np.isnan(X).sum())
         Z = self._standard(X[:: len(X) // MOST_ROWS + 1])
-        n_axes = min(MOST_AXES, np.count_nonzero(self.spreads), len(Z) // ROWS_PER_AXIS)
+        n_axes = min(MOST_AXES, int(np.count_nonzero(self.spreads)), len(Z) // ROWS_PER_AXIS)
         self.loadings = np.empty((0, X.shape[1]))
         for _ in range(0 if n_axes == 0 else ROUNDS if self.n_filled else 1):
             self.loadings = _loadings(np.where(np.isnan(Z), _expected(Z, self.loadings), Z), n_axes)

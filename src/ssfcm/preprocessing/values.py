@@ -57,7 +57,11 @@ class Log(Step):
         X = X if self.offset == 1 else as_dense(X, "--log without --log-offset 1")
         undefined = stored_values(X) + self.offset <= 0
         if undefined.any():
-            rows = ["the matrix"] if sparse.issparse(X) else np.compress(undefined.any(axis=1)[: len(ids)], ids)
+            rows = (
+                ["the matrix"]
+                if sparse.issparse(X)
+                else np.compress(np.asarray(undefined.any(axis=1))[: len(ids)], ids)
+            )
             raise InputError(
                 f"{undefined.sum():,} values ({undefined.mean():.0%}) are {0 - self.offset:g} or less and have no "
                 f"logarithm, in {listing(rows, 5)}. Raise them with --floor, or add to all values with --log-offset."
