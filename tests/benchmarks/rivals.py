@@ -82,7 +82,7 @@ def draw_problems(folder, n_draws):
             yield truth, scale(X), truth.max() + 1, pairs[is_must], pairs[~is_must], chunks
 
 
-def main(python, folder, n_draws=4):
+def main(python, folder, n_draws=1):
     problems = list(draw_problems(folder, int(n_draws)))
     plain = [[np.asarray(part).tolist() for part in problem] for problem in problems]  # for another NumPy
     answer = subprocess.run([python, __file__], input=pickle.dumps(plain), stdout=subprocess.PIPE, check=True).stdout

@@ -23,9 +23,11 @@ def test_the_tutorial_runs_as_written_and_every_table_compiles(tmp_path):
     assert (tmp_path / "paper.pdf").stat().st_size > 10_000
 
     results = tmp_path / "results/paper"
-    ranks = pd.read_csv(results / "ranks.csv").query("fraction == 0.3").set_index("method").mean_rank
-    assert len(ranks) == 7 and ranks.sum() == pytest.approx(28)
-    assert ranks["swept[power=1]+ssfcm"] < ranks["swept[power=0]+ssfcm"] == ranks["ssfcm"]
+    ranks = pd.read_csv(results / "ranks.csv").query("per_class == 10 and noise == 0").set_index("method").mean_rank
+    assert len(ranks) == 6 and ranks.sum() == pytest.approx(21) and "mpck_means" in ranks
+    means = pd.read_csv(results / "scores.csv").groupby(["method", "noise"]).accuracy.mean()
+    assert means["swept[power=1]+ssfcm", 0] > means["swept[power=0]+ssfcm", 0] == means["ssfcm", 0]
+    assert means["mpck_means", 0] > means["mpck_means", 0.2] and (results / "figures/noise.pdf").is_file()
     assert list(results.glob("figures/sensitivity-*.pdf")) and list(results.glob("plugins/**/mylab.py"))
     tables = "\n\n".join(rf"\input{{{path.name}}}" for path in results.glob("tables/*.tex"))
     document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"

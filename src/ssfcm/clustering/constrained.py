@@ -94,7 +94,7 @@ class PCKMeans(base.FuzzyClusterer):
         classes, links = cluster_names(side.classes, c), _Links.of(side)
         # The first start is the papers'. Must-link groups that cover too few classes mislead it, so the others differ.
         starts = [_group_centres(rows, side, c, rng), *(spread_centres(rows, c, rng) for _ in range(self.n_init - 1))]
-        run = min((self._run(rows, links, start, rng) for start in starts), key=lambda run: run[:2])
+        run = min((self._run(rows, links, start) for start in starts), key=lambda run: run[:2])
 
         # Each class names the cluster that holds most of its labels.
         votes = np.zeros((c, c))
@@ -105,12 +105,14 @@ class PCKMeans(base.FuzzyClusterer):
         self._set_partition(classes, (run.clusters[:, None] == order).astype(float))
         return self
 
-    def _run(self, X: Matrix, links: "_Links", centres: Matrix, rng: RandomState) -> Run:
+    def _run(self, X: Matrix, links: "_Links", centres: Matrix) -> Run:
         weights, costs = self._metric(X, links, None, centres)
-        clusters, order = np.full(len(X), -1), rng.permutation(np.flatnonzero(np.diff(links.starts)))
+        clusters, linked = np.full(len(X), -1), np.flatnonzero(np.diff(links.starts))
         for n_iter in range(1, self.max_iter + 1):  # noqa: B007
             squares, before = cdist(X * weights**0.5, centres * weights**0.5, "sqeuclidean"), clusters
-            clusters = squares.argmin(axis=1)
+            clusters, nearest = squares.argmin(axis=1), np.sort(squares[linked], axis=1)[:, :2]
+            # The papers leave the order open or to chance. The surest rows go first, since they bind their partners.
+            order = linked[np.argsort(nearest[:, 0] - nearest[:, -1], kind="stable")]
             clusters[order] = -1 if self._forbids else before[order]
             _place_linked(squares, clusters, order, *links.by_row, links.is_must, costs, self._forbids)
             if (clusters == before).all():

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from ssfcm.errors import InputError
 from ssfcm.learners.base import LinearMetric
@@ -43,9 +42,9 @@ class RCA(LinearMetric):
         rows = table.rows if span is None else table.rows @ span
         groups = chunklets(side)
         sizes, d = np.bincount(groups), rows.shape[1]
-        means = csr_array((1 / sizes[groups], (groups, np.arange(len(X))))) @ rows
-        linked = sizes[groups] > 1
-        residuals = rows[linked] - means[groups[linked]]
+        linked, sums = sizes[groups] > 1, np.zeros((len(sizes), d))
+        np.add.at(sums, groups[linked], rows[linked])
+        residuals = rows[linked] - (sums / sizes[:, None])[groups[linked]]
         variances, axes = np.linalg.eigh(residuals.T @ residuals / max(len(residuals), 1))
         if self.shrink:
             total, squares, n_free = variances.sum(), np.square(variances).sum(), len(X) - len(sizes)
