@@ -1,14 +1,19 @@
 """A folder in which the workflow is run as a user runs it."""
 
+import atexit
+import multiprocessing
 import os
 import re
+import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import yaml
 
 ROOT = Path(__file__).parents[2]
+PRELOADED = ["pytest", "snakemake.cli", "snakemake.persistence", "sklearn.cluster", "sklearn.preprocessing", "pandas"]
 
 
 class Project:
@@ -52,6 +57,39 @@ class Project:
             path.relative_to(self.folder): path.name in timed or path.name[0] == "." or path.read_bytes()
             for path in files
         }
+
+
+class WarmProject(Project):
+    """Each run is forked from a server that has loaded the libraries, which is most of the cost of a short one."""
+
+    def run(self, *arguments, succeeds=True, progress=False, command="run"):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(PRELOADED)
+        words = [command, *["--no-progress"] * (command == "run" and not progress), *arguments]
+        with tempfile.NamedTemporaryFile("r") as log:
+            process = context.Process(target=_ssfcm, args=(words, self.folder, self.code, dict(os.environ), log.name))
+            process.start()
+            process.join()
+            output = log.read()
+        assert (process.exitcode == 0) == succeeds, output
+        return output
+
+
+def _ssfcm(words, folder, code, environment, log):
+    def run_module(python, command):  # also in place of the exec by which `ssfcm run` becomes Snakemake
+        sys.argv = command[2:]
+        runpy.run_module(command[2], run_name="__main__")
+
+    os.chdir(folder)
+    os.environ.update(environment, PYTHONPATH=str(code / "src"))
+    sys.path.insert(0, str(code / "src"))
+    for stream in (1, 2):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
+    os.execv = run_module
+    try:
+        run_module(sys.executable, [sys.executable, "-m", "ssfcm", *words])
+    finally:
+        atexit._run_exitfuncs()
 
 
 def jobs_in(output):

@@ -13,7 +13,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from tests.pipeline.cohort import ssfcm
-from tests.workflow.project import ROOT, Project, jobs_in
+from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 STUDY = {"datasets": ["large"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}
 TABLE = {"table": "large.csv", "label_column": "target", "id_column": "id"}
@@ -36,7 +36,7 @@ REFUSAL = "Another run is working in"
 
 def project_in(folder, config=CONFIG):
     """With a file so large that each step has a job of its own."""
-    project, table = Project(folder, config), load_iris(as_frame=True).frame
+    project, table = WarmProject(folder, config), load_iris(as_frame=True).frame
     table.assign(id=[f"row {row:>1500}" for row in table.index]).to_csv(project.folder / "large.csv", index=False)
     return project
 

@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from tests.workflow.project import ROOT, Project, jobs_in
+from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 FOLDS = 2
 MINE = {"class": "mylab.Counted"}
@@ -32,7 +32,7 @@ def score_lines(project):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished"), config())
+    project = WarmProject(tmp_path_factory.mktemp("finished"), config())
     shutil.copyfile(ROOT / "tests/pipeline/lab.py", project.folder / "mylab.py")
     assert fits_of_a_run(project) == 2 * 2 * FOLDS
     return project
@@ -40,7 +40,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))
+    return WarmProject(shutil.copytree(finished.folder, tmp_path / "copy"))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from scipy.stats import mannwhitneyu
 
 from ssfcm.pipeline.study.datasets import read_dataset, write_dataset
 from ssfcm.storage.records import read_records
-from tests.workflow.project import ROOT, Project, jobs_in
+from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 CONFIG = {
     "datasets": {"cohort": {"table": "cohort.csv", "label_column": "subtype"}},
@@ -59,7 +59,7 @@ def changed(**study_keys):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished"), CONFIG)
+    project = WarmProject(tmp_path_factory.mktemp("finished"), CONFIG)
     classes = np.repeat([0, 1, 2], [20, 20, 2])
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(42, 3)) + 4 * np.eye(3)[classes], columns=list("abc"))
     table.assign(subtype=np.array(["$x^", "y", "<b>rare"])[classes]).to_csv(project.folder / "cohort.csv", index=False)
@@ -70,7 +70,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))
+    return WarmProject(shutil.copytree(finished.folder, tmp_path / "copy"))
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def reinstalled(project, tmp_path):
     for folder in ("src", "scripts", "workflow", "profiles", "envs", "data/published"):
         shutil.copytree(ROOT / folder, code / folder, ignore=skipped, copy_function=shutil.copyfile)
     shutil.copyfile(ROOT / "Snakefile", code / "Snakefile")
-    return Project(project.folder, code=code)
+    return WarmProject(project.folder, code=code)
 
 
 def append(path, text="\n# edited\n"):
@@ -139,7 +139,7 @@ def test_provenance_has_settings_versions_and_checksums(finished):
 
 
 def test_a_bad_config_gets_one_message_before_any_job(tmp_path):
-    project = Project(tmp_path, {"studies": {"trial": {"datasets": ["iris"], "methods": ["lmn+ssfcm"]}}})
+    project = WarmProject(tmp_path, {"studies": {"trial": {"datasets": ["iris"], "methods": ["lmn+ssfcm"]}}})
     output = project.run("trial", succeeds=False)
     assert output.count("Did you mean 'lmnn'?") == 1
     assert "Traceback" not in output and "SystemExit" not in output and not project.result("").exists()

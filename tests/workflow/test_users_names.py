@@ -3,7 +3,7 @@ import os
 import pandas as pd
 
 from tests.pipeline.cohort import cohort
-from tests.workflow.project import Project
+from tests.workflow.project import WarmProject
 
 FIGURES = {"dpi": 40, "formats": ["png"]}
 
@@ -15,7 +15,7 @@ def test_an_analysis_predicts_its_tables_whatever_their_names(tmp_path):
     analysis = {"table": "t{1}.csv", "label_column": "subtype", "method": "ssfcm", "folds": 0, "resamples": 0}
     analysis["predict"] = ["t{1}.csv", {"table": "new{2}.csv", "absent_features": "gaps"}]
     config = {"analyses": {"a": analysis}, "figures": FIGURES}
-    project = Project(tmp_path, config | {"mirror": os.environ.get("SSFCM_MIRROR", str(tmp_path))})
+    project = WarmProject(tmp_path, config | {"mirror": os.environ.get("SSFCM_MIRROR", str(tmp_path))})
     project.run("a")
     assert len(pd.read_csv(project.result("a/predictions/t_1_.csv"))) == len(rows)
     assert len(pd.read_csv(project.result("a/predictions/new_2_.csv"))) == 7
@@ -31,7 +31,9 @@ def test_a_title_stays_text_in_snakemakes_report(tmp_path):
         "datasets": {"mine": {"table": "t{1}.csv", "label_column": "subtype"}},
         "studies": {"s": study | {"folds": 2}},
     }
-    project = Project(tmp_path, config | {"figures": FIGURES, "mirror": os.environ.get("SSFCM_MIRROR", str(tmp_path))})
+    project = WarmProject(
+        tmp_path, config | {"figures": FIGURES, "mirror": os.environ.get("SSFCM_MIRROR", str(tmp_path))}
+    )
     project.run("s")
     project.run("s", "--report", "page.html")
     page = (tmp_path / "page.html").read_text()
