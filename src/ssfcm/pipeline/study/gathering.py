@@ -71,7 +71,8 @@ class Gathered:
                     place, fit = cell | {"repeat": draw.repeat, "fold": draw.fold}, StoredClusters(**record)
                     self.fits.append(place | _scored(draw, fit, data, design))
                     if is_described and fit.status == "ok":
-                        self._describe(place, layout.features, data, draw, fit, metric and StoredMetric(**metric))
+                        stored = None if metric is None else StoredMetric(**metric)
+                        self._describe(place, layout.features, data, draw, fit, stored)
 
     def _describe(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from ssfcm.config.base import config_error
 from ssfcm.config.root import Config, built_in_config
@@ -102,7 +103,7 @@ def _resolve_design(entry: StudyEntry, names: MethodNames, place: str) -> tuple[
     return design, facts
 
 
-def _resolve_amounts(entry: StudyEntry, place: str) -> dict[str, object]:
+def _resolve_amounts(entry: StudyEntry, place: str) -> dict[str, Any]:
     """The one unit of the amounts, and the kind of side information that goes with it."""
     kinds = entry.side_information
     if entry.n_pairs and "side_information" not in entry.model_fields_set:

@@ -47,7 +47,8 @@ def scores_section(found: Findings) -> Section:
 
 def paper_section(found: Findings) -> Section:
     """Data sets by methods, as papers print them: a table for each noise and amount."""
-    summary, ranks, tables = found.tables["summary"], found.tables["ranks"], []
+    summary, ranks = found.tables["summary"], found.tables["ranks"]
+    tables: list[Table] = []
     # The largest amount at the lowest noise comes first, and stays unfolded.
     for noise, amount in sorted(ranked_conditions(found.study), key=lambda condition: (condition[0], -condition[1])):
         datasets, methods = found.study.rankings()[noise, amount]
