@@ -256,7 +256,8 @@ def test_changing_the_hidden_labels_changes_nothing_fitted(project):
     def fitted():
         records = [record for path in files for record in read_records(path, path.parts[-4])]
         return [
-            {key: value for key, value in record.items() if key not in ("sums", "fit_seconds")} for record in records
+            {key: value for key, value in record.items() if key not in ("sums", "n_wrong", "fit_seconds")}
+            for record in records
         ]
 
     stored = next(project.result("_cache/datasets").glob("iris-*"))
