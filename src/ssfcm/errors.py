@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. Commands show the message without a traceback, so it names the cause and the fix."""
 
 
+class BatchWarning(UserWarning):
+    """A batch's shift may be a real difference between rows."""
+
+
 class Caution(str):
     """A note that is to be shown as a warning."""
 

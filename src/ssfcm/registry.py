@@ -26,6 +26,8 @@ SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
 CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"
 # What a model file may hold, by the name that it has there. A class may move, but its name and fields stay.
 STORED_CLASSES = {
+    "arcsinh scaling": "ssfcm.preprocessing.scaling.ArcsinhScaling",
+    "batch shift": "ssfcm.preprocessing.batches.BatchShift",
     "chain": "ssfcm.preprocessing.step.Chain",
     "clip": "ssfcm.preprocessing.values.Clip",
     "column scale": "ssfcm.preprocessing.columns.ColumnScale",
@@ -34,10 +36,17 @@ STORED_CLASSES = {
     "encoding": "ssfcm.data.user_table.Encoding",
     "frame encoder": "ssfcm.preprocessing.categories.FrameEncoder",
     "gap filler": "ssfcm.preprocessing.gaps.GapFiller",
+    "guided centres": "ssfcm.clustering.guided.distances.Centres",
+    "guided distances": "ssfcm.clustering.guided.distances.Distances",
+    "guided kernel": "ssfcm.clustering.guided.distances.Kernel",
+    "guided likeness": "ssfcm.clustering.guided.distances.Likeness",
+    "guided model": "ssfcm.clustering.guided.model.GuidedModel",
+    "guided prototypes": "ssfcm.clustering.guided.mixture.Prototypes",
     "log": "ssfcm.preprocessing.values.Log",
     "most variable": "ssfcm.preprocessing.columns.MostVariable",
     "one-hot": "ssfcm.preprocessing.categories.OneHot",
     "profiles": "ssfcm.diagnostics.mixtures.Profiles",
+    "sureness": "ssfcm.diagnostics.calls.Sureness",
     "typicality": "ssfcm.diagnostics.typicality.Typicality",
     "undetected": "ssfcm.preprocessing.undetected.Undetected",
 }

@@ -22,6 +22,13 @@ class LabelWarning(UserWarning):
     """The labels are valid, but probably do not say what was meant."""
 
 
+class FewLabelsWarning(LabelWarning):
+    """Its arguments are the class and what is said of it, so that a caller who passed codes can put in the name."""
+
+    def __str__(self) -> str:
+        return "The class {} {}".format(*self.args)
+
+
 class ContradictionWarning(UserWarning):
     """Some pairs cannot hold together with the labels and the other pairs."""
 

@@ -106,11 +106,11 @@ def test_a_seed_decides_the_result_and_global_state_is_untouched():
     np.testing.assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
 
 
-def test_public_arrays_and_scalars_are_all_that_prediction_needs():
+def test_prediction_needs_only_public_attributes_and_none_of_the_fitted_rows():
     model = fit(WINE, first_labels(CULTIVARS, 30))
     restored = clone(model)
     for name, value in vars(model).items():
-        if name.endswith("_") and isinstance(value, np.ndarray | int | float) and np.shape(value)[:1] != (len(WINE),):
+        if name.endswith("_") and getattr(value, "shape", ())[:1] != (len(WINE),):
             setattr(restored, name, value)
     for method in ("predict_proba", "transform", "predict_outliers"):
         np.testing.assert_array_equal(getattr(restored, method)(WINE * 1.5), getattr(model, method)(WINE * 1.5))

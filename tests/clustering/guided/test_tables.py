@@ -1,5 +1,6 @@
 """Batches, groups, text, gaps and sparse matrices; typicality and mixtures; and a model that was stored."""
 
+import json
 import tracemalloc
 
 import numpy as np
@@ -10,11 +11,11 @@ from scipy.optimize import approx_fprime
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.clustering.guided import calibration, parts, sample
-from ssfcm.clustering.guided.geometry import one_hot
+from ssfcm.clustering.guided import distances, sample
 from ssfcm.errors import InputError
+from ssfcm.geometry import one_hot
 from ssfcm.pipeline.analysis.model_file import _attributes
-from ssfcm.storage.files import read_archive, write_archive
+from ssfcm.storage.trees import flatten, restore
 from tests.clustering.guided.tables import first_labels
 
 
@@ -140,33 +141,26 @@ def test_blends_get_their_shares(rng):
     np.testing.assert_allclose(found, shares, atol=0.05)
 
 
-def test_a_stored_model_with_text_and_batches_answers_as_before(rng, tmp_path):
+def test_a_stored_model_with_text_and_batches_answers_as_before(rng):
     (table, truth), site = clinic(rng), np.repeat(["north", "south"], 60)
     model = fit(table, first_labels(truth, 10), None, batch=site)
-    write_archive(tmp_path / "model.npz", "model", 1, *_attributes(model))
-    scalars, arrays = read_archive(tmp_path / "model.npz", "model", 1)
+    arrays = {}
+    stored = json.dumps(flatten(_attributes(model) | {"feature_names_in_": None}, arrays, "model"))
     restored = GuidedFCM()
-    vars(restored).update(scalars | arrays, feature_names_in_=model.feature_names_in_)
+    vars(restored).update(restore(json.loads(stored), arrays), feature_names_in_=model.feature_names_in_)
     site[:20] = "west"
-    for method in ("predict_proba", "predict_mixture", "predict_typicality", "predict_outliers", "transform"):
+    for method in (
+        "predict_proba",
+        "predict_mixture",
+        "predict_typicality",
+        "predict_outliers",
+        "predict_assigned",
+        "transform",
+    ):
         np.testing.assert_array_equal(getattr(restored, method)(table, site), getattr(model, method)(table, site))
 
 
 def test_the_gradient_of_the_calibration_matches_finite_differences(rng):
-    terms, targets, log_weights = rng.normal(size=(5, 30, 3)), one_hot(rng.integers(3, size=30), 3), rng.normal(size=5)
-    numeric = approx_fprime(log_weights, lambda point: calibration.penalised_log_loss(point, terms, targets)[0])
-    np.testing.assert_allclose(calibration.penalised_log_loss(log_weights, terms, targets)[1], numeric, rtol=1e-4)
-
-
-def test_held_out_distances_match_a_refit_without_the_row(rng):
-    X, labels = rng.normal(size=(12, 3)), one_hot(np.arange(12) % 2, 2)
-
-    def means_and_covariance(rows):
-        means = labels[rows].T @ X[rows] / labels[rows].sum(axis=0)[:, None]
-        residuals = X[rows] - labels[rows] @ means
-        return means, 0.05 * residuals.T @ residuals + 0.4 * np.eye(3)
-
-    whitening = np.linalg.cholesky(np.linalg.inv(means_and_covariance(np.arange(12))[1]))
-    found = parts.whitened_rows(X @ whitening, labels, 0.05).held_out_sq_distances(labels)[0]
-    means, covariance = means_and_covariance(np.arange(1, 12))
-    np.testing.assert_allclose(found, [gap @ np.linalg.solve(covariance, gap) for gap in X[0] - means])
+    terms, targets, log_weights = rng.normal(size=(3, 30, 3)), one_hot(rng.integers(3, size=30), 3), rng.normal(size=3)
+    numeric = approx_fprime(log_weights, lambda point: distances.penalised_log_loss(point, terms, targets)[0])
+    np.testing.assert_allclose(distances.penalised_log_loss(log_weights, terms, targets)[1], numeric, rtol=1e-4)

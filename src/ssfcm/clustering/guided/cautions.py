@@ -1,48 +1,73 @@
-"""Warnings that a fit went through, but on terms that its user should know."""
+"""Warnings that a fit or a prediction went through, but on terms that its user should know."""
 
 import warnings
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.clustering.guided.fitting import Fit
-from ssfcm.clustering.guided.partition import underlabelled_classes
-from ssfcm.errors import listing
-from ssfcm.side_information import ContradictionWarning, LabelWarning
+from ssfcm.arrays import Matrix
+from ssfcm.clustering.guided.model import GuidedModel, Rows
+from ssfcm.diagnostics.calls import underlabelled_classes
+from ssfcm.errors import BatchWarning, listing
+from ssfcm.preprocessing.batches import BatchShift
+from ssfcm.side_information import ContradictionWarning, FewLabelsWarning, SideInformation
 
-LEAST_RELIABILITY = 0.5
 
-
-def pairs_are_credible(fit: Fit) -> bool:
+def pairs_are_credible(reliability: float) -> bool:
     """Whether the clusters bear out most of the pairs. If they do not, warn."""
-    if fit.mixture.pair_reliability >= LEAST_RELIABILITY:
-        return True
-    warnings.warn(
-        "The measurements bear out the pairs little better than they would random ones, so the pairs are not "
-        "enforced. Check that they number the rows of X from 0, in its present order.",
-        ContradictionWarning,
-        stacklevel=4,
-    )
-    return False
-
-
-def warn_of_unused_columns(fit: Fit, names: NDArray[Any]) -> None:
-    if len(fit.only_with_labels):
+    if reliability < 0.5:
         warnings.warn(
-            f"These features are not used, since the unlabelled rows mostly lack them: "
-            f"{listing(names[fit.only_with_labels])}. Measure them in those rows too, or drop them.",
+            "The measurements bear out the pairs little better than they would random ones, so the pairs are not "
+            "enforced. Check that they number the rows of X from 0, in its present order.",
+            ContradictionWarning,
+            stacklevel=4,
+        )
+    return reliability >= 0.5
+
+
+def warn_of_unused_columns(names: NDArray[Any]) -> None:
+    if len(names):
+        warnings.warn(
+            f"These features are not used, since the unlabelled rows mostly lack them: {listing(names)}. "
+            "Measure them in those rows too, or drop them.",
             stacklevel=3,
         )
 
 
-def warn_of_skewed_labels(fit: Fit) -> None:
-    side = fit.sample.side
-    for code in underlabelled_classes(fit.mixture.memberships, fit.known):
-        share = fit.mixture.memberships[~side.labelled, code].mean()
+def warn_of_skewed_labels(memberships: Matrix, side: SideInformation) -> None:
+    for code, share in underlabelled_classes(memberships, side.codes).items():
+        message = (
+            f"has {(side.codes == code).sum():,} of the {side.labelled.sum():,} labels, but is the nearest for about "
+            f"{share:.0%} of the unlabelled rows. If they belong to it, label more of them."
+        )
+        warnings.warn(FewLabelsWarning(side.classes[code], message), stacklevel=3)
+
+
+def warn_of_confounded_batches(model: GuidedModel) -> None:
+    batches = model.preparation.find(BatchShift)
+    if batches is not None and batches.confounded:
         warnings.warn(
-            f"The class {side.classes[code]} has {(side.codes == code).sum()} of the {side.labelled.sum()} labels, but "
-            f"seems to hold about {share:.0%} of the unlabelled rows. So the memberships are not calibrated. "
-            "Label more of its rows.",
-            LabelWarning,
+            f"Batch and class cannot be told apart: the batch {listing(batches.confounded)} shares no labelled class "
+            "with the larger ones, and removing its shift would merge two classes. It is left in, so those classes may "
+            "differ only by their batch. Label rows of one class in both batches.",
+            BatchWarning,
             stacklevel=3,
         )
+
+
+def warn_of_foreign_batches(rows: Rows) -> None:
+    """A batch of some other kind of row would be shifted onto a cluster just as a technical one is."""
+    fitted = rows.model.preparation.find(BatchShift)
+    if fitted is None or rows.batches is None:
+        return
+    for name, shift in list(zip(rows.batches.names, rows.batches.shifts, strict=True))[len(fitted.names) :]:
+        in_fitted_units = shift * fitted.spreads * rows.model.scaling.factors / rows.model.scaling.spreads
+        if (ratio := np.linalg.norm(in_fitted_units) / max(rows.model.least_gap, 1e-9)) > 2 / 3:
+            warnings.warn(
+                f"The shift of the new batch {name} is {ratio:.1f} times the distance between the two nearest classes "
+                "or clusters. A shift as large as that may be a real difference, such as another tissue, and its rows "
+                "are then moved onto a cluster that is not theirs. Check some of them, or predict without the batch.",
+                BatchWarning,
+                stacklevel=4,
+            )

@@ -5,16 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.columns import Categories
 from ssfcm.clustering.guided.fitting import Fit
-from ssfcm.clustering.guided.geometry import one_hot
-from ssfcm.clustering.guided.model import Model
 from ssfcm.clustering.guided.pairs import Pairs
 from ssfcm.diagnostics.doubtful_labels import doubtful_rows, label_support
+from ssfcm.geometry import one_hot
 from ssfcm.side_information import SideInformation
 
 
-class ModelDescription(NamedTuple):
+class Description(NamedTuple):
     """Arrays have a value for every column of the table, whether or not the model uses it."""
 
     cluster_centers: Matrix
@@ -37,44 +35,46 @@ class ModelDescription(NamedTuple):
     axis_stretches: Vector
 
 
-def describe_model(fit: Fit, cluster_centers: Matrix, categories: Categories | None) -> ModelDescription:
+def describe(fit: Fit, cluster_centers: Matrix, sources: Indices) -> Description:
+    """`sources` has, for each column of the table, the input feature that it encodes."""
     model, n_columns = fit.model, cluster_centers.shape[1]
-    preparation, clusters, columns = model.preparation, model.clusters, model.columns
+    scaling, distances, columns = model.scaling, model.distances, model.columns
+    of_density, of_kernel, of_size = model.weights
 
     prototypes = cluster_centers.copy()  # the means serve in the columns that the model does not use
-    prototypes[:, columns] = preparation.invert(fit.prototypes)
+    prototypes[:, columns] = scaling.inverse(fit.prototypes)
     locations, spreads = cluster_centers[0].copy(), np.ones(n_columns)
-    locations[columns], spreads[columns] = preparation.scaling
-    weights = widened(_feature_weights(model), columns, n_columns)
-    return ModelDescription(
+    locations[columns], spreads[columns] = scaling.locations, scaling.spreads
+    contrasts = (distances.prototypes.centres @ model.axes).var(axis=0) + 1e-12  # one cluster has no contrast
+    return Description(
         cluster_centers=cluster_centers,
-        feature_weights=weights if categories is None else np.bincount(categories.sources, weights),
-        distance_weights=model.weights,
-        outlier_limits=model.typicality.limits,
+        feature_weights=np.bincount(sources, widened(contrasts / contrasts.sum(), columns, n_columns)),
+        distance_weights=np.array([0, of_density, 0, of_kernel, of_size] if len(fit.held_out_rows) else []),
+        outlier_limits=np.array([each.limit for each in model.typicality]),
         selection=fit.selection,
-        m=1 + 1 / clusters.exponent,
+        m=float(1 + 1 / (of_density * distances.prototypes.exponent)),
         n_iter=fit.mixture.n_iter,
         objective=fit.mixture.objective,
         prototypes=prototypes,
         prototype_clusters=np.arange(len(prototypes)),
-        prototype_radii=np.sqrt(clusters.sq_radii),
-        prototype_log_weights=clusters.log_weights,
+        prototype_radii=np.sqrt(distances.prototypes.sq_radii),
+        prototype_log_weights=of_density * distances.prototypes.log_weights + of_size * distances.log_sizes,
         feature_locations=locations,
         feature_spreads=spreads,
-        feature_scales=widened(preparation.factors * fit.relevance, columns, n_columns),
-        plain_scales=widened(preparation.factors * model.typicality.plain_scales, columns, n_columns),
+        feature_scales=widened(scaling.factors * fit.relevance, columns, n_columns),
+        plain_scales=widened(scaling.factors * model.centres.plain_scales, columns, n_columns),
         axes=widened(model.axes, columns, n_columns),
         axis_stretches=fit.stretches,
     )
 
 
-def doubtful_labels(fit: Fit, memberships: Matrix, codes: Indices) -> Indices:
-    """Judge each label by the memberships from distances and, where its row was held out, by those it got then."""
-    support = label_support(memberships, codes)
-    held_out = fit.sample.rows[fit.calibration.rows]
-    held_out_support = label_support(fit.calibration.memberships, codes[held_out])
-    support[held_out] = np.minimum(support[held_out], held_out_support)
-    return doubtful_rows(support)
+def doubtful_labels(fit: Fit, memberships: Matrix, codes: Indices) -> tuple[Indices, Matrix]:
+    """The rows whose label the measurements contradict, and the memberships that did: held out, where they were."""
+    labelled = np.flatnonzero(codes >= 0)
+    judged = memberships[labelled]
+    judged[np.searchsorted(labelled, fit.held_out_rows)] = fit.held_out_memberships
+    doubtful = doubtful_rows(label_support(judged, codes[labelled]))
+    return labelled[doubtful], judged[doubtful]
 
 
 def impose_side_information(memberships: Matrix, side: SideInformation, with_pairs: bool) -> None:
@@ -91,9 +91,3 @@ def widened(values: Matrix, columns: Indices, n_columns: int) -> Matrix:
     full = np.zeros((*values.shape[:-1], n_columns))
     full[..., columns] = values
     return full
-
-
-def _feature_weights(model: Model) -> Vector:
-    """Each used column's share of the variance of the centres, in the coordinates of `transform`."""
-    contrasts = (model.clusters.centres @ model.axes).var(axis=0) + 1e-12  # one cluster has no contrast
-    return contrasts / contrasts.sum()

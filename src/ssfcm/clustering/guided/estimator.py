@@ -7,22 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
 from ssfcm.clustering.guided import cautions, description
-from ssfcm.clustering.guided.columns import Categories, Table, encode, find_categories
 from ssfcm.clustering.guided.fitting import Fit, fit_model
-from ssfcm.clustering.guided.model import from_attributes, to_attributes
-from ssfcm.clustering.guided.released import PrototypeModel
-from ssfcm.clustering.guided.rows import Rows
-from ssfcm.clustering.guided.sample import draw_sample
+from ssfcm.clustering.guided.model import GuidedModel, Rows
+from ssfcm.clustering.guided.sample import Sample, draw_sample
 from ssfcm.clustering.starts import random_generator
-from ssfcm.diagnostics import suggestions as advice
+from ssfcm.diagnostics import suggestions
+from ssfcm.diagnostics.calls import Sureness
 from ssfcm.errors import InputError
+from ssfcm.moments import Table
+from ssfcm.preprocessing.batches import BatchShift
+from ssfcm.preprocessing.categories import FrameEncoder, has_text_columns
 from ssfcm.side_information import (
     SideInformation,
     check_side_information,
@@ -33,23 +33,20 @@ from ssfcm.side_information import (
 )
 
 
-def _is_current(estimator: "GuidedFCM") -> bool:
-    """False for a model restored from a file of version 0.1, which holds prototypes alone."""
-    return hasattr(estimator, "model_axes_") or not hasattr(estimator, "prototypes_")
-
-
 class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     """Fuzzy c-means in a metric learned from labels, pairs, both or neither. It needs no scaling and no tuning.
 
-    The clusters are a mixture of Student t distributions that share one metric, fitted by EM with the labelled rows
-    held in their classes. What falls to the labelled classes is shared among them by a weighted sum of four
-    distances, with the weights that best predict held-out labels. docs/guided.md states the model in full.
+    The clusters are Student t distributions that share one metric, fitted by EM with the labelled rows held in their
+    classes. A kernel in that metric lets a class take any shape, as far as held-out labels bear that out. A row is
+    assigned only if it is like its cluster and sure enough. docs/guided.md states the model in full.
 
     Parameters
     ----------
     n_clusters : int, "auto" or None
         Clusters beyond the labelled classes are new ones, which "auto" counts for itself.
         None means one per labelled class or, without labels, "auto".
+    error_rate : float
+        The most that the assigned rows are expected to be wrong, from 0 to 0.5.
     max_iter : int
         The most steps of the final iteration.
     tol : float
@@ -63,19 +60,25 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         The labelled classes, sorted, then the new clusters.
     memberships_ : ndarray of shape (n_rows, n_clusters)
         Of the fitted rows, labels and pairs included. `labels_` names the highest in each row.
+    assigned_ : ndarray of shape (n_rows,)
+        Whether each fitted row's cluster in `labels_` can be relied on. It is True for a labelled row.
+    doubts_ : ndarray of shape (n_rows,)
+        The chance that each fitted row's cluster is wrong, by distance alone. It is 1 for a row unlike its cluster.
     typicality_, outliers_ : ndarray of shape (n_rows,)
         How central each fitted row is in its cluster, from 0 to 1, and whether it is far from every cluster.
-    doubtful_labels_ : ndarray
-        The rows whose given label the data contradict, worst first.
+    doubtful_labels_, doubtful_memberships_ : ndarray
+        The rows whose given label the data contradict, worst first, and their memberships when they were held out.
     feature_weights_ : ndarray of shape (n_features,)
         Each feature's share of the distances between the prototypes. They sum to 1.
     cluster_centers_, prototypes_ : ndarray of shape (n_clusters, n_columns)
         The membership-weighted means, and the robust centres that distances are measured to. A text column counts as
         a column per category, as `get_feature_names_out` lists them.
     distance_weights_ : ndarray of shape (5,) or (0,)
-        Of the four distances and the classes' shares. It is empty if the memberships could not be calibrated.
+        Of the density, the kernel and the sizes, in places 1, 3 and 4. It is empty if no label could be held out.
     selection_ : dict of ndarray
         For each number of clusters tried, the "criterion" that decides (lowest wins) and validity indices.
+    preparation_sentences_ : list of str
+        What was done to the table, for a methods section.
     m_, n_iter_, objective_ : float, int, float
         The fuzzifier, and the steps and objective of the final iteration.
 
@@ -89,12 +92,21 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     """
 
     uses_labels: ClassVar[bool] = True
-    outlier_limits_: Vector
+    chooses_n_clusters: ClassVar[bool] = True
+    model_: GuidedModel
+    encoder_: FrameEncoder | None
 
     def __init__(
-        self, n_clusters: int | str | None = None, *, max_iter: int = 300, tol: float = 1e-3, random_state: Any = None
+        self,
+        n_clusters: int | str | None = None,
+        *,
+        error_rate: float = 0.05,
+        max_iter: int = 300,
+        tol: float = 1e-3,
+        random_state: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
+        self.error_rate = error_rate
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -133,6 +145,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         -------
         self
         """
+        base.check_number("error_rate", self.error_rate, most=0.5)
         base.check_count("max_iter", self.max_iter)
         base.check_number("tol", self.tol)
         table = self._check_table(X, reset=True)
@@ -143,14 +156,19 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         batch_names = _check_batch(X, batch, n_rows)
         rng = random_generator(self.random_state)
 
-        n_asked = self._check_n_clusters()
-        sample = draw_sample(table, side, encode_groups(groups, n_rows), batch_names, n_asked or 1, rng)
+        whole = Sample(table, np.arange(n_rows), side, encode_groups(groups, n_rows), batch_names)
+        sample, columns = draw_sample(whole, self._check_n_clusters() or len(side.classes) or 1, rng)
+        n_clusters = self._count_clusters(sample.X, len(side.classes))
         with serial_blas():
-            fit = fit_model(sample, self._count_clusters(sample.X, len(side.classes)), self.max_iter, self.tol, rng)
+            fit = fit_model(sample, columns.used, n_clusters, self.max_iter, self.tol, rng)
+        self.model_ = fit.model
+        encoded = [self.encoder_.sentence] if self.encoder_ and self.encoder_.sentence else []
+        self.preparation_sentences_ = [*encoded, *columns.sentences, *fit.model.preparation.sentences]
         self._describe(Rows(table, fit.model, batch_names), side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
-        cautions.warn_of_unused_columns(fit, self.get_feature_names_out())
-        cautions.warn_of_skewed_labels(fit)
+        cautions.warn_of_confounded_batches(fit.model)
+        cautions.warn_of_unused_columns(self.get_feature_names_out()[columns.only_with_labels])
+        cautions.warn_of_skewed_labels(self.memberships_, side)
         return self
 
     def predict_proba(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
@@ -185,6 +203,20 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         best = self.predict_proba(X, batch).argmax(axis=1)
         return self.classes_[best]
 
+    def predict_assigned(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[np.bool_]:
+        """Which rows are like their cluster, and sure enough for `error_rate`. No row's answer depends on the others.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        is_assigned : ndarray of shape (n_rows,)
+        """
+        base.check_number("error_rate", self.error_rate, most=0.5)
+        return self._rows(X, batch).place().doubts <= self.sureness_.limit(self.error_rate)
+
     def predict_mixture(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """How much of each cluster a row is made of, taking the labelled rows of a class to be pure.
 
@@ -200,9 +232,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         rows = self._rows(X, batch)
         return rows.map(rows.model.blend_shares)
 
-    @available_if(_is_current)
     def predict_typicality(self, X: ArrayLike, batch: ArrayLike | None = None) -> Vector:
-        """How central each row is in its cluster. A model restored from version 0.1 lacks this method.
+        """How central each row is in its cluster.
 
         Parameters
         ----------
@@ -214,7 +245,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             From 0 to 1: about the share of rows like the fitted ones that lie farther out.
         """
         rows = self._rows(X, batch)
-        return from_attributes(self).typicality.levels(rows.map(rows.model.distances))
+        return rows.model.levels(rows.map(rows.model.to_nearest))
 
     def predict_outliers(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[np.bool_]:
         """Which rows are far from every cluster.
@@ -228,7 +259,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         is_outlier : ndarray of shape (n_rows,)
         """
         rows = self._rows(X, batch)
-        return np.asarray((rows.map(rows.model.distances) > self.outlier_limits_).any(axis=1))
+        return rows.model.outliers(rows.map(rows.model.to_nearest))
 
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """Coordinates in which the clusters' learned distance is the Euclidean one.
@@ -276,20 +307,15 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         """
         check_is_fitted(self, "classes_")
         base.check_count("n", n, least=0)
-        table, model = self._check_table(X, reset=False), from_attributes(self)
+        table = self._check_table(X, reset=False)
         if table.shape[0] != len(self.labels_):
             raise InputError(
                 f"X has {table.shape[0]} rows, but {len(self.labels_)} were fitted. Give the X of the fit."
             )
-        unlabelled = np.flatnonzero(~self._labelled)
-        if n == 0 or len(unlabelled) == 0:
-            return unlabelled[:0]
-        uncertainty = advice.class_uncertainty(self.memberships_[unlabelled, : self._n_classes])
-        order = np.argsort(-uncertainty, kind="stable")
-        pool = order[: advice.POOL]
-        points = Rows(table, model, self._batch).prepared(unlabelled[pool]) @ model.clusters.metric
-        chosen = pool[advice.representatives(points, uncertainty[pool], min(n, len(pool)))]
-        return unlabelled[np.concatenate([chosen, order[len(pool) : n]])]
+        unlabelled, rows = np.flatnonzero(~self._labelled), Rows(table, self.model_, self._batch)
+        uncertainty = suggestions.class_uncertainty(self.memberships_[unlabelled, : self._n_classes])
+        metric = self.model_.distances.prototypes.metric
+        return suggestions.rows_to_label(unlabelled, uncertainty, lambda some: rows.prepared(some) @ metric, n)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The names of the columns of `transform` and `cluster_centers_`.
@@ -304,38 +330,30 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         names : ndarray of shape (n_columns,)
             The features' own names. A text column gives `name=category` for each of its categories.
         """
-        names, categories = super().get_feature_names_out(input_features), self._categories()
-        if categories is None:
-            return names
-        suffixes = np.where(categories.is_category, np.char.add("=", categories.names), "")
-        return names[categories.sources] + suffixes.astype(object)
+        names = super().get_feature_names_out(input_features)
+        return names if self.encoder_ is None else np.array(self.encoder_.feature_names(names), dtype=object)
 
     def _check_table(self, X: ArrayLike, *, reset: bool) -> Table:
         if reset:
-            for name in [name for name in vars(self) if name.startswith(("model_", "categories_"))]:
-                delattr(self, name)  # an earlier fit may have had parts that this one lacks
-            self.__dict__.update(to_attributes(find_categories(X), "categories_"))
-        categories = self._categories()
-        if categories is None:
+            self.encoder_ = FrameEncoder().fit(X) if has_text_columns(X) else None
+        if self.encoder_ is None:
             return self._check_rows(X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan")
         try:
             validate_data(self, X, reset=reset, skip_check_array=True)
-            return check_array(encode(X, categories), ensure_all_finite="allow-nan", input_name="X")
+            return check_array(self.encoder_.transform(X), ensure_all_finite="allow-nan", input_name="X")
         except ValueError as error:
             raise InputError(str(error)) from error
-
-    def _categories(self) -> Categories | None:
-        return from_attributes(self, Categories | None, "categories_")
 
     def _rows(self, X: ArrayLike, batch: ArrayLike | None) -> Rows:
         check_is_fitted(self, "classes_")
         table = self._check_table(X, reset=False)
-        model = from_attributes(self) if _is_current(self) else PrototypeModel(self)
-        if batch is not None and not hasattr(self, "model_batches_names_"):
+        if batch is not None and self.model_.preparation.find(BatchShift) is None:
             raise InputError(
                 "The model was fitted without batch, so it has nothing to align to. Give batch to fit too."
             )
-        return Rows(table, model, _check_batch(X, batch, table.shape[0]))
+        rows = Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
+        cautions.warn_of_foreign_batches(rows)
+        return rows
 
     def _check_n_clusters(self) -> int | None:
         """`n_clusters`, if it is a number."""
@@ -358,22 +376,28 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
 
     def _describe(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
         """Set the fitted attributes."""
-        model = fit.model
-        results = rows.map(lambda Z: np.hstack([model.distances(Z), model.memberships(Z)]))
-        distances, memberships = results[:, :2], np.ascontiguousarray(results[:, 2:])
-        self.typicality_ = model.typicality.levels(distances)
-        self.outliers_ = (distances > model.typicality.limits).any(axis=1)
-        self.doubtful_labels_ = description.doubtful_labels(fit, memberships, side.codes)
+        memberships, to_nearest, doubts = rows.place()
+        self.typicality_, self.outliers_ = fit.model.levels(to_nearest), fit.model.outliers(to_nearest)
+        self.doubtful_labels_, self.doubtful_memberships_ = description.doubtful_labels(fit, memberships, side.codes)
 
-        classes = cluster_names(side.classes, memberships.shape[1])
-        advice_if_flat = "The features may not tell these clusters apart."
-        base.warn_if_degenerate(memberships, classes, 1 + 1 / model.clusters.exponent, advice_if_flat)
-        description.impose_side_information(memberships, side, with_pairs=cautions.pairs_are_credible(fit))
+        classes, by_distance = cluster_names(side.classes, memberships.shape[1]), memberships.argmax(axis=1)
+        m = 1 + 1 / (fit.model.weights[0] * fit.mixture.clusters.exponent)
+        base.warn_if_degenerate(memberships, classes, m, "The features may not tell these clusters apart.")
+        description.impose_side_information(
+            memberships, side, with_pairs=cautions.pairs_are_credible(fit.mixture.pair_reliability)
+        )
         self._set_partition(classes, memberships)
         self._labelled, self._n_classes, self._batch = side.labelled, len(side.classes), rows.batch
 
-        shown = description.describe_model(fit, rows.cluster_means(memberships), self._categories())
-        self.__dict__.update(to_attributes(model) | to_attributes(shown, prefix=""))
+        # Held-out labels stand for the rows that `predict_assigned` may meet, in case few of these are unlabelled.
+        self.sureness_ = Sureness.of(doubts[~side.labelled], 1 - fit.held_out_memberships.max(axis=1))
+        is_sure = doubts <= self.sureness_.limit(self.error_rate)
+        self.doubts_ = doubts
+        self.assigned_ = side.labelled | (is_sure & (memberships.argmax(axis=1) == by_distance))
+
+        sources = np.arange(rows.X.shape[1]) if self.encoder_ is None else self.encoder_.sources
+        shown = description.describe(fit, rows.cluster_means(memberships), sources)
+        vars(self).update({f"{name}_": value for name, value in shown._asdict().items()})
 
 
 def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:

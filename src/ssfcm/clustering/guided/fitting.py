@@ -1,4 +1,4 @@
-"""The steps of one fit, from a sample of the table to a model."""
+"""The steps of one fit: prepare, find the clusters, learn their metric, and calibrate on held-out rows."""
 
 from typing import NamedTuple
 
@@ -6,187 +6,138 @@ import numpy as np
 from numpy.random import RandomState
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided import calibration
-from ssfcm.clustering.guided.batches import Batches, fit_batches
-from ssfcm.clustering.guided.calibration import ClassDistances
-from ssfcm.clustering.guided.geometry import one_hot, weighted_means
-from ssfcm.clustering.guided.mixture import (
-    Clusters,
-    Mixture,
-    Supervision,
-    describe_partition,
-    fit_mixture,
-    make_supervision,
-)
-from ssfcm.clustering.guided.model import Model
-from ssfcm.clustering.guided.pairs import Pairs
-from ssfcm.clustering.guided.partition import (
-    Partition,
-    find_partition,
-    keeps_to_k_means,
-    labels_are_scarce,
-    telling_clusters,
-    underlabelled_classes,
-)
-from ssfcm.clustering.guided.preparation import Preparation, fit_preparation, rounding_noise
-from ssfcm.clustering.guided.relevance import feature_relevance
-from ssfcm.clustering.guided.replicates import rows_that_count, without_replicates
-from ssfcm.clustering.guided.sample import Sample
-from ssfcm.clustering.guided.table import PreparedTable
-from ssfcm.clustering.guided.typicality import fit_typicality
-from ssfcm.diagnostics.mixtures import make_profiles
+from ssfcm.clustering.guided.distances import Centres, Distances, Likeness, Nearness, coverage, fit_weights
+from ssfcm.clustering.guided.mixture import TOLERANCE, Guidance, Mixture, fit_mixture
+from ssfcm.clustering.guided.model import GuidedModel
+from ssfcm.clustering.guided.partition import find_partition
+from ssfcm.clustering.guided.sample import Sample, canonical_order, rows_that_count, wild_rows
+from ssfcm.clustering.guided.space import PreparedRows, feature_relevance, rounding_noise
+from ssfcm.clustering.starts import distinct_rows
+from ssfcm.diagnostics.mixtures import fit_profiles, pure_weights
+from ssfcm.diagnostics.typicality import FENCE, Typicality
+from ssfcm.geometry import centroids, one_hot, softmax, sq_distances
+from ssfcm.preprocessing.batches import BatchShift
+from ssfcm.preprocessing.gaps import GapFiller
+from ssfcm.preprocessing.scaling import ArcsinhScaling
+from ssfcm.preprocessing.step import Chain
+from ssfcm.side_information import SideInformation, deal, group_classes
 
-SHARPNESS = 0.5  # the power of the clusters' densities: real features are less independent than the mixture assumes
-MOST_WILD_ROWS = 4  # more than this could be a cluster
-WILD = 2.0  # times as far from the middle of the table as all but those few
-FEWEST_UNLABELLED = 10
+N_FOLDS = 5
+FOLD_STEPS = 8
+LEAST_FENCE = 1.25  # among many features, a row of another kind lies only a little farther out than the rest
+UNLABELLED_ROWS = 1500  # beside labels the others weigh little, so this many serve
 
 
-class Calibration(NamedTuple):
-    distances: ClassDistances | None
-    weights: Vector
-    rows: Indices  # the labelled rows that could be held out
-    memberships: Matrix  # theirs, among the classes, when they were
+class HeldOut(NamedTuple):
+    """What fits that were told nothing of a labelled row's group said of it."""
+
+    rows: Indices  # the labelled ones whose class had another label left
+    nearness: Nearness
 
 
 class Fit(NamedTuple):
-    model: Model
-    sample: Sample  # in the order of the fields below
-    known: Supervision
+    model: GuidedModel
     mixture: Mixture
     relevance: Vector
     stretches: Vector  # of the metric along the model's axes, once the features are scaled by their relevance
     prototypes: Matrix  # (k, d): the centres as prepared rows
-    calibration: Calibration
+    held_out_rows: Indices  # of the table
+    held_out_memberships: Matrix
     selection: dict[str, Vector]
-    only_with_labels: Indices  # columns that were left out, since the unlabelled rows lack them
 
 
-def fit_model(sample: Sample, n_clusters: int | None, max_iter: int, tol: float, rng: RandomState) -> Fit:
+def fit_model(
+    sample: Sample, columns: Indices, n_clusters: int | None, max_iter: int, tol: float, rng: RandomState
+) -> Fit:
     """Fit every part of the model. With `n_clusters=None`, choose the number."""
-    is_lacking = _measured_only_with_labels(sample)
-    sample, preparation, batches, Z = _prepare(_in_order_of_values(sample), np.flatnonzero(~is_lacking))
-    measured = sample.X[:, np.searchsorted(sample.columns, preparation.columns)]
-    table = PreparedTable(Z, rounding_noise(measured), preparation.levels, n_clusters or 2)
-    known, groups = _supervision(sample), sample.groups
+    sample, preparation, scaling, Z = _prepare(sample.take(canonical_order(sample)))
+    noise, side = rounding_noise(sample.X), sample.side
+    if side.labelled.any():
+        kept = np.union1d(np.flatnonzero(side.informed), np.flatnonzero(~side.informed)[:UNLABELLED_ROWS])
+        sample, Z = sample.take(kept), Z[kept]
+    rows, unbent, side = PreparedRows(Z, noise, n_clusters or 2), scaling.unbend(Z), sample.side
 
-    partition = _find_partition(sample, table, n_clusters, rng)
-    relevance = feature_relevance(Z, table.variances, telling_clusters(partition.memberships, known))
-    space = table.weighted_space(relevance)
-    if keeps_to_k_means(table, known):
-        mixture = describe_partition(space, known, partition.memberships)
-    else:
-        mixture = fit_mixture(space, known, partition.memberships, max_iter, tol)
-    calibrated = _calibrate(table, known, mixture.memberships, groups)
+    start, guide, credences, selection = find_partition(rows, sample, n_clusters, rng)
+    mixture, relevance = _learn_metric(rows, guide, start, max_iter, tol)
+    distances, centres = Distances.of(mixture, guide.codes), Centres.of(mixture, unbent)
 
-    unbent = preparation.unbend(Z)
-    typicality = fit_typicality(table, unbent, mixture, known, groups)
-    pure = mixture.memberships.copy()
-    pure[:, : known.n_classes] = one_hot(known.codes, known.n_classes)  # an unlabelled row may itself be a blend
-    holds_amounts = table.is_wide and not (measured < 0).any()  # so that a row's depth or brightness is no share
-    zero = preparation.scaling.linear(np.zeros(Z.shape[1])) * preparation.factors if holds_amounts else None
-    clusters, profiles = _softened(mixture), make_profiles(weighted_means(unbent, pure), relevance, zero)
-    stretched_axes = clusters.metric.T / relevance
+    _, first_rows, groups = np.unique(sample.groups, return_index=True, return_inverse=True)
+    folds = deal(np.argsort(first_rows), group_classes(guide.codes, groups), N_FOLDS)[groups]
+    held_out = _hold_out_labels(rows, side, guide, folds, distances.log_sizes)
+    to_nearest = _hold_out_rows(rows, unbent, guide, mixture.memberships, folds)
+    _, group_of_row, group_sizes = np.unique(sample.groups[held_out.rows], return_inverse=True, return_counts=True)
+    counts = np.minimum(rows_that_count(mixture.space.points, sample.groups) / group_sizes[group_of_row], 1)
+    weights = fit_weights(held_out.nearness.terms, side.codes[held_out.rows], counts)
+    likeness = Likeness.of(held_out.nearness)
+    fence = LEAST_FENCE + (FENCE - LEAST_FENCE) * coverage(centres.metric)
+    typicality = [Typicality.of(to_nearest[:, 0], fence), Typicality.of(to_nearest[:, 1])]
+
+    # Only among amounts does it make sense that a row is a multiple of a blend.
+    zero = -scaling.locations / scaling.spreads * scaling.factors
+    profiles = fit_profiles(unbent - zero, pure_weights(mixture.memberships, side.codes), not (sample.X < 0).any())
+    profiles = profiles._replace(origin=profiles.origin + zero)
+
+    stretched_axes = distances.prototypes.metric.T / relevance
     stretches = np.linalg.norm(stretched_axes, axis=1)
-    axes = stretched_axes / stretches[:, None]
-    model = Model(preparation, batches, clusters, calibrated.distances, calibrated.weights, typicality, profiles, axes)
+    axes, means = stretched_axes / stretches[:, None], centroids(Z, mixture.memberships)
+    least_gap = float(np.sqrt((sq_distances(means, means) + np.diag(np.full(len(means), np.inf))).min()))
+    model = GuidedModel(
+        columns, preparation, distances, weights, likeness, credences, centres, typicality, profiles, axes, least_gap
+    )
     # Along the axes a prototype is the mixture's centre. Across them, where no distance is measured, it is the mean.
-    means = weighted_means(Z, mixture.memberships)
-    prototypes = means + (clusters.centres - means @ clusters.metric) / stretches @ axes / relevance
+    prototypes = means + (mixture.clusters.centres - means @ distances.prototypes.metric) / stretches @ axes / relevance
+    held_out_memberships = softmax(np.tensordot(weights, held_out.nearness.terms, 1))
     return Fit(
-        model,
-        sample,
-        known,
-        mixture,
-        relevance,
-        stretches,
-        prototypes,
-        calibrated,
-        partition.selection,
-        sample.columns[is_lacking],
+        model, mixture, relevance, stretches, prototypes, sample.rows[held_out.rows], held_out_memberships, selection
     )
 
 
-def _supervision(sample: Sample) -> Supervision:
-    side = sample.side
-    return make_supervision(side.codes, len(side.classes), Pairs(side.must_link, side.cannot_link))
-
-
-def _find_partition(sample: Sample, table: PreparedTable, n_clusters: int | None, rng: RandomState) -> Partition:
-    """Replicates would pass for evidence of a cluster, so the number of clusters is chosen without them."""
-    rows = without_replicates(table.principal.points, sample.groups, sample.side.codes)
-    if n_clusters is not None or len(rows) == len(table.Z):
-        return find_partition(table, _supervision(sample), n_clusters, rng)
-    found = find_partition(table.of_rows(rows), _supervision(sample.take(rows)), None, rng)
-    memberships = np.zeros((len(table.Z), found.memberships.shape[1]))
-    memberships[rows] = found.memberships
-    return found._replace(memberships=memberships)
-
-
-def _prepare(sample: Sample, usable: Indices) -> tuple[Sample, Preparation, Batches | None, Matrix]:
+def _prepare(sample: Sample, may_drop: bool = True) -> tuple[Sample, Chain, ArcsinhScaling, Matrix]:
     """The sample without its wild rows, how it is prepared, and its prepared rows."""
-    preparation = fit_preparation(sample.X[:, usable], sample.columns[usable])
-    X = sample.X[:, np.searchsorted(sample.columns, preparation.columns)]
-    Z = preparation.apply(X)
-
-    batches = None
-    if sample.batch is not None:
-        batches = fit_batches(preparation.invert(Z), sample.batch, preparation.factors / preparation.spreads)
-        X = X - batches.shifts[np.searchsorted(batches.names, sample.batch)]
-        preparation = fit_preparation(X, preparation.columns, keep_all=True)
-        Z = preparation.apply(X)
-
-    is_wild = _wild_rows(Z) & ~sample.side.labelled
-    if is_wild.any():
-        sample, X = sample.take(np.flatnonzero(~is_wild)), X[~is_wild]
-        preparation = fit_preparation(X, preparation.columns, keep_all=True)
-        Z = preparation.apply(X)
-    return sample, preparation, batches, Z
+    scaling = ArcsinhScaling()
+    preparation = Chain([*([] if sample.batch is None else [BatchShift()]), scaling, GapFiller()])
+    Z = preparation.fit_transform(sample.X, batch=sample.batch, codes=sample.side.codes)
+    is_wild = wild_rows(Z) & ~sample.side.labelled
+    if may_drop and is_wild.any():
+        return _prepare(sample.take(np.flatnonzero(~is_wild)), may_drop=False)
+    return sample, preparation, scaling, Z
 
 
-def _in_order_of_values(sample: Sample) -> Sample:
-    """Sort the rows, so that the starts and folds, and with them the result, do not depend on the order given."""
-    some_columns = np.unique(np.linspace(0, sample.X.shape[1] - 1, 64).astype(np.intp))
-    return sample.take(np.lexsort([sample.side.codes, *sample.X[:, some_columns].T]))
+def _learn_metric(
+    rows: PreparedRows, guide: SideInformation, start: Matrix, max_iter: int, tol: float
+) -> tuple[Mixture, Vector]:
+    """Where there are labels, they alone say which features matter. The fit's guesses would only confirm themselves."""
+    guesses = np.where(start.any(axis=1), start.argmax(axis=1), -1)
+    relevance = feature_relevance(rows.Z, guide.codes if len(guide.classes) else guesses)
+    return fit_mixture(rows.space(relevance), Guidance(guide), start, max_iter, tol), relevance
 
 
-def _measured_only_with_labels(sample: Sample) -> Indices:
-    """The columns that unlabelled rows hold under half as often as labelled ones. They would be of no use."""
-    is_labelled, seen = sample.side.labelled, ~np.isnan(sample.X)
-    if not is_labelled.any() or (~is_labelled).sum() < FEWEST_UNLABELLED:
-        return np.zeros(sample.X.shape[1], dtype=bool)
-    is_lacking = seen[~is_labelled].mean(axis=0) < seen[is_labelled].mean(axis=0) / 2
-    return is_lacking & ~is_lacking.all()
+def _hold_out_labels(
+    rows: PreparedRows, side: SideInformation, guide: SideInformation, folds: Indices, log_sizes: Vector
+) -> HeldOut:
+    """Fit again without each fold's labels and pairs. Its rows stay in the table, as the unlabelled ones do."""
+    terms, remoteness = np.zeros((3, len(folds), len(log_sizes))), np.zeros(len(folds))
+    is_scored = np.zeros(len(folds), dtype=bool)
+    for fold in np.unique(folds[side.labelled]):
+        rest = guide.hide(folds == fold)
+        scored = (folds == fold) & side.labelled & np.isin(side.codes, rest.codes)  # its class must have a label left
+        if scored.any():
+            mixture, _ = _learn_metric(rows, rest, one_hot(rest.codes, len(log_sizes)), FOLD_STEPS, TOLERANCE)
+            # A fold lacks most the classes that it is asked about, so its own sizes would point away from them.
+            distances = Distances.of(mixture, rest.codes)._replace(log_sizes=log_sizes)
+            terms[:, scored], remoteness[scored] = distances.nearness(rows.Z[scored])
+            is_scored |= scored
+    return HeldOut(np.flatnonzero(is_scored), Nearness(terms[:, is_scored], remoteness[is_scored]))
 
 
-def _wild_rows(Z: Matrix) -> Indices:
-    """The few rows that lie so far out that each would claim a cluster. They are placed after the fit."""
-    if len(Z) < 5 * MOST_WILD_ROWS:
-        return np.zeros(len(Z), dtype=bool)
-    lengths = np.linalg.norm(Z - Z.mean(axis=0), axis=1)
-    bulk = np.sort(lengths)[:-MOST_WILD_ROWS]
-    return (lengths > WILD * bulk[-1]) & (bulk[-1] > 1.001 * bulk[0])  # unless all the others are one row
-
-
-def _calibrate(table: PreparedTable, known: Supervision, memberships: Matrix, groups: Indices) -> Calibration:
-    """The distances that share rows among the labelled classes. Rows of new clusters have no part in them."""
-    uncalibrated = Calibration(None, np.empty(0), np.empty(0, dtype=np.intp), np.empty((0, known.n_classes)))
-    if known.n_classes < 2 or labels_are_scarce(known) or len(underlabelled_classes(memberships, known)):
-        return uncalibrated
-    is_new = memberships.argmax(axis=1) >= known.n_classes
-    known = known._replace(weights=np.where(is_new, 0, known.weights))
-    rows, terms = calibration.held_out_terms(table, known, groups)
-    if len(np.unique(known.codes[rows])) < 2:
-        return uncalibrated
-    _, group_of_row, group_sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
-    counts = np.minimum(rows_that_count(table.principal.points, groups) / group_sizes[group_of_row], 1)
-    weights = calibration.fit_weights(terms, known.codes[rows], counts)
-    distances = calibration.fit_class_distances(table, known)
-    return Calibration(distances, weights, rows, calibration.class_memberships(terms, weights))
-
-
-def _softened(mixture: Mixture) -> Clusters:
-    """The mixture's rule for memberships: size times density, all to the power `SHARPNESS`."""
-    clusters = mixture.of_prepared_rows()
-    log_weights = SHARPNESS * (np.log(mixture.sizes) + clusters.log_weights)
-    return clusters._replace(log_weights=log_weights, exponent=SHARPNESS * clusters.exponent)
+def _hold_out_rows(
+    rows: PreparedRows, unbent: Matrix, guide: SideInformation, memberships: Matrix, folds: Indices
+) -> Matrix:
+    """Both distances to the nearest cluster, (n, 2), from fits without the row. Axes bend to the rows that they saw."""
+    to_nearest = np.zeros((len(folds), 2))
+    for fold in range(folds.max() + 1):
+        out = folds == fold
+        kept = np.flatnonzero(~out if folds.max() else out)
+        mixture, _ = _learn_metric(rows.of_rows(kept), guide.take(kept), memberships[kept], 1, TOLERANCE)
+        to_nearest[out] = Centres.of(mixture, unbent[kept]).to_nearest(rows.Z[out], unbent[out])
+    return to_nearest[distinct_rows(rows.Z, range(len(folds)), len(folds))]  # copies of one row would set the limits

@@ -1,85 +1,104 @@
-"""Rows that belong to none of the labelled classes: parts of the table that lack labels and lie apart."""
+"""New clusters beside the labelled classes: parts of the table that lack labels and lie apart."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import xlogy
+from scipy.cluster.hierarchy import ward
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.clustering.guided.geometry import TINY, one_hot, sq_distances, weighted_means
-from ssfcm.clustering.guided.mixture import Space, Supervision, describe_partition, metric_shrinkage
-from ssfcm.clustering.guided.parts import candidate_parts, whitened_rows
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.guided.mixture import Guidance, describe_partition
 from ssfcm.clustering.guided.search import half_whitened
-from ssfcm.clustering.guided.selection import FEWEST_ROWS
+from ssfcm.clustering.guided.space import Space
+from ssfcm.clustering.guided.valleys import FEWEST_ROWS, VALLEY_DEPTH, valley_between
+from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, sq_distances
 
-MOST_LABELS = 0.35  # that a new part may hold, as a share of those that its rows' nearest classes would give it
-PRIOR_ROWS = 0.5
-# On shortage * sqrt(remoteness * separation). In omics most classes have subgroups, so the bar is higher there.
-THRESHOLD, WIDE_THRESHOLD = 7.5, 12.5
-
-
-def find_novel_rows(space: Space, known: Supervision, is_wide: bool) -> NDArray[np.bool_]:
-    """The unlabelled rows of the parts that score above the threshold, the best first and none overlapping."""
-    labels = one_hot(known.codes, known.n_classes)
-    classes = describe_partition(space, known, labels)  # only the labelled rows shape these
-    metric, n_labels = classes.clusters.metric, labels.sum()
-    points, noise = space.points @ metric, metric.T @ space.noise @ metric
-    rows = whitened_rows(points, labels, (1 - metric_shrinkage(len(metric), n_labels)) / n_labels)
-    parts = candidate_parts([space.points, half_whitened(space.points), points], rows)
-    parts = parts[:, parts.sum(axis=0) >= FEWEST_ROWS]
-
-    shortage = label_shortage(parts, labels, classes.memberships)
-    remoteness = _remoteness(parts, points, labels)
-    separation = _separation(parts, points, labels, classes.memberships, noise)
-    scores = shortage * np.sqrt(remoteness * separation)
-
-    is_novel = np.zeros(len(labels), dtype=bool)
-    for part in np.argsort(-scores, kind="stable"):
-        in_part = (parts[:, part] > 0) & (known.codes < 0)
-        if scores[part] > (WIDE_THRESHOLD if is_wide else THRESHOLD) and not is_novel[in_part].any():
-            is_novel |= in_part
-    return is_novel
+TREE_ROWS = 700
+LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks
+LEAST_SHORTAGE, MOST_SHORTAGE = 2.0, 15.0  # fewer labels go missing by chance, and more make a part little surer
+THRESHOLD = 7.0  # on a part's shortage of labels times its apartness
+DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
 
 
-def label_shortage(parts: Matrix, labels: Matrix, class_memberships: Matrix) -> Vector:
-    """The evidence, in nats, that each part has a lower rate of labels than the rest of the table.
+def find_new_clusters(space: Space, known: Guidance, guesses: Indices) -> tuple[Indices, Vector]:
+    """The codes with the rows of each new cluster filled in, and how far each new cluster is to be believed.
 
-    Classes may be labelled at different rates, so a part must also fall short of the rates of its own classes.
+    `guesses` has each row's likeliest class. One may have a subgroup that got no label by chance, so a part that
+    barely passes is doubted.
     """
-    labels_in, rows_in = parts.T @ labels, parts.T @ class_memberships  # (parts, classes)
-    labels_all, rows_all = labels.sum(axis=0), class_memberships.sum(axis=0)
-    overall = _scan_statistic(labels_in.sum(axis=1), rows_in.sum(axis=1), labels_all.sum(), rows_all.sum())
-    by_class = _scan_statistic(labels_in, rows_in, labels_all, rows_all).sum(axis=1)
-    is_short = labels_in.sum(axis=1) <= MOST_LABELS * rows_in @ (labels_all / rows_all)
-    return np.where(is_short, np.minimum(overall, 2 * by_class), 0)
+    labels, is_unlabelled = one_hot(known.codes, known.n_classes), known.codes < 0
+    codes = known.codes.copy()
+    if is_unlabelled.sum() < FEWEST_ROWS:
+        return codes, np.empty(0)
+    metric = describe_partition(space, known, labels).clusters.metric  # only the labelled rows shape it
+    points, noise = space.points @ metric, metric.T @ space.noise @ metric
+
+    leaves = evenly_spaced(np.flatnonzero(is_unlabelled), TREE_ROWS)
+    views = half_whitened(space.points), points
+    parts = np.hstack([_branches(view, leaves, 20 + 2 * known.n_classes) for view in views])
+    classes = np.where(is_unlabelled, sq_distances(points, centroids(points, labels)).argmin(axis=1), known.codes)
+    parts = parts[:, (label_shortage(parts, labels, guesses) > 0) & (is_unlabelled @ parts >= FEWEST_ROWS)]
+    remoteness, width = _remoteness_and_width(parts, points, labels)
+    separation = _separation(parts, points, labels, classes, noise)
+    apartness = np.sqrt(remoteness / (1 + width) * 2 * separation / _leakage(parts, points))
+    scores = label_shortage(parts, labels, guesses) * apartness
+
+    leaders: list[int] = []  # the best part of each new cluster
+    is_diffuse = width > DIFFUSE
+    for part in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > THRESHOLD)]:
+        members = np.flatnonzero((parts[:, part] > 0) & is_unlabelled)
+        if np.mean(codes[members] >= 0) > 0.2:  # a worse cut of a part that is taken
+            continue
+        members = members[codes[members] < 0]
+        for code, leader in enumerate(leaders, known.n_classes):
+            valley = valley_between(points[codes == code], points[members], noise)
+            if is_diffuse[leader] == is_diffuse[part] and (is_diffuse[part] or valley.depth > VALLEY_DEPTH):
+                codes[members] = code
+                break
+        else:
+            codes[members] = known.n_classes + len(leaders)
+            leaders.append(part)
+    return codes, ~is_diffuse[leaders] / (1 + (2 * THRESHOLD / scores[leaders]) ** 2)
 
 
-def _scan_statistic(labels_in: Matrix, rows_in: Matrix, labels_all: Matrix, rows_all: Matrix) -> Matrix:
-    """Kulldorff's Bernoulli log-likelihood ratio for a lower rate inside than outside. It is 0 for a higher one."""
+def label_shortage(parts: Matrix, labels: Matrix, classes: Indices) -> Vector:
+    """How many labels each part lacks. `classes` has each row's label, or else its likeliest class."""
+    is_unlabelled, inside, n_labels = ~labels.any(axis=1), parts.T @ labels, labels.sum(axis=0)
+    at_overall_rate = is_unlabelled @ parts * n_labels.sum() / is_unlabelled.sum()
+    # Classes may be labelled at very different rates, so a part must also fall short of those of its nearest ones.
+    at_own_rates = (n_labels / np.bincount(classes))[classes] @ parts
+    lacking = np.minimum(at_overall_rate, 3 * at_own_rates) - LABEL_COST * inside.sum(axis=1) - LEAST_SHORTAGE
+    lacking = np.maximum(lacking, 0) * (2 * inside < n_labels).all(axis=1)  # with half of its labels, it is that class
+    return lacking / (1 + lacking / MOST_SHORTAGE)
 
-    def log_likelihood(n_labels: Matrix, n_rows: Matrix) -> Matrix:
-        n_others, n_rows = np.maximum(n_rows - n_labels, 0), np.maximum(n_rows, TINY)
-        return xlogy(n_labels, n_labels / n_rows) + xlogy(n_others, n_others / n_rows)
 
-    apart = log_likelihood(labels_in, rows_in) + log_likelihood(labels_all - labels_in, rows_all - rows_in)
-    return np.where(labels_in * rows_all < labels_all * rows_in, apart - log_likelihood(labels_all, rows_all), 0)
+def _branches(points: Matrix, leaves: Indices, n_merges: int) -> Matrix:
+    """The largest branches of Ward's tree, as columns of 0 and 1. Each row follows its nearest leaf."""
+    merges = ward(points[leaves])[:, :2].astype(np.intp)
+    members = [[leaf] for leaf in range(len(leaves))]
+    for left, right in merges:
+        members.append(members[left] + members[right])
+    tops = merges[-n_merges:].ravel()
+    branches = np.zeros((len(leaves), len(tops)))
+    for column, node in enumerate(tops):
+        branches[members[node], column] = 1
+    return branches[sq_distances(points, points[leaves]).argmin(axis=1)]
 
 
-def _remoteness(parts: Matrix, points: Matrix, labels: Matrix) -> Vector:
-    """The squared distance from each part's mean to the nearest class's, over that of a class's own rows."""
-    class_means = weighted_means(points, labels)
+def _remoteness_and_width(parts: Matrix, points: Matrix, labels: Matrix) -> tuple[Vector, Vector]:
+    """The squared distance from each part's mean to the nearest class's, and its scatter, in a class's scatter."""
+    class_means = centroids(points, labels)
     residuals = (points - labels @ class_means)[labels.any(axis=1)]
-    # Where the classes have one label each, half the whole table's scatter stands in for their own.
-    prior_scatter = points.var(axis=0).sum() / 2
-    degrees_of_freedom = len(residuals) - len(class_means)
-    within = (np.vdot(residuals, residuals) + PRIOR_ROWS * prior_scatter) / (degrees_of_freedom + PRIOR_ROWS)
-    sq = sq_distances(weighted_means(points, parts), class_means)
+    # Half a row of half the table's scatter stands in where the classes have one label each.
+    scatter = np.vdot(residuals, residuals) + points.var(axis=0).sum() / 4
+    within = scatter / (len(residuals) - len(class_means) + 0.5) + TINY
+    means = centroids(points, parts)
+    sq = sq_distances(means, class_means)
     sampling_error = 1 / parts.sum(axis=0) + 1 / labels.sum(axis=0)[sq.argmin(axis=1)]  # of the two means
-    return np.maximum(sq.min(axis=1) / (within + TINY) - sampling_error, 0)
+    scatters = (centroids(points**2, parts) - means**2).sum(axis=1)
+    return np.maximum(sq.min(axis=1) / within - sampling_error, 0), scatters / within
 
 
-def _separation(parts: Matrix, points: Matrix, labels: Matrix, class_memberships: Matrix, noise: Matrix) -> Vector:
+def _separation(parts: Matrix, points: Matrix, labels: Matrix, classes: Indices, noise: Matrix) -> Vector:
     """The gap between each part and the rest of its nearest class, over their spread along it (Ashman's D)."""
-    part_means, class_means = weighted_means(points, parts), weighted_means(points, labels)
+    part_means, class_means = centroids(points, parts), centroids(points, labels)
     nearest = sq_distances(part_means, class_means).argmin(axis=1)
     directions = part_means - class_means[nearest]
     along = points @ directions.T  # (n, parts)
@@ -90,6 +109,16 @@ def _separation(parts: Matrix, points: Matrix, labels: Matrix, class_memberships
         return means, (weights * (along - means) ** 2).sum(axis=0)
 
     part_mean, part_variance = moments(parts)
-    rest_mean, rest_variance = moments(class_memberships[:, nearest] * (1 - parts))
+    rest_mean, rest_variance = moments((classes[:, None] == nearest) * (1 - parts))
     hidden_variance = np.einsum("pa,ab,pb->p", directions, noise, directions)
     return np.abs(part_mean - rest_mean) / np.sqrt((part_variance + rest_variance) / 2 + hidden_variance + TINY)
+
+
+def _leakage(parts: Matrix, points: Matrix) -> Vector:
+    """The share of each part's nearest neighbours that lie outside it, and a little more, since few are seen."""
+    some = evenly_spaced(np.arange(len(points)), TREE_ROWS)
+    parts, n_neighbours = parts[some], min(FEWEST_ROWS, len(some) - 1)
+    sq = sq_distances(points[some], points[some])
+    np.fill_diagonal(sq, np.inf)
+    neighbours = np.argpartition(sq, n_neighbours - 1, axis=0)[:n_neighbours]
+    return 1.05 - (parts[neighbours].mean(axis=0) * parts).sum(axis=0) / np.maximum(parts.sum(axis=0), 1)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.geometry import softmax
+from ssfcm.geometry import softmax
 
 USUAL_RELIABILITY = 0.99
 RELIABILITY_PRIOR = 10.0  # pairs' worth of belief in the usual reliability
@@ -34,12 +34,6 @@ class Pairs:
 
     def __len__(self) -> int:
         return len(self.ends)
-
-    def without(self, rows: Indices) -> "Pairs":
-        """The pairs that touch none of these rows."""
-        if len(self) == 0:
-            return self
-        return Pairs(*(pairs[~np.isin(pairs, rows).any(axis=1)] for pairs in (self.must_link, self.cannot_link)))
 
     def log_factors(self, memberships: Matrix, sizes: Vector, reliability: float, sweeps: int = SWEEPS) -> Matrix:
         """The log of the factor by which the pairs multiply each membership of `rows`, by belief propagation."""

@@ -1,131 +1,85 @@
 """Which clusters there are: the labelled classes, and any others."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
-from scipy.stats import binom
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.correlation import CorrelationSearch
-from ssfcm.clustering.guided.geometry import one_hot
-from ssfcm.clustering.guided.mixture import Mixture, Supervision, describe_partition, no_supervision
-from ssfcm.clustering.guided.novelty import find_novel_rows
-from ssfcm.clustering.guided.search import Search
-from ssfcm.clustering.guided.selection import (
-    FEWEST_ROWS,
-    Trial,
-    best_trial,
-    evidence_table,
-    information_criterion,
-    pair_evidence,
-    try_numbers,
-)
-from ssfcm.clustering.guided.table import PreparedTable
-from ssfcm.clustering.starts import distinct_rows
-
-MIDST = 0.9  # the share of a cluster's rows, nearest its centre, that make its midst
-SKEW, SKEW_P = 8.0, 1e-6  # a class is underlabelled if it has this many times fewer labels than its share
+from ssfcm.clustering.guided.mixture import Guidance, describe_partition, fit_mixture
+from ssfcm.clustering.guided.novelty import find_new_clusters
+from ssfcm.clustering.guided.sample import Sample, without_replicates
+from ssfcm.clustering.guided.search import TRIAL_STEPS, Count, Search, best_count
+from ssfcm.clustering.guided.space import PreparedRows
+from ssfcm.clustering.guided.valleys import FEWEST_ROWS
+from ssfcm.diagnostics.calls import underlabelled_classes
+from ssfcm.geometry import one_hot
+from ssfcm.side_information import SideInformation
 
 
 class Partition(NamedTuple):
-    memberships: Matrix  # (n, k); a row that is all zero is yet to be placed
+    start: Matrix  # memberships (n, k); a row that is all zero is yet to be placed
+    guide: SideInformation  # what is known, and labels that stand in for those that a cluster lacks
+    credences: Vector  # the chance that each cluster is one kind of row
     selection: dict[str, Vector]  # the numbers of clusters that were tried, if the fit chose one
 
 
-def labels_are_scarce(known: Supervision) -> bool:
-    """Whether the classes have under two labelled rows each: too few to place them without a search."""
-    return len(known.labelled) < 2 * known.n_classes
+def find_partition(rows: PreparedRows, sample: Sample, n_clusters: int | None, rng: RandomState) -> Partition:
+    """With `n_clusters=None`, choose the number. Replicates would pass for evidence of a cluster, so they wait."""
+    side, n_rows = sample.side, len(rows.Z)
+    kept = np.arange(n_rows) if n_clusters else without_replicates(rows.principal.points, sample.groups, side.codes)
+    if len(kept) == n_rows:
+        return _partition(rows, side, n_clusters, rng)
+    found = _partition(rows.of_rows(kept), side.take(kept), n_clusters, rng)
+    start, codes = np.zeros((n_rows, found.start.shape[1])), side.codes.copy()
+    start[kept], codes[kept] = found.start, found.guide.codes
+    return found._replace(start=start, guide=replace(side, classes=found.guide.classes, codes=codes))
 
 
-def labels_are_lopsided(known: Supervision) -> bool:
-    """Whether a class has so few of the labels that, if it is in fact large, only a search would show it."""
-    n_labels = np.bincount(known.codes[known.labelled])
-    return bool(SKEW * n_labels.min() < n_labels.sum() / 2 and n_labels.min() < FEWEST_ROWS)
+def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None, rng: RandomState) -> Partition:
+    search, n_classes = Search(rows, Guidance(side), rng), len(side.classes)
+    n_labels = np.bincount(side.codes[side.labelled])
+    if n_clusters is None and n_labels.sum() < max(2 * n_classes, 1):  # too few for any part of the table to lack them
+        counts = search.try_numbers()
+        return _of_search(best_count(counts).mixture.memberships, side, search.evidence_table(counts))
+    if n_clusters is not None and n_clusters > n_classes:
+        return _of_search(search.best(n_clusters).memberships, side, {})
 
-
-def underlabelled_classes(memberships: Matrix, known: Supervision) -> Indices:
-    """The classes that hold a far larger share of the unlabelled rows than of the labels, and not by chance."""
-    n_labels = np.bincount(known.codes[known.labelled], minlength=known.n_classes)
-    n_members = memberships[known.codes < 0, : known.n_classes].sum(axis=0)
-    shares = n_members / max(n_members.sum(), 1)
-    is_far_short = SKEW * n_labels < shares * n_labels.sum()
-    return np.flatnonzero(is_far_short & (binom.cdf(n_labels, n_labels.sum(), shares) < SKEW_P))
-
-
-def keeps_to_k_means(table: PreparedTable, known: Supervision) -> bool:
-    """Whether the table is wide and nothing is known. EM would then spend its clusters on degrees of noisiness."""
-    return table.is_wide and known.is_empty
-
-
-def find_partition(table: PreparedTable, known: Supervision, n_clusters: int | None, rng: RandomState) -> Partition:
-    """With `n_clusters=None`, choose the number. All features count alike: labels cannot say where others differ."""
-    if n_clusters == known.n_classes and not labels_are_scarce(known) and not labels_are_lopsided(known):
-        return Partition(one_hot(known.codes, known.n_classes), {})
-    search = (
-        CorrelationSearch(table, known, rng) if keeps_to_k_means(table, known) else Search(table.principal, known, rng)
-    )
+    start = one_hot(side.codes, n_classes)
+    if n_labels.min() < 3:  # one or two labels may well be odd ones
+        start = search.best(n_classes).memberships
+    guesses = fit_mixture(search.space, search.known, start, TRIAL_STEPS).memberships
+    # A large class with a handful of labels would lose its rows to the others. They stay, but none is assigned.
+    starved = [code for code in underlabelled_classes(guesses, side.codes) if n_labels[code] < FEWEST_ROWS]
+    guide = _with_stand_ins(side, guesses, starved)
+    credences = np.where(np.isin(np.arange(n_classes), starved), 0.0, 1.0)
     if n_clusters is not None:
-        fewer = search.best(n_clusters - 1, n_starts=2) if n_clusters > max(known.n_classes, 1) else None
-        best = search.best(n_clusters, fewer)
-        if table.is_wide and known.has_only_pairs:
-            best = _or_by_correlation(best, table, known, rng)
-        return Partition(best.memberships, {})
-    if known.n_classes and not labels_are_scarce(known):
-        trials = _trials_beyond_classes(search, table.is_wide)
-    else:
-        trials = try_numbers(search, _count_distinct(table.Z))
-    return Partition(best_trial(trials).mixture.memberships, evidence_table(search, trials))
+        return Partition(start, guide, credences, {})
+
+    codes, of_new = find_new_clusters(search.space, Guidance(guide), guesses.argmax(axis=1))
+    chosen = describe_partition(search.space, search.known, start)
+    counts = []
+    if len(of_new):
+        counts, start = [Count(chosen, np.inf)], one_hot(codes, n_classes + len(of_new))
+        chosen = describe_partition(search.space, search.known, start)
+    selection = search.evidence_table([*counts, Count(chosen, search.criterion(chosen))])
+    return _of_search(start, guide, selection)._replace(credences=np.append(credences, of_new))
 
 
-def _or_by_correlation(mixture: Mixture, table: PreparedTable, known: Supervision, rng: RandomState) -> Mixture:
-    """The mixture, or the clusters that no pairs would have given, if those predict the pairs better."""
-    unpaired = CorrelationSearch(table, no_supervision(len(table.Z)), rng).best(len(mixture.sizes))
-    rival = describe_partition(table.principal, known, unpaired.memberships)
-    return max(mixture, rival, key=lambda candidate: pair_evidence(candidate, known))
+def _of_search(memberships: Matrix, side: SideInformation, selection: dict[str, Vector]) -> Partition:
+    """Beside labelled classes, each new cluster is one more class."""
+    n_clusters = memberships.shape[1]
+    if len(side.classes):
+        new = np.arange(len(side.classes), n_clusters)
+        side = _with_stand_ins(replace(side, classes=np.arange(n_clusters)), memberships, new)
+    return Partition(memberships, side, np.ones(n_clusters), selection)
 
 
-def _trials_beyond_classes(search: Search, is_wide: bool) -> list[Trial]:
-    """The classes alone, and with each number of clusters that was tried among the novel rows."""
-    space, known = search.space, search.known
-    classes_alone = search.best(known.n_classes)
-    is_novel = np.zeros(len(known.codes), dtype=bool)
-    if not _explains_the_lack_of_labels(classes_alone, known) and len(known.codes) - len(known.labelled) >= FEWEST_ROWS:
-        is_novel = find_novel_rows(space, known, is_wide)
-    if not is_novel.any():
-        return [Trial(classes_alone, information_criterion(classes_alone, known))]
-
-    novel = np.flatnonzero(is_novel)
-    among_novel = Search(space.of_rows(novel), no_supervision(len(novel)), search.rng)
-    trials = [Trial(classes_alone, np.inf)]
-    for mixture, criterion in try_numbers(among_novel, _count_distinct(space.points[novel])):
-        codes = known.codes.copy()
-        codes[novel] = known.n_classes + mixture.memberships.argmax(axis=1)
-        start = one_hot(codes, known.n_classes + len(mixture.sizes))
-        trials.append(Trial(describe_partition(space, known, start), criterion))
-    return trials
-
-
-def _explains_the_lack_of_labels(mixture: Mixture, known: Supervision) -> bool:
-    """Whether a class is large, though it has few labels, and those few lie in its midst: then it is no new class."""
-    sq = mixture.clusters.sq_distances(mixture.space.points)
-    for code in underlabelled_classes(mixture.memberships, known):
-        is_nearer = sq[:, code] < np.median(sq[known.codes == code, code])
-        if np.average(is_nearer, weights=mixture.memberships[:, code]) < MIDST:
-            return True
-    return False
-
-
-def _count_distinct(rows: Matrix) -> int:
-    return len(distinct_rows(rows, range(len(rows)), len(rows)))
-
-
-def telling_clusters(memberships: Matrix, known: Supervision) -> Indices:
-    """The cluster of each row that feature relevance is judged on, and -1 for the others.
-
-    A labelled class speaks through its labels alone, or the features would only confirm the fit's own guesses.
-    """
-    nearest = np.where(memberships.any(axis=1), memberships.argmax(axis=1), -1)
-    if labels_are_scarce(known) or len(underlabelled_classes(memberships, known)):
-        return nearest
-    return np.where(nearest >= known.n_classes, nearest, known.codes)
+def _with_stand_ins(side: SideInformation, memberships: Matrix, clusters: Indices | list[int]) -> SideInformation:
+    """Label the rows of these clusters as often as the table's rows are labelled. The rows are in no telling order."""
+    codes = side.codes.copy()
+    for cluster in clusters:
+        members = np.flatnonzero((memberships[:, cluster] > 0.5) & ~side.labelled)
+        codes[members[: max(round(side.labelled.mean() * len(members)), FEWEST_ROWS)]] = cluster
+    return replace(side, codes=codes)

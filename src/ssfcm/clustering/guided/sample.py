@@ -1,6 +1,6 @@
-"""The part of a large table that the model is fitted to."""
+"""The rows and columns of a table that the model is fitted to."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.clustering.guided.columns import Table, dense_part
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.side_information import SideInformation
+from ssfcm.geometry import TINY, evenly_spaced
+from ssfcm.moments import dense, means_and_spreads
+from ssfcm.side_information import SideInformation, sample_rows
 
-MAX_ROWS = 8000  # of each kind: drawn at random, labelled, and paired
+MAX_ROWS = 8000  # with a label or a pair, and again without
 MAX_CELLS = 4_000_000
 LEAST_SIDE = 2000  # the limit on cells never cuts the rows or the columns below this
 ROWS_PER_CLUSTER = 100  # at least this many are drawn, however many clusters or classes there are
@@ -23,61 +24,96 @@ class Sample(NamedTuple):
 
     X: Matrix
     rows: Indices  # of the table
-    columns: Indices
     side: SideInformation
     groups: Indices
-    batch: NDArray[Any] | None
+    batch: NDArray[np.str_] | None
 
     def take(self, rows: Indices) -> "Sample":
         batch = None if self.batch is None else self.batch[rows]
-        return Sample(self.X[rows], self.rows[rows], self.columns, restrict(self.side, rows), self.groups[rows], batch)
+        return Sample(self.X[rows], self.rows[rows], self.side.take(rows), self.groups[rows], batch)
 
 
-def draw_sample(
-    X: Table, side: SideInformation, groups: Indices, batch: NDArray[Any] | None, n_clusters: int, rng: RandomState
-) -> Sample:
-    rows = _choose_rows(X, side, n_clusters, rng)
-    columns = _choose_columns(X, rows)
-    batch = None if batch is None else batch[rows]
-    return Sample(dense_part(X, rows, columns), rows, columns, restrict(side, rows), groups[rows], batch)
+class Columns(NamedTuple):
+    used: Indices
+    only_with_labels: Indices  # left out, since the unlabelled rows hold them under half as often as the labelled
+    n_quiet: int  # left out as constant or, in a very large table, as the least variable
+
+    @property
+    def sentences(self) -> list[str]:
+        reasons = {"varied least": self.n_quiet, "the unlabelled rows mostly lack": len(self.only_with_labels)}
+        return [f"The features that {reason} ({count:,}) were left out." for reason, count in reasons.items() if count]
 
 
-def _choose_rows(X: Table, side: SideInformation, n_clusters: int, rng: RandomState) -> Indices:
-    """All the rows of a short table. Of a long one: random rows, labelled rows of every class, and whole pairs."""
-    n_rows, n_columns = X.shape
-    size = max(min(MAX_ROWS, max(MAX_CELLS // n_columns, LEAST_SIDE)), ROWS_PER_CLUSTER * n_clusters)
-    if n_rows <= size:
-        return np.arange(n_rows)
-    order = rng.permutation(n_rows)
-    labelled = order[side.labelled[order]]
-    parts = [order[:size], labelled[:size]]
-    parts += [labelled[side.codes[labelled] == code][:ROWS_PER_CLUSTER] for code in range(len(side.classes))]
-    parts += [pairs[rng.permutation(len(pairs))[: size // 4]].ravel() for pairs in (side.must_link, side.cannot_link)]
+def draw_sample(whole: Sample, n_clusters: int, rng: RandomState) -> tuple[Sample, Columns]:
+    """All of a small table. Of a large one: random rows, labelled rows of every class, whole pairs, varying columns."""
+    X = whole.X
+    size = max(min(MAX_ROWS, max(MAX_CELLS // X.shape[1], LEAST_SIDE)), ROWS_PER_CLUSTER * n_clusters)
+    kept = np.ones(X.shape[0], dtype=bool)
+    if X.shape[0] > size:
+        kept = sample_rows(whole.side, rng, size, size, ROWS_PER_CLUSTER)
     if not issparse(X):
-        parts.append(np.array(distinct_rows(X, order, n_clusters)))
-    return np.unique(np.concatenate(parts))
+        kept[distinct_rows(X, range(len(X)), n_clusters)] = True
+    sample = whole.take(np.flatnonzero(kept))
+
+    with np.errstate(over="ignore"):
+        spreads = means_and_spreads(sample.X)[1]
+    loudest = np.sort(np.argsort(-spreads, kind="stable")[: max(MAX_CELLS // kept.sum(), LEAST_SIDE)])
+    X = np.ascontiguousarray(dense(sample.X[:, loudest]))
+    varies = np.fmax.reduce(X) - np.fmin.reduce(X) > 1e-12 * np.fmax.reduce(np.abs(X))
+    varies[0] |= not varies.any()  # identical rows still get their one cluster
+    is_lacking = varies & _measured_only_with_labels(X, sample.side.labelled)
+    is_lacking &= (varies & ~is_lacking).any()
+    is_used = varies & ~is_lacking
+    columns = Columns(loudest[is_used], loudest[is_lacking], len(spreads) - int(varies.sum()))
+    return sample._replace(X=X if is_used.all() else X[:, is_used]), columns
 
 
-def _choose_columns(X: Table, rows: Indices) -> Indices:
-    """All the columns, or as many of the most variable as the limit on cells allows."""
-    every, limit = np.arange(X.shape[1]), max(MAX_CELLS // len(rows), LEAST_SIDE)
-    if len(every) <= limit:
-        return every
-    if issparse(X):
-        X, rows = X[rows], np.arange(len(rows))
-    variances = []
-    for columns in np.array_split(every, 4 * len(every) // limit):
-        part = np.ma.masked_invalid(dense_part(X, rows, columns), copy=False)
-        variances.append(part.var(axis=0).filled(0))
-    return np.sort(np.argsort(-np.concatenate(variances), kind="stable")[:limit])
+def _measured_only_with_labels(X: Matrix, is_labelled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    if not is_labelled.any() or (~is_labelled).sum() < 10:
+        return np.zeros(X.shape[1], dtype=bool)
+    seen = ~np.isnan(X)
+    return seen[~is_labelled].mean(axis=0) < seen[is_labelled].mean(axis=0) / 2
 
 
-def restrict(side: SideInformation, rows: Indices) -> SideInformation:
-    """What is known about these rows, renumbered."""
-    numbers = np.full(len(side.codes), -1)
-    numbers[rows] = np.arange(len(rows))
+def canonical_order(sample: Sample) -> Indices:
+    """An order of the rows, and so of starts and folds, that no order of rows or columns and no unit changes."""
+    ordered = np.sort(sample.X, axis=0)
+    third = np.nan_to_num(ordered[np.count_nonzero(~np.isnan(ordered), axis=0) // 3, np.arange(ordered.shape[1])])
+    with np.errstate(over="ignore"):
+        means, spreads = means_and_spreads(sample.X)
+    spreads = np.where(spreads > 0, spreads, np.inf)
+    Z = np.nan_to_num((sample.X - third) / spreads)
+    key = np.sin(Z * (2 + (means - third) / spreads)).sum(axis=1)  # scrambles the rows, so any stretch is a fair sample
+    return np.lexsort([sample.side.codes, (100 * key % 1).round(5)])
 
-    def renumbered(pairs: Indices) -> Indices:
-        return numbers[pairs][(numbers[pairs] >= 0).all(axis=1)]
 
-    return SideInformation(side.classes, side.codes[rows], renumbered(side.must_link), renumbered(side.cannot_link))
+def wild_rows(Z: Matrix) -> NDArray[np.bool_]:
+    """Up to four rows that lie twice as far out as any other. Each would claim a cluster, so they are placed later."""
+    if len(Z) < 20:
+        return np.zeros(len(Z), dtype=bool)
+    lengths = np.linalg.norm(Z, axis=1)
+    bulk = np.sort(lengths)[:-4]
+    return (lengths > 2 * bulk[-1]) & (bulk[-1] > 1.001 * bulk[0])  # unless all the others are one row
+
+
+def rows_that_count(points: Matrix, groups: Indices) -> int:
+    """The most rows that a group is worth, 1 / ICC**2: one of a patient's repeats, but many of their cells."""
+    names, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(names) == len(points):
+        return 1
+    sums = np.zeros((len(sizes), points.shape[1]))
+    np.add.at(sums, groups, points)
+    residuals = points - (sums / sizes[:, None])[groups]
+    within = np.vdot(residuals, residuals) / (len(points) - len(sizes))
+    intraclass_correlation = 1 - within / (points.var(axis=0, ddof=1).sum() + TINY)
+    return int(1 / max(intraclass_correlation, 1 / len(points)) ** 2)
+
+
+def without_replicates(points: Matrix, groups: Indices, codes: Indices) -> Indices:
+    """For each group and label, no more rows than count."""
+    if len(np.unique(groups)) == len(groups):
+        return np.arange(len(groups))
+    most_rows = rows_that_count(points, groups)
+    cells = np.unique(np.column_stack([groups, codes]), axis=0, return_inverse=True)[1].ravel()
+    members = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
+    return np.sort(np.concatenate([evenly_spaced(rows, most_rows) for rows in members]))

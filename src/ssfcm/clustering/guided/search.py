@@ -1,35 +1,47 @@
-"""The best mixture with a given number of clusters, from many starts."""
+"""The best mixture with a given number of clusters, from many starts, and the best number."""
 
 from collections.abc import Callable
-from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.geometry import TINY, one_hot, sq_distances, weighted_means
-from ssfcm.clustering.guided.mixture import Mixture, Space, Supervision, fit_mixture
-from ssfcm.clustering.starts import first_lowest, spread_centres
+from ssfcm.clustering.guided.mixture import Guidance, Mixture, fit_mixture
+from ssfcm.clustering.guided.space import PreparedRows
+from ssfcm.clustering.guided.valleys import FEWEST_ROWS, all_apart
+from ssfcm.clustering.starts import distinct_rows, first_lowest, spread_centres
+from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_beni
+from ssfcm.diagnostics.stability import stability
+from ssfcm.geometry import centroids, one_hot, softmax, softmax_and_log_total, sq_distances
 
-N_STARTS = 9
-N_SPLITS = 6
+N_STARTS = 9  # of k-means; half as many for each number of clusters that is tried
 TRIAL_STEPS = 8
-N_FINALISTS = 3
+MOST_NEW = 40
+PATIENCE = 4  # further clusters to try after the best number so far
+PAIR_EVIDENCE = 5.0  # nats, by which pairs can stand in for a valley
 
 
-def k_means(
-    points: Matrix, centres: Matrix, weights: Vector, codes: Indices | None = None, steps: int = TRIAL_STEPS
-) -> Matrix:
-    """Crisp memberships (n, k) after a few steps of Lloyd's algorithm. A row with a code stays in that cluster."""
-    for _ in range(steps):
-        nearest = sq_distances(points, centres).argmin(axis=1)
+class Count(NamedTuple):
+    """The best mixture with some number of clusters. An infinite criterion rules that number out."""
+
+    mixture: Mixture
+    criterion: float
+
+
+def k_means(points: Matrix, centres: Matrix, weights: Vector, codes: Indices | None = None) -> Matrix:
+    """Crisp memberships (n, k) by Lloyd's algorithm. A row with a code stays in that cluster."""
+    nearest = np.full(len(points), -1)
+    for _ in range(2 * TRIAL_STEPS):
+        before, nearest = nearest, sq_distances(points, centres).argmin(axis=1)
         if codes is not None:
             nearest = np.where(codes >= 0, codes, nearest)
         memberships = one_hot(nearest, len(centres))
+        if np.array_equal(before, nearest):
+            break
         is_empty = memberships.sum(axis=0) == 0
-        centres = np.where(is_empty[:, None], centres, weighted_means(points, memberships * weights[:, None]))
+        centres = np.where(is_empty[:, None], centres, centroids(points, memberships * weights[:, None]))
     return memberships
 
 
@@ -38,10 +50,10 @@ def half_whitened(points: Matrix) -> Matrix:
     return points / np.sqrt(points.std(axis=0) + 1e-6)
 
 
-def whitened_within(points: Matrix, known: Supervision) -> Matrix:
+def whitened_within(points: Matrix, known: Guidance) -> Matrix:
     """The points in units of the differences between rows that are known to belong together."""
     labels, must = one_hot(known.codes, known.n_classes), known.pairs.must_link
-    from_classes = (points - labels @ weighted_means(points, labels))[known.labelled]
+    from_classes = (points - labels @ centroids(points, labels))[known.labelled]
     from_pairs = (points[must[:, 0]] - points[must[:, 1]]) / np.sqrt(2)
     residuals = np.vstack([from_classes, from_pairs])
     variances, rotation = np.linalg.eigh(residuals.T @ residuals)
@@ -49,69 +61,101 @@ def whitened_within(points: Matrix, known: Supervision) -> Matrix:
     return points @ rotation / np.sqrt(variances + one_more_row)
 
 
-def beyond_the_mean(points: Matrix) -> NDArray[np.bool_]:
-    """Which points lie beyond their mean along their first principal axis."""
-    centred = points - points.mean(axis=0)
-    along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    return along * np.sign(along[np.abs(along).argmax()]) > TINY  # an axis has no sign of its own
-
-
 class Search:
-    """Finds clusters in one space. The first clusters are the labelled classes."""
+    """Finds clusters with all features counting alike. The first clusters are the labelled classes."""
 
-    def __init__(self, space: Space, known: Supervision, rng: RandomState) -> None:
-        self.space, self.known, self.rng = space, known, rng
+    def __init__(self, rows: PreparedRows, known: Guidance, rng: RandomState) -> None:
+        self.rows, self.space, self.known, self.rng = rows, rows.principal, known, rng
         self.labels = one_hot(known.codes, known.n_classes)
-        self.views = [space.points, half_whitened(space.points)]
-        if not known.is_empty:
-            self.views.append(whitened_within(space.points, known))
 
     def best(
         self,
         n_clusters: int,
-        fewer: Mixture | None = None,
         n_starts: int = N_STARTS,
-        cost: Callable[[Mixture], float] = attrgetter("objective"),
+        cost: Callable[[Mixture], float] = lambda mixture: mixture.objective,
     ) -> Mixture:
-        """The lowest `cost` from fresh starts, and from splits of a mixture with one cluster `fewer`."""
-        n_classes = self.known.n_classes
-        n_seeded = len(self.views) if n_clusters in (1, n_classes) else n_starts  # more would only repeat these
-        starts = [self.seeded_start(self.views[k % len(self.views)], n_clusters) for k in range(n_seeded)]
-        if n_classes:
-            starts += [self._matched_start(n_clusters) for _ in range(n_starts // 2)]
-        if fewer is not None:
-            starts += self._split_starts(fewer)
-        trials = [fit_mixture(self.space, self.known, start, TRIAL_STEPS) for start in starts]
-        # Rounded, so that the last digits do not choose among equal fits and reorder the clusters.
-        leaders = sorted(trials, key=lambda trial: round(cost(trial), 4))[:N_FINALISTS]
-        finalists = [fit_mixture(self.space, self.known, trial.memberships) for trial in leaders]
+        """EM from the groups that k-means finds and, where labels or pairs can judge them, from other starts too.
+
+        The likelihood alone is a poor judge: its highest peak tends to split a skewed or coarse feature.
+        """
+        known, points = self.known, self.space.points
+        starts = [self._named(self._plain_groups(n_clusters, n_starts))]
+        if not known.is_empty and n_clusters > 1:
+            views = [points, half_whitened(points), whitened_within(points, known)]
+            starts += [self._seeded(view, n_clusters) for view in views * (1 if n_clusters == known.n_classes else 4)]
+            trials = [fit_mixture(self.space, known, start, TRIAL_STEPS) for start in starts]
+            # Rounded, so that the last digits do not choose among equal fits and reorder the clusters.
+            starts = [trial.memberships for trial in sorted(trials, key=lambda trial: round(cost(trial), 4))[:3]]
+        finalists = [fit_mixture(self.space, known, start) for start in starts]
         return finalists[first_lowest(map(cost, finalists))]
 
-    def seeded_start(self, points: Matrix, n_clusters: int) -> Matrix:
-        """k-means from the class means and k-means++, with the labelled rows held in their classes."""
-        centres = spread_centres(points, n_clusters, self.rng, weighted_means(points, self.labels))
-        return k_means(points, centres, self.known.weights, self.known.codes)
+    def try_numbers(self) -> list[Count]:
+        """Add clusters one at a time. A number counts only if valleys, or the pairs, set its new clusters apart."""
+        known, Z = self.known, self.rows.Z
+        fewest = max(known.n_classes, 1)
+        most = len(distinct_rows(Z, range(len(Z)), min(len(Z) // FEWEST_ROWS, fewest + MOST_NEW) or 1))
+        mixture = self.best(fewest, N_STARTS // 2, self.criterion)
+        counts = [Count(mixture, self.criterion(mixture))]
+        for n_clusters in range(fewest + 1, most + 1):
+            best = best_count(counts).mixture
+            if n_clusters > len(best.sizes) + PATIENCE:
+                break
+            mixture = self.best(n_clusters, N_STARTS // 2, self.criterion)
+            pairs_demand_it = self._pair_evidence(mixture) > self._pair_evidence(best) + PAIR_EVIDENCE
+            is_real = pairs_demand_it or all_apart(mixture, known.n_classes)
+            counts.append(Count(mixture, self.criterion(mixture) if is_real else np.inf))
+        return counts
 
-    def _matched_start(self, n_clusters: int) -> Matrix:
-        """k-means that ignores the labels, then a cluster for each class: a start that one odd label cannot spoil."""
-        points = self.space.points
-        memberships = k_means(points, spread_centres(points, n_clusters, self.rng), self.known.weights)
+    def criterion(self, mixture: Mixture) -> float:
+        """The Bayesian information criterion of the rows and the pairs, in nats per row. Lower is better."""
+        n_rows, n_axes = mixture.space.points.shape
+        log_likelihood = softmax_and_log_total(mixture.scores)[1].sum() + self._pair_evidence(mixture)
+        return float(len(mixture.sizes) * (n_axes + 2) * np.log(n_rows) / 2 - log_likelihood) / n_rows
+
+    def evidence_table(self, counts: list[Count]) -> dict[str, Vector]:
+        """For each number, its criterion, the usual validity indices in its own metric, and its stability."""
+        lines = []
+        for mixture, criterion in counts:
+            points, memberships = mixture.space.points @ mixture.clusters.metric, softmax(mixture.scores)
+            n_clusters = len(mixture.sizes)
+            # Exponential weights (Rubin's Bayesian bootstrap) resample without losing a class or one end of a pair.
+            refits = (self._seeded(points, n_clusters, self.rng.exponential(size=len(points))) for _ in range(3))
+            found = stability(memberships.argmax(axis=1), n_clusters, (refit.argmax(axis=1) for refit in refits))
+            lines.append(
+                {
+                    "n_clusters": n_clusters,
+                    "criterion": criterion,
+                    "xie_beni": xie_beni(points, memberships, centroids(points, memberships)),
+                    "fuzzy_silhouette": fuzzy_silhouette(points, memberships),
+                    "partition_entropy": partition_entropy(memberships),
+                    "stability": found.of_clusters.mean(),
+                }
+            )
+        return {name: np.array([line[name] for line in lines]) for name in lines[0]}
+
+    def _pair_evidence(self, mixture: Mixture) -> float:
+        """The log-likelihood ratio of the pairs, under the memberships that distances alone give."""
+        pairs = self.known.pairs
+        return pairs.evidence(softmax(mixture.scores[pairs.rows]), mixture.sizes)[1]
+
+    def _plain_groups(self, n_clusters: int, n_starts: int) -> Matrix:
+        """The best of several runs of k-means, which know nothing of the labels and pairs."""
+        points, weights = self.rows.shapes, np.ones(len(self.labels))
+        starts = [spread_centres(points, n_clusters, self.rng) for _ in range(n_starts if n_clusters > 1 else 1)]
+        runs = [k_means(points, start, weights) for start in starts]
+        residuals = (points - members @ centroids(points, members) for members in runs)
+        return runs[first_lowest(np.vdot(residual, residual) for residual in residuals)]
+
+    def _named(self, memberships: Matrix) -> Matrix:
+        """The clusters in the order of the classes that they match best: a start that one odd label cannot spoil."""
         matched = linear_sum_assignment(self.labels.T @ memberships, maximize=True)[1]
-        unmatched = np.setdiff1d(np.arange(n_clusters), matched)
-        return memberships[:, np.concatenate([matched, unmatched])]
+        return memberships[:, np.concatenate([matched, np.setdiff1d(np.arange(memberships.shape[1]), matched)])]
 
-    def _split_starts(self, fewer: Mixture) -> list[Matrix]:
-        """Each of the widest clusters gives up one half of its rows: the half with fewer labels."""
-        points, is_labelled = self.space.points, self.known.codes >= 0
-        nearest, n_clusters = fewer.memberships.argmax(axis=1), len(fewer.sizes) + 1
-        scatters = (fewer.memberships * fewer.clusters.sq_distances(points))[~is_labelled].sum(axis=0)
-        starts = []
-        for cluster in np.argsort(-scatters, kind="stable")[:N_SPLITS]:
-            rows = np.flatnonzero(nearest == cluster)
-            if len(rows) > 1:
-                beyond = beyond_the_mean(points[rows])
-                moved = min(rows[beyond], rows[~beyond], key=lambda half: is_labelled[half].sum())
-                split = nearest.copy()
-                split[moved[~is_labelled[moved]]] = n_clusters - 1
-                starts.append(one_hot(split, n_clusters))
-        return starts
+    def _seeded(self, points: Matrix, n_clusters: int, weights: Vector | float = 1) -> Matrix:
+        """k-means from the class means and k-means++, with the labelled rows held in their classes."""
+        centres = spread_centres(points, n_clusters, self.rng, centroids(points, self.labels))
+        return k_means(points, centres, self.known.weights * weights, self.known.codes)
+
+
+def best_count(counts: list[Count]) -> Count:
+    return min(counts, key=lambda count: count.criterion)

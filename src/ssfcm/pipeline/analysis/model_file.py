@@ -17,7 +17,15 @@ from ssfcm.storage.files import DamagedFileError, read_versioned, write_archive
 from ssfcm.storage.trees import Arrays, flatten, restore
 
 FORMAT_VERSION = 3
-_OF_FITTED_ROWS = ("memberships_", "labels_", "outliers_", "doubtful_labels_", "typicality_", "assigned_")
+_OF_FITTED_ROWS: tuple[str, ...] = (
+    "memberships_",
+    "labels_",
+    "outliers_",
+    "doubtful_labels_",
+    "typicality_",
+    "assigned_",
+)
+_OF_FITTED_ROWS += ("doubts_", "doubtful_memberships_")
 
 
 def write_model(path: Path, model: Model) -> None:

@@ -1,0 +1,120 @@
+"""The few axes in which clusters are fitted: principal axes of the features, each weighted by its relevance."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.clustering.starts import distinct_rows
+from ssfcm.geometry import TINY, one_hot, principal_axes
+
+EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
+LEAST_RELEVANCE = 0.02  # of the mean: no feature is dropped, so the metric can still find a use for it
+N_FACTORS, LEAST_UNIQUENESS = 10, 0.1
+
+
+class Space(NamedTuple):
+    """Prepared rows, projected on a few axes."""
+
+    projection: Matrix  # (d, q)
+    points: Matrix  # (n, q), with a mean variance of 1
+    noise: Matrix  # (q, q): the covariance that rounding hides
+
+    def of_rows(self, rows: Indices) -> "Space":
+        return self._replace(points=self.points[rows])
+
+
+class PreparedRows:
+    """Complete, standardised rows Z (n, d), and for each feature the variance that its ties hide."""
+
+    def __init__(self, Z: Matrix, noise: Vector, least_axes: int = 1) -> None:
+        self.Z, self.noise, self.least_axes = Z, noise, least_axes
+
+    def of_rows(self, rows: Indices) -> "PreparedRows":
+        return PreparedRows(self.Z[rows], self.noise, self.least_axes)
+
+    def space(self, scales: Vector) -> Space:
+        """The principal axes once each feature is multiplied by its scale."""
+        weighted = self.Z * scales
+        projection = (principal_axes(weighted - weighted.mean(axis=0), self.least_axes) * scales).T
+        points = self.Z @ projection
+        unit = np.sqrt(points.var(axis=0).mean()) + TINY
+        return Space(projection / unit, points / unit, (projection.T * self.noise) @ projection / unit**2)
+
+    @cached_property
+    def principal(self) -> Space:
+        """The space in which all features count alike."""
+        return self.space(np.ones(self.Z.shape[1]))
+
+    @cached_property
+    def shapes(self) -> Matrix:
+        """Points in which k-means finds the groups of a table of which nothing is known.
+
+        As in factor analysis, a feature is measured against the part of it that the others do not share. Coarse
+        features are played down, and so is a row's length, which in omics is mostly technical.
+        """
+        axes = principal_axes(self.Z, at_most=min(N_FACTORS, max(self.Z.shape[1] // 3, 1)))
+        uniqueness = np.maximum((self.Z - self.Z @ axes.T @ axes).var(axis=0), LEAST_UNIQUENESS)
+        points = self.space(uniqueness**-0.5 / (1 + self.noise)).points
+        points = points - points.mean(axis=0)
+        return points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + TINY)
+
+
+def feature_relevance(Z: Matrix, clusters: Indices) -> Vector:
+    """Scales (d,) that grow with the chance that a feature matters, and with the share of its variance explained.
+
+    `clusters` is -1 for a row to leave out. The share of features that matter is itself estimated, so thousands of
+    idle features raise the bar for each, and with little evidence all the scales stay near 1.
+    """
+    rows = Z[clusters >= 0]
+    names, codes = np.unique(clusters[clusters >= 0], return_inverse=True)
+    n_rows, n_clusters = len(rows), len(names)
+    if n_clusters < 2:
+        return np.ones(Z.shape[1])
+    rows -= rows.mean(axis=0)
+    between = (1 / np.bincount(codes)) @ (one_hot(codes, n_clusters).T @ rows) ** 2
+    # One more row, of the table's own variance, so that a column which is nearly flat here explains nothing.
+    explained = between / (np.einsum("ij,ij->j", rows, rows) + 1)
+
+    # Bayes factors of a one-way analysis of variance under Zellner's g-prior (Liang et al. 2008, equation 6).
+    g = EFFECTS[:, None] * n_rows / (n_clusters - 1)
+    by_effect = -(n_clusters - 1) / 2 * np.log1p(g) - (n_rows - 1) / 2 * np.log1p(-explained * g / (1 + g))
+    log_factors = np.logaddexp.reduce(by_effect, axis=0) - np.log(len(EFFECTS))
+    share_that_matter = 0.5
+    for _ in range(10):
+        chances = expit(log_factors + logit(share_that_matter))
+        share_that_matter = (chances.sum() + 1) / (len(chances) + 2)
+
+    weights = chances * np.sqrt(explained + 1 / n_rows)
+    weights = weights / weights.mean() + LEAST_RELEVANCE
+    return np.sqrt(weights / weights.mean())
+
+
+def rounding_noise(X: Matrix) -> Vector:
+    """For each column, the variance that its ties hide, over the variance that it shows.
+
+    A column is read as a normal variable that was rounded to the values seen. The result is 0 without ties, 0.57 for
+    a fair coin, and 1.6 for counts that are 90% zeros. Clusters get this much noise back, so none is a mere tie.
+    """
+    # Copies of a whole row are a cluster, and no sign of rounding.
+    distinct = X[distinct_rows(X, range(len(X)), len(X))]
+    if len(distinct) <= min(X.shape[1], 10):
+        return np.zeros(X.shape[1])
+    ordered = np.sort(distinct, axis=0).T  # (d, n), gaps last
+    has_ties = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    ordered = ordered[has_ties]
+    counts = np.count_nonzero(~np.isnan(ordered), axis=1)
+
+    # A run of equal values covers an interval of the normal distribution, and stands for the mean over it.
+    ends_run = np.pad(ordered[:, 1:] != ordered[:, :-1], ((0, 0), (0, 1)), constant_values=True) & ~np.isnan(ordered)
+    column, rank = np.nonzero(ends_run)
+    upper = (rank + 1) / counts[column]
+    lower = np.roll(upper, 1) % 1  # a column's first run follows the last of another, which ends at 1
+    density_upper = np.exp(-(ndtri(upper) ** 2) / 2) / np.sqrt(2 * np.pi)
+    density_lower = np.roll(density_upper, 1)
+    reliability = np.bincount(column, (density_lower - density_upper) ** 2 / (upper - lower))
+    noise = np.zeros(X.shape[1])
+    noise[has_ties] = np.divide(1 - reliability, reliability, out=np.zeros(len(ordered)), where=reliability > 0)
+    return noise

@@ -1,0 +1,183 @@
+"""Each batch's own shift, measured between rows that are alike, so that a class which a batch lacks is no shift."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.errors import listing
+from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, principal_axes, sq_distances
+from ssfcm.moments import Table, dense, means_and_spreads
+from ssfcm.preprocessing.step import Step, unfitted
+
+MATCHED_ROWS = 400  # of each side
+NEIGHBOUR_SHARE = 0.15  # of the other side, that count as near to a row
+FEWEST_ROWS = 3  # a smaller batch's shift cannot be told from its rows' own character
+FEWEST_REFERENCE_ROWS = 20
+MATCHING_AXES = 15
+MOST_STEPS = 30
+N_LANDMARKS = 100
+
+
+@dataclass(eq=False)
+class BatchShift(Step):
+    """Subtracts from each row the shift of its `batch`. Rows whose batch is not given stay as they are."""
+
+    names: list[str] = field(default_factory=list)
+    shifts: Matrix = unfitted()  # (batches, d), in standard deviations
+    confounded: list[str] = field(default_factory=list)  # the batches that cannot be told apart from a class
+    means: Vector = unfitted()
+    spreads: Vector = unfitted()
+    landmarks: Matrix = unfitted()  # what a batch that the fit did not see is matched to
+    scatter: float = 0  # a row's mean squared distance from the mean of its batch
+
+    def fit(self, X: Matrix, **about: Any) -> Self:
+        """Each batch in turn, the largest first, is matched to those before it. `codes` has the rows' labels."""
+        names, batch, sizes = np.unique(about["batch"], return_inverse=True, return_counts=True)
+        codes = about.get("codes", np.full(len(X), -1))
+        self.names, (self.means, self.spreads) = names.tolist(), means_and_spreads(X)
+        Z = np.empty_like(X)
+        for number in range(len(names)):
+            Z[batch == number] = self._standard(X[batch == number])
+        residuals = Z - centroids(Z, one_hot(batch, len(names)))[batch]
+        self.scatter = float(np.vdot(residuals, residuals) / max(len(Z) - len(names), 1))
+
+        order = np.argsort(-sizes, kind="stable")
+        n_first = np.searchsorted(np.cumsum(sizes[order]), FEWEST_REFERENCE_ROWS) + 1
+        shifts, self.confounded = np.zeros((len(names), X.shape[1])), []
+        for place, number in enumerate(order[1:], 1):
+            is_reference = np.isin(batch, order[: max(place, n_first)]) & (batch != number)
+            rows, others = (_Rows.of(Z, codes, mask) for mask in (batch == number, is_reference))
+            shift = _matching_shift(rows, others)
+            if _merges_classes(rows._replace(Z=rows.Z - shift), others):
+                self.confounded.append(self.names[number])
+            else:
+                shifts[number] = shift
+                Z[batch == number] -= shift
+        middle = sizes @ shifts / sizes.sum()
+        self.shifts = middle + self._shrunk(shifts - middle, sizes)
+        self.landmarks = _local_means(Z)
+        return self
+
+    def extended(self, X: Table, batch: NDArray[np.str_], columns: Indices | slice = slice(None)) -> Self:
+        """The step with a shift for each batch that the fit did not see, measured on its rows in X."""
+        names, sizes = np.unique(batch[~np.isin(batch, self.names)], return_counts=True)
+        if len(names) == 0:
+            return self
+        landmarks, shifts = _Rows(self.landmarks, np.full(len(self.landmarks), -1)), []
+        for name in names:
+            Z = self._standard(dense(X[evenly_spaced(np.flatnonzero(batch == name), MATCHED_ROWS)][:, columns]))
+            shifts.append(_matching_shift(_Rows(Z, np.full(len(Z), -1)), landmarks))
+        shifts = np.vstack([self.shifts, self._shrunk(np.array(shifts), sizes)])
+        return replace(self, names=[*self.names, *names.tolist()], shifts=shifts)
+
+    def offsets(self, batch: NDArray[np.str_]) -> Matrix:
+        """(n, d): the shift of each row's batch, in the table's units."""
+        names, numbers = np.unique(batch, return_inverse=True)
+        return (self.shifts[[self.names.index(name) for name in names]] * self.spreads)[numbers]
+
+    def transform(self, X: Table, **about: Any) -> Table:
+        batch = about.get("batch")
+        return X if batch is None else dense(X) - self.extended(X, batch).offsets(batch)
+
+    @property
+    def sentence(self) -> str:
+        if len(self.names) - len(self.confounded) < 2:
+            return ""
+        left = f" Batches that coincide with a class ({listing(self.confounded)}) were left as they were."
+        return (
+            "A shift for each batch was estimated between mutual nearest neighbours, shrunk by empirical Bayes, and "
+            f"removed.{left if self.confounded else ''}"
+        )
+
+    def _standard(self, X: Matrix) -> Matrix:
+        """The rows of one batch in standard deviations, with each gap at the batch's mean."""
+        Z = (X - self.means) / np.where(self.spreads > 0, self.spreads, np.inf)
+        return np.where(np.isnan(Z), means_and_spreads(Z)[0], Z)
+
+    def _shrunk(self, shifts: Matrix, sizes: Indices) -> Matrix:
+        """Empirical Bayes: a shift is believed as far as the batches differ by more than samples of their size do."""
+        noise = self.scatter / sizes
+        signal = max(np.mean(np.einsum("ij,ij->i", shifts, shifts) - noise), 0)
+        return shifts * (signal / (signal + noise + TINY))[:, None]
+
+
+class _Rows(NamedTuple):
+    Z: Matrix
+    codes: Indices
+
+    @classmethod
+    def of(cls, Z: Matrix, codes: Indices, mask: NDArray[np.bool_]) -> "_Rows":
+        labelled, others = (np.flatnonzero(mask & kind) for kind in (codes >= 0, codes < 0))
+        rows = np.concatenate([evenly_spaced(labelled, MATCHED_ROWS), evenly_spaced(others, MATCHED_ROWS)])
+        return cls(Z[rows], codes[rows])
+
+    def class_means(self, classes: Indices) -> Matrix:
+        return centroids(self.Z, self.codes[:, None] == classes)
+
+
+class _Match(NamedTuple):
+    pairs: NDArray[np.bool_]  # (moving, fixed)
+    shift: Vector
+    misfit: float  # the mean squared distance to the nearest row of the other side, for the side that it is less for
+
+
+def _matching_shift(rows: _Rows, reference: _Rows) -> Vector:
+    """The mean difference between mutual nearest neighbours (Haghverdi et al. 2018), iterated until they settle."""
+    if len(rows.Z) < FEWEST_ROWS:
+        return np.zeros(rows.Z.shape[1])
+    # Rows are matched along the axes on which each side varies within itself, which the shift has no part in.
+    within = np.vstack([side.Z - side.Z.mean(axis=0) for side in (rows, reference)])
+    axes = principal_axes(within, at_most=MATCHING_AXES).T
+    moving, fixed = rows.Z @ axes, reference.Z @ axes
+
+    shared = np.intersect1d(rows.codes[rows.codes >= 0], reference.codes)
+    of_classes = (rows.class_means(shared) - reference.class_means(shared)) @ axes
+    starts = [np.zeros(axes.shape[1]), moving.mean(axis=0) - fixed.mean(axis=0)]
+    starts += [of_classes.mean(axis=0)] if len(shared) else []
+    matches = [_match(moving, fixed, start) for start in starts]
+    # A good match also brings each class that has labels on both sides together.
+    misfits = [match.misfit + np.sum((of_classes - match.shift) ** 2) / max(len(shared), 1) for match in matches]
+    bar = min(misfits) * (1 + min(len(moving), N_LANDMARKS) ** -0.5)  # the misfit of a few rows is itself unsure
+    good = [match for match, misfit in zip(matches, misfits, strict=True) if misfit <= bar]
+    pairs = min(good, key=lambda match: match.shift @ match.shift).pairs
+    return _mean_difference(pairs, rows.Z, reference.Z)
+
+
+def _match(moving: Matrix, fixed: Matrix, shift: Vector) -> _Match:
+    n_fixed, n_moving = (max(1, round(NEIGHBOUR_SHARE * len(side))) for side in (fixed, moving))
+    pairs = np.zeros((len(moving), len(fixed)), dtype=bool)
+    for _ in range(MOST_STEPS):
+        sq = sq_distances(moving - shift, fixed)
+        near_to_moving = sq <= np.partition(sq, n_fixed - 1, axis=1)[:, [n_fixed - 1]]
+        near_to_fixed = sq <= np.partition(sq, n_moving - 1, axis=0)[[n_moving - 1]]
+        mutual = near_to_moving & near_to_fixed
+        if np.array_equal(mutual, pairs):
+            break
+        pairs, shift = mutual, _mean_difference(mutual, moving, fixed)
+    return _Match(pairs, shift, float(min(sq.min(axis=1).mean(), sq.min(axis=0).mean())))
+
+
+def _mean_difference(pairs: NDArray[np.bool_], moving: Matrix, fixed: Matrix) -> Vector:
+    return (pairs.sum(axis=1) @ moving - pairs.sum(axis=0) @ fixed) / pairs.sum()
+
+
+def _merges_classes(shifted: _Rows, reference: _Rows) -> bool:
+    """Whether the shift lays a class on another, with no class labelled on both sides to vouch for it."""
+    own, others = (np.unique(side.codes[side.codes >= 0]) for side in (shifted, reference))
+    if not (len(own) and len(others)) or np.isin(own, others).any():
+        return False
+    gaps = sq_distances(shifted.class_means(own), reference.class_means(others))
+    # Two samples of one class have means that differ too, by the scatter over their sizes.
+    scatter = np.mean([side.Z.var(axis=0).sum() for side in (shifted, reference)])
+    n_own, n_others = np.bincount(shifted.codes + 1)[own + 1], np.bincount(reference.codes + 1)[others + 1]
+    return bool((gaps < 2 * scatter * np.add.outer(1 / n_own, 1 / n_others)).any())
+
+
+def _local_means(Z: Matrix) -> Matrix:
+    """Points spread over the table. Each is the mean of three neighbours, which evens out their noise."""
+    points = Z @ principal_axes(Z - Z.mean(axis=0)).T
+    seeds = evenly_spaced(np.arange(len(Z)), min(N_LANDMARKS, len(Z) // 2 + 1))
+    return Z[np.argsort(sq_distances(points, points[seeds]), axis=0)[:3]].mean(axis=0)

@@ -1,0 +1,133 @@
+"""One scale for all columns, whatever their units: linear in each column's bulk, and logarithmic in its tails."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from scipy.special import entr
+
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.moments import Table, means_and_spreads
+from ssfcm.preprocessing.step import Step, unfitted
+
+BEND = 3.0  # where the tails begin, in upper quartiles of the distance from the median
+# Stronger curves, each as a quantile to centre on and a bend: two for right skew, and one for wild tails.
+STRONGER_CURVES = ((0.02, 0.3), (0.02, 1.0), (0.5, 0.7))
+CURVE_COST, CURVE_COST_PER_ROW = 3.0, 0.04  # the nats that a stronger curve must gain
+N_QUANTILES = 128  # curves are compared on this many values of a column
+
+
+@dataclass(eq=False)
+class ArcsinhScaling(Step):
+    """z = (arcsinh((x - location) / spread) - mean) * factor, so that no wild value sets a scale or drags a centre.
+
+    Every column ends with mean 0 and standard deviation 1. Gaps stay gaps, and a sparse table comes out dense.
+    """
+
+    locations: Vector = unfitted()
+    spreads: Vector = unfitted()
+    means: Vector = unfitted()
+    factors: Vector = unfitted()
+
+    def fit(self, X: Matrix, **about: Any) -> Self:
+        columns = _SortedColumns(X)
+        curve = _best_curves(columns, _usual_curve(X, columns))
+        self.locations, self.spreads = curve
+        self.means, deviations = means_and_spreads(np.arcsinh(curve.linear(X)))
+        self.factors = 1 / np.where(deviations > 0, deviations, 1)
+        return self
+
+    def transform(self, X: Table, **about: Any) -> Matrix:
+        if not issparse(X):
+            return self._scaled(X, slice(None))
+        # A column's zeros all get one value, so only the other entries go through the curve.
+        Z = np.tile(self._scaled(np.zeros(X.shape[1]), slice(None)), (X.shape[0], 1))
+        X.sum_duplicates()
+        entries = X.tocoo()
+        Z[entries.row, entries.col] = self._scaled(entries.data, entries.col)
+        return Z
+
+    def inverse(self, Z: Matrix) -> Matrix:
+        return np.sinh(Z / self.factors + self.means) * self.spreads + self.locations
+
+    def unbend(self, Z: Matrix) -> Matrix:
+        """Scaled rows with the curves undone: linear in the measurements again, but free of their units."""
+        return np.sinh(Z / self.factors + self.means) * self.factors
+
+    @property
+    def sentence(self) -> str:
+        return (
+            "Each feature was transformed by an arcsinh, which is linear in its bulk and logarithmic in its tails, "
+            "and was then scaled to mean 0 and standard deviation 1."
+        )
+
+    def _scaled(self, values: Matrix, columns: Indices | slice) -> Matrix:
+        curve = _Curve(self.locations[columns], self.spreads[columns])
+        return (np.arcsinh(curve.linear(values)) - self.means[columns]) * self.factors[columns]
+
+
+class _Curve(NamedTuple):
+    locations: Vector
+    spreads: Vector
+
+    def linear(self, X: Matrix) -> Matrix:
+        return np.clip((X - self.locations) / self.spreads, -1e100, 1e100)  # so that squares stay finite
+
+
+class _SortedColumns:
+    """Order statistics of each column of a table with gaps."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.values = np.sort(X, axis=0)  # gaps come last
+        self.counts = np.count_nonzero(~np.isnan(X), axis=0)
+
+    def at(self, ranks: Indices) -> Matrix:
+        """The values at these ranks, which have a last axis of one per column."""
+        return np.nan_to_num(self.values[ranks, np.arange(len(self.counts))])
+
+    def quantile(self, share: float | Matrix) -> Matrix:
+        return self.at(np.round(share * (self.counts - 1)).astype(np.intp))
+
+
+def _usual_curve(X: Matrix, columns: _SortedColumns) -> _Curve:
+    medians = columns.at((columns.counts - 1) // 2) / 2 + columns.at(columns.counts // 2) / 2
+    deviations = _SortedColumns(np.abs(X - medians))
+    # Rows on the median are left out, or a column that is mostly one value would have no spread.
+    n_tied = (deviations.values <= 4 * np.finfo(np.float64).eps * np.abs(medians)).sum(axis=0)
+    upper_quartiles = deviations.at((n_tied + 3 * (deviations.counts - 1)) // 4)
+    return _Curve(medians, BEND * np.where(n_tied < deviations.counts, upper_quartiles, np.abs(medians) + 1))
+
+
+def _best_curves(columns: _SortedColumns, usual: _Curve) -> _Curve:
+    """Give a stronger curve to each column that it makes clearly more normal."""
+    n_quantiles = min(len(columns.values), N_QUANTILES)
+    quantiles = columns.quantile((np.arange(n_quantiles)[:, None] + 0.5) / n_quantiles)
+    usual_misfits = _misfits(usual, quantiles)
+    best, best_gain = usual, CURVE_COST / np.maximum(columns.counts, 1) + CURVE_COST_PER_ROW
+    for share, bend in STRONGER_CURVES:
+        curve = _Curve(columns.quantile(share), usual.spreads * bend / BEND)
+        # It must win both ways: a small far cluster looks like skew to the first, and a tight one to the second.
+        gain = (usual_misfits - _misfits(curve, quantiles)).min(axis=0)
+        wins = (gain > best_gain) & (quantiles[-1] > quantiles[0])
+        best = _Curve(np.where(wins, curve.locations, best.locations), np.where(wins, curve.spreads, best.spreads))
+        best_gain = np.maximum(gain, best_gain)
+    return best
+
+
+def _misfits(curve: _Curve, ordered: Matrix) -> Matrix:
+    """Minus the log-likelihood per row of each sorted column, (2, d): as one normal group, and as one or two."""
+    linear = curve.linear(ordered)
+    scaled = np.arcsinh(linear)
+    scaled -= scaled.mean(axis=0)
+    variance = scaled.var(axis=0) + 1e-12
+    log_jacobian = -np.log(curve.spreads) - np.log1p(linear**2).mean(axis=0) / 2
+    as_one = np.log(variance) / 2 - log_jacobian
+
+    # Cut the column after each of its values in turn, and fit a mean to either side.
+    share_below = np.arange(1, len(scaled))[:, None] / len(scaled)
+    sums_below = np.cumsum(scaled, axis=0)[:-1] / len(scaled)
+    between = sums_below**2 / (share_below * (1 - share_below))
+    share_within = np.maximum(1 - between / variance, 0.01)
+    change_by_cut = np.log(share_within) / 2 + entr(share_below) + entr(1 - share_below)
+    return np.array([as_one, as_one + change_by_cut.min(axis=0, initial=0)])
