@@ -239,7 +239,7 @@ studies:
     per_class: [5]
     folds: none
     score: balanced_accuracy
-    repeats: 5
+    repeats: 3
     show: [overall, datasets, reliability]
 
   clinical:

@@ -38,7 +38,9 @@ def load(name: str, path: Path | None = None, *more_paths: Path) -> tuple[Matrix
     # A table with unknown rows keeps those of rare classes among them.
     kept = ~is_rare | labels.isna().any()
     classes = np.where(labels.notna() & ~is_rare, labels.astype(str), np.array(None))
-    return table.to_numpy(np.float64)[kept], classes[kept], list(map(str, table.columns))
+    X = table.to_numpy(np.float64)[kept]
+    X[np.isnan(X)] = np.nan  # R's NA is a signalling NaN, on which NumPy's arithmetic warns
+    return X, classes[kept], list(map(str, table.columns))
 
 
 def _load_bundled(loader: str) -> tuple[Matrix, NDArray[Any], list[str]]:
