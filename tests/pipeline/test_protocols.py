@@ -100,6 +100,8 @@ def test_the_report_has_the_tables_and_figures_for_a_paper(counted):
     write_study_report(counted.folder / "findings.npz", ROOT / "data/published", counted.folder, style)
     table = (counted.folder / "tables/by-dataset-5-noise0.tex").read_text()
     assert "swept[gamma=1]+kmeans" in table and "gamma=0.1" not in table and "\nWine & " in table
+    lines = (counted.folder / "tables/noise.tex").read_text().splitlines()
+    assert lines[6].startswith("0 & kmeans & ") and lines[7].startswith(" & pca+kmeans & ")
     noise, sweep, bins = (
         pd.read_csv(counted.folder / f"figures/{name}.csv")
         for name in ("noise", "sensitivity-swept+kmeans-swept.gamma", "reliability")

@@ -242,7 +242,9 @@ def time_section(found: Findings) -> Section:
         if found.summary.loc[dataset, "median_fit_seconds"].gt(0).any():
             axes.set_xscale("log")
             decades = np.ptp(np.log10(axes.get_xlim()))
-            axes.xaxis.set_major_locator(MaxNLocator(2) if decades < 1 else LogLocator(numticks=3))
+            axes.xaxis.set_major_locator(
+                MaxNLocator(2) if decades < 1 else LogLocator(subs=(1, 3) if decades < 2 else (1,), numticks=4)
+            )
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
     _add_panels_legend(figure)

@@ -69,6 +69,8 @@ def noise_table(found: Findings) -> Table:
     """The mean over the data sets, for the methods and conditions that all of them have."""
     means = found.tables["summary"].pivot(index="dataset", columns=["amount", "method", "noise"], values=found.score)
     means = means.astype(float).mean(skipna=False).dropna().unstack("noise")
+    order = list(found.tables["summary"]["method"].unique())
+    means = means.sort_index(level="method", key=lambda methods: methods.map(order.index))
     groups = []
     for amount, rows in means.groupby("amount"):
         groups.append(
