@@ -85,7 +85,7 @@ def test_changing_the_test_rows_changes_nothing_fitted(name):
         of_training = {
             key: rows[draw.train] for key, rows in found.record().items() if key in ("clusters", "memberships")
         }
-        return [metric and metric.apply(np.eye(9)), found.record() | of_training | {"fit_seconds": 0}]
+        return [metric and metric.apply(np.eye(9)), found.record() | of_training | {"fit_seconds": 0, "assigned": None}]
 
     first, second = (fit(name, draw, table, features) for table in (with_gaps, changed))
     assert (first[1].clusters != second[1].clusters).any()

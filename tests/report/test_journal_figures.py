@@ -13,7 +13,6 @@ from ssfcm.errors import InputError
 from ssfcm.report import study_page
 from ssfcm.report.analysis import page
 from ssfcm.report.common.style import save_figure
-from tests.compatibility.test_release import RELEASE
 from tests.pipeline.cohort import Analysis
 from tests.pipeline.test_interpretation import planted_table
 from tests.workflow.project import ROOT
@@ -71,7 +70,9 @@ def test_the_figures_of_an_analysis(tmp_path, faults, width):
 
 def test_the_figures_of_a_study(tmp_path, faults):
     style = FigureStyle(width_mm=89, formats=["svg"], dpi=100)
-    study_page.write_study_report(RELEASE / "results/trial/findings.npz", ROOT / "data/published", tmp_path, style)
+    study_page.write_study_report(
+        ROOT / "tests/compatibility/0.1/results/trial/findings.npz", ROOT / "data/published", tmp_path, style
+    )
     assert_fit_for_a_journal(tmp_path, faults, 89)
 
 

@@ -44,11 +44,11 @@ def score_fit(
     memberships: Matrix | None,
     assigned: NDArray[np.bool_] | None = None,
 ) -> dict[str, float]:
-    """Each score that is defined. `clusters`, `memberships` and `assigned` are of the draw's predicted rows."""
+    """Each score that is defined. `clusters` and `memberships` are of the predicted rows, `assigned` of the scored."""
     kept, actual = draw.scored[draw.predicted], truth[draw.scored]
     found = _crisp_scores(actual, clusters[kept], classes)
     if assigned is not None:
-        found["assigned_share"] = float(assigned[kept].mean())
+        found["assigned_share"] = float(assigned.mean())
     if classes is None:
         return found
     predicted, probabilities = classes[clusters[kept]], class_probabilities(truth, draw, clusters, classes, memberships)
@@ -59,8 +59,8 @@ def score_fit(
         del found["log_loss"]  # it would only measure the floor
     if draw.hidden_class is not None:
         found["hidden_f1"] = class_f1(actual, predicted, draw.hidden_class)
-    if assigned is not None and assigned[kept].any():
-        found["assigned_error"] = float((predicted != actual)[assigned[kept]].mean())
+    if assigned is not None and assigned.any():
+        found["assigned_error"] = float((predicted != actual)[assigned].mean())
     return found
 
 

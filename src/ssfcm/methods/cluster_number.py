@@ -9,12 +9,11 @@ import numpy as np
 from ssfcm.arrays import Vector
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy
 from ssfcm.errors import InputError
-from ssfcm.methods.estimators import build_estimator, count_parameter, reads_labels
+from ssfcm.methods.estimators import build_estimator, chooses_n_clusters, count_parameter, reads_labels
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
-from ssfcm.registry import CLUSTERERS
 
 MOST_TRIED = 12
 
@@ -39,7 +38,7 @@ def fit_with_count(method: Method, problem: Problem) -> CountedFit:
                 f"--clusters {problem.n_clusters} is fewer than the {n_classes} labelled classes, and each class needs "
                 "a cluster. Ask for more, or merge some labels."
             )
-    if problem.n_clusters != "auto" or is_in_params or step.class_path == CLUSTERERS["guided"]:
+    if problem.n_clusters != "auto" or is_in_params or chooses_n_clusters(step):
         return _as_asked(method, problem)
     if n_classes > 1:
         fit = fit_method(method, replace(problem, n_clusters=n_classes))

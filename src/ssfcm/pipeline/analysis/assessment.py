@@ -19,10 +19,10 @@ from ssfcm.evaluation.significance import LEVEL
 from ssfcm.evaluation.verdict import Judgement, judge
 from ssfcm.interpretation import enrichment, markers
 from ssfcm.interpretation.associations import associations
+from ssfcm.methods.estimators import chooses_n_clusters
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.inputs import GeneSets
 from ssfcm.pipeline.analysis.progress import announce, progress_bar
-from ssfcm.registry import CLUSTERERS
 
 _BATCH_NAME = re.compile(
     r"(?<![a-z])(batch|site|plate|platform|run|lane|chip|flow.?cell|cent(re|er)|hospital|lab|instrument)(?![a-z])"
@@ -80,7 +80,7 @@ def _structure_concerns(result: Clustered, judgement: Judgement) -> list[Concern
     if len(result.problem.side.classes) > 1:
         structure = find_structure(result.recipe, result.problem)
         return concerns.untested_labels_on_noise(structure, was_skipped=not result.options.folds)
-    if result.options.clusters == "auto" and result.recipe.method.clusterer.class_path == CLUSTERERS["guided"]:
+    if result.options.clusters == "auto" and chooses_n_clusters(result.recipe.method.clusterer):
         return []  # it would have said one cluster
     return concerns.no_structure(find_structure(result.recipe, result.problem), n_rows, n_clusters)
 

@@ -191,9 +191,11 @@ def _cluster(method: Method, draw: Draw, X: Matrix) -> StoredClusters:
     clusters = fit.clusters.assign(seen, batch) if has_folds else fitted
     assigned = None
     if has_folds and hasattr(estimator, "predict_assigned"):
-        assigned = np.asarray(fit.clusters.ask("predict_assigned", seen, batch), dtype=bool)
+        # The scored rows alone, since a rule that holds an error rate may weigh the rows that it is given together.
+        scored = draw.scored[draw.predicted]
+        assigned = np.asarray(fit.clusters.ask("predict_assigned", seen[scored], part(batch, scored)), dtype=bool)
     elif not has_folds and np.shape(getattr(estimator, "assigned_", ())) == fitted.shape:
-        assigned = np.asarray(estimator.assigned_, dtype=bool)
+        assigned = np.asarray(estimator.assigned_, dtype=bool)[draw.scored]
     classes = fit.cluster_classes
     if min(clusters.min(), fitted.min()) < 0:  # a cluster that the estimator does not list, such as its noise
         clusters, fitted = (np.where(found < 0, len(classes), found) for found in (clusters, fitted))

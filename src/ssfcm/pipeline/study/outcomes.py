@@ -74,7 +74,7 @@ class StoredClusters(Outcome):
     cluster_classes: Indices | None = None
     feature_weights: Vector | None = None
     fitted_clusters: Indices | None = None  # of the training rows, where others are held out
-    assigned: NDArray[np.bool_] | None = None  # of the predicted rows, from a method that may leave some unassigned
+    assigned: NDArray[np.bool_] | None = None  # of the scored rows, from a method that may leave some unassigned
     # What the method was really given:
     n_labels: int = 0
     n_pairs: int = 0
