@@ -212,7 +212,7 @@ studies:
 
   rivals:
     title: GuidedFCM against the standard rivals, with labels
-    datasets: [iris, wine, wdbc, ionosphere, dermatology, cell_cycle, glass, crabs]
+    datasets: [iris, wine, wdbc, dermatology, glass, crabs]
     methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml+kmeans, rca+kmeans, self_training, svm, trees]
     compare_to: [mpck_means, svm]
     scaling: standard
