@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssfcm.api import Result, analyse, read_result
     from ssfcm.clustering.classifier import ClusterClassifier
     from ssfcm.clustering.fcm import FuzzyCMeans
     from ssfcm.clustering.guided import GuidedFCM
@@ -27,8 +28,11 @@ __all__ = [
     "DeBie",
     "FuzzyCMeans",
     "GuidedFCM",
+    "Result",
     "SemiSupervisedFCM",
     "ShrunkMetric",
+    "analyse",
+    "read_result",
 ]
 
 
@@ -36,6 +40,8 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `ssfcm --help` is instant and a job imports only the method that it runs.
     if name not in __all__:
         raise AttributeError(f"module 'ssfcm' has no attribute {name!r}")
+    if name in ("Result", "analyse", "read_result"):
+        return getattr(import_module("ssfcm.api"), name)
     from ssfcm.registry import defining_path
 
     return getattr(import_module(defining_path(f"ssfcm.{name}").rpartition(".")[0]), name)

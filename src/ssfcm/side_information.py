@@ -15,7 +15,8 @@ from ssfcm.errors import InputError, listing
 UNLABELLED = -1
 Random = np.random.Generator | np.random.RandomState
 # What -1, None and NaN turn into in an array of text. An array of single characters cuts "-1" to "-".
-_BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "None")
+NO_LABEL_WORDS = ("unknown", "unlabelled", "unlabeled", "unassigned")  # to the command, which reads files
+_BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "none", "na", "n/a", "<na>", "null", "missing", "?", *NO_LABEL_WORDS)
 
 
 class LabelWarning(UserWarning):
@@ -211,7 +212,7 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indic
 def _warn_of_miscoded_labels(classes: NDArray[Any], values: NDArray[Any]) -> None:
     suspects = []
     if classes.dtype.kind in "OUS":
-        suspects = [repr(name) for name in classes.astype(str).tolist() if name.strip() in _BLANK_LOOKALIKES]
+        suspects = [repr(name) for name in classes.astype(str).tolist() if name.strip().lower() in _BLANK_LOOKALIKES]
     elif classes.dtype.kind == "u" and np.iinfo(classes.dtype).max in classes:
         suspects = [f"{classes.max()}, which is what -1 becomes in {classes.dtype}"]
     if suspects:
@@ -248,6 +249,11 @@ def warn_if_misaligned(X: object, values: object, name: str = "y") -> None:
 
 def masked_as_gaps(X: Any) -> Any:
     """A masked array with NaN under its mask, which NumPy would otherwise drop. Any other table is left alone."""
+    if hasattr(X, "obs_names"):  # NumPy would take it for nested lists, and read it cell by cell for minutes
+        raise InputError(
+            "X is an AnnData, and estimators take arrays. Give adata.X, a layer or adata.obsm['X_pca'], or run the "
+            "whole analysis with ssfcm.analyse(adata, label_column=...)."
+        )
     return np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
 
 

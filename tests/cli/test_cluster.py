@@ -30,7 +30,7 @@ def test_outputs_keep_the_order_and_users_text_stays_text(tmp_path):
     assert list(found) == [
         *("id", "cluster", "membership", "-1", MARKUP, f"'{FORMULA}"),
         *("ambiguous", "outlier", "given_label", "cluster (2)"),
-        *("nearest_class", "typicality", "stability", "core"),
+        *("nearest_class", "typicality", "stability", "core", "call"),
     ]
     assert found.id.tolist() == rows.id.tolist() and set(found["cluster (2)"]) == {"'@home"}
     np.testing.assert_allclose(found.iloc[:, 3:6].sum(axis=1), 1)

@@ -37,7 +37,7 @@ def parrot_comparisons(groups):
     side = check_side_information(400, patients % 2, pairs[same], pairs[~same])
     problem = Problem(patients[:, None].astype(float), side, 2, 0, groups=patients if groups else None)
     recipe = Recipe(Method(clusterer=Step.parse({"class": "tests.evaluation.test_verdict.Parrot"})))
-    return compare(cross_validate(recipe, problem, 5, lambda: None))
+    return compare(cross_validate(recipe, problem, 2, 5, lambda: None))
 
 
 def test_no_fold_sees_a_group_that_it_is_scored_on():
@@ -49,11 +49,12 @@ def test_no_fold_sees_a_group_that_it_is_scored_on():
 
 
 def test_each_fold_prepares_its_own_training_rows(monkeypatch):
+    monkeypatch.setattr("ssfcm.parallel.MOST_WORKERS", 1)  # a fork would keep its list to itself
     fitted_rows, fit = [], MostVariable.fit
     monkeypatch.setattr(MostVariable, "fit", lambda self, X: fitted_rows.append(len(X)) or fit(self, X))
     X = np.random.default_rng(0).normal(size=(50, 8))
     recipe = Recipe(Method(clusterer=Step.parse({"class": "ssfcm.SemiSupervisedFCM"})), 3, True)
-    cross_validate(recipe, Problem(X, check_side_information(50, np.arange(50) % 2), 2, 0), 5, lambda: None)
+    cross_validate(recipe, Problem(X, check_side_information(50, np.arange(50) % 2), 2, 0), 2, 5, lambda: None)
     assert fitted_rows == [50, 50] + [40] * 5  # the unaided side on two scales, and then the folds
 
 
@@ -71,7 +72,7 @@ def test_replicates_add_no_evidence():
 
 @given(st.integers(0, 40), st.integers(6, 40), st.integers(0, 500))
 def test_the_interval_holds_the_estimate(right, n, n_unlabelled):
-    found = expected_accuracy({"with": min(right / n, 1), "n_groups": n}, n_unlabelled, None)
+    found = expected_accuracy(min(right / n, 1), n, n_unlabelled, None)
     assert -1e-9 <= found["low"] - 1e-9 <= found["accuracy"] <= found["high"] + 1e-9 and found["low"] < found["high"]
 
 
@@ -88,4 +89,4 @@ def test_no_group_is_on_both_sides_of_a_draw_or_a_fold(seed, folds, kind):
 
 
 def test_a_clean_sweep_allows_for_every_row_being_right():
-    assert expected_accuracy({"with": 1.0, "n_groups": 15}, 400, 0.999)["high"] == 1
+    assert expected_accuracy(1.0, 15, 400, 0.999)["high"] == 1

@@ -348,6 +348,14 @@ $defs:
         description: 'Pairs in a file, one a line: id, id, must or cannot.'
         metavar: FILE
         title: Pairs
+      error_rate:
+        default: 0.05
+        description: The share of the assigned rows that may be expected to be wrong.
+        maximum: 0.5
+        metavar: X
+        minimum: 0
+        title: Error Rate
+        type: number
       clusters:
         anyOf:
         - minimum: 2
@@ -397,6 +405,24 @@ $defs:
         description: Gene sets (GMT) to test each cluster against.
         metavar: FILE
         title: Gene Sets
+      previous:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: An earlier result to compare the calls with. By default, the one that --out replaces.
+        metavar: FOLDER
+        title: Previous
+      write_h5ad:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Write a copy of the h5ad input with the results in it.
+        metavar: FILE
+        title: Write H5Ad
       predict:
         anyOf:
         - items:
@@ -1273,6 +1299,14 @@ $defs:
         - gaps
         title: Absent Features
         type: string
+      error_rate:
+        default: 0.05
+        description: The share of the assigned rows that may be expected to be wrong.
+        maximum: 0.5
+        metavar: X
+        minimum: 0
+        title: Error Rate
+        type: number
       table:
         description: The table to read.
         minLength: 1

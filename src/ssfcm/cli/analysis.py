@@ -1,12 +1,19 @@
 """`ssfcm cluster`, `check` and `predict`. The library is imported inside each, so that `--help` is instant."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from ssfcm.cli.options import with_options
-from ssfcm.cli.output import check_inputs_are_safe, check_nothing_is_lost, staged
-from ssfcm.config.analysis import AnalysisSettings, FitSettings, PairSettings
+from ssfcm.config.analysis import (
+    AnalysisSettings,
+    CallSettings,
+    FitSettings,
+    PairSettings,
+    PredictionSettings,
+    RoundSettings,
+)
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.table import (
     FileSettings,
@@ -14,9 +21,7 @@ from ssfcm.config.table import (
     LabelSettings,
     PreparationSettings,
     QuerySettings,
-    TableSettings,
 )
-from ssfcm.report.analysis.contents import FIGURE_NAMES, RESULT_FILES
 
 _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet", "average_by"}
 
@@ -24,7 +29,7 @@ _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_s
 @click.command()
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
-@with_options(LabelSettings, PairSettings, GroupSettings, FitSettings, FileSettings, PreparationSettings)
+@with_options(LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",
@@ -41,27 +46,22 @@ def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[st
     workbook, Parquet, GCT, ARFF, h5ad or Cell Ranger's matrix. Preparation, from --columns on, happens in the order
     listed.
     """
-    from ssfcm.config.root import Config
-    from ssfcm.methods.resolving import MethodNames
-    from ssfcm.pipeline.analysis.fitting import fit_analysis
-    from ssfcm.pipeline.analysis.progress import announce, say
-    from ssfcm.report.analysis.page import draw_analysis
-
     options, folder = AnalysisSettings.parse(given), Path(out)
     style = FigureStyle.parse(
         {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
     )
-    method = MethodNames(Config()).one(options.method.casefold())
-    figures = [f"figures/{name}.{extension}" for name in FIGURE_NAMES for extension in (*style.formats, "csv")]
-    outputs = [folder / name for name in (*RESULT_FILES, "report.html", "answer.txt", *figures)]
-    check_inputs_are_safe(outputs, options.input_files)
-    if not force:
-        check_nothing_is_lost(folder, outputs)
-    with staged(folder) as stage:
-        fit_analysis(options, method, stage)
+    from ssfcm.api import Result, method_of, result_folder
+    from ssfcm.pipeline.analysis.fitting import run_analysis
+    from ssfcm.pipeline.analysis.progress import announce, say
+
+    method = method_of(options)
+    with result_folder(folder, options.model_copy(update={"previous": None}).input_files, force) as stage:
+        result = Result(run_analysis(options, method))
+        result = result if options.previous else result.after(folder)
+        say(result.answer)
         announce("Drawing the report")
-        sentences = draw_analysis(stage, stage, style)
-    say([*sentences, f"Open {folder / 'report.html'} to see more."])
+        result.fill(stage, style)
+    say([f"Open {folder / 'report.html'} to see more."])
 
 
 @click.command()
@@ -79,19 +79,44 @@ def check(**given: object) -> None:
 @click.command()
 @click.argument("model")
 @click.argument("table")
-@click.option("--out", required=True, metavar="FILE", help="The CSV file to write.")
-@with_options(
-    LabelSettings, GroupSettings, QuerySettings, FileSettings, PreparationSettings, without=_PREPARED_AS_IN_THE_MODEL
+@click.option("--out", metavar="FILE", help="The CSV file to write.")
+@click.option(
+    "--report",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False),
+    help="A folder for a report on the new rows, beside the model's own cohort.",
 )
-def predict(model: str, out: str, **given: object) -> None:
+@with_options(
+    *(LabelSettings, GroupSettings, CallSettings, QuerySettings, FileSettings, PreparationSettings),
+    without=_PREPARED_AS_IN_THE_MODEL,
+)
+@click.option("--force", is_flag=True, help="Replace files that are no earlier prediction.")
+def predict(model: str, out: str | None, report: str | None, force: bool, **given: object) -> None:
     """Give the rows of TABLE memberships in the clusters of MODEL.
 
     MODEL is the model.npz of `ssfcm cluster`. Columns are matched by name, and are transposed and prepared as they were
-    then. Labels, if given, serve only to score the result.
+    then. Labels, if given, serve only to score the result. The error rate is by default the model's own.
     """
-    from ssfcm.pipeline.analysis.prediction import predict_table
+    if not (out or report):
+        raise click.UsageError("Give --out FILE, --report FOLDER, or both.")
+    from ssfcm.api import Result, result_folder
+    from ssfcm.pipeline.analysis.model_file import read_model
+    from ssfcm.pipeline.analysis.prediction import run_prediction
+    from ssfcm.storage.folders import check_inputs_are_safe, check_is_prediction
+    from ssfcm.storage.tables import write_csv
 
-    options = TableSettings.parse(given)
-    check_inputs_are_safe([Path(out)], [model, *options.input_files])
-    predict_table(model, options, Path(out))
-    click.echo(f"Wrote {out}.")
+    options = PredictionSettings.parse(given)
+    inputs = [model, *options.input_files]
+    if out:
+        check_inputs_are_safe([Path(out)], inputs)
+        if not force:
+            check_is_prediction(Path(out))
+    with result_folder(Path(report), inputs, force, is_prediction=True) if report else nullcontext() as stage:
+        outputs = run_prediction(read_model(model), options)
+        if out:
+            write_csv(Path(out), outputs.tables["memberships"])
+            click.echo(f"Wrote {out}.")
+        if stage:
+            Result(outputs).fill(stage, FigureStyle())
+    if report:
+        click.echo(f"Open {Path(report, 'report.html')} to see more.")

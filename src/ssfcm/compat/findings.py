@@ -1,4 +1,4 @@
-"""The findings of an analysis by ssfcm 0.1, with what today's report needs beside them."""
+"""The findings of an analysis by ssfcm 0.1 (format 1) or 0.2 (format 2), with what today's report needs beside them."""
 
 from typing import Any
 
@@ -7,8 +7,22 @@ import numpy as np
 
 def migrated_analysis(version: int, found: dict[str, Any]) -> dict[str, Any]:
     """The fields of an analysis's `Findings`."""
-    if version > 1:
-        return found
+    found = _as_format_2(found) if version < 2 else found
+    return _as_format_3(found) if version < 3 else found
+
+
+def _as_format_3(found: dict[str, Any]) -> dict[str, Any]:
+    """0.2 made no calls, so every row keeps its cluster's colour."""
+    unknown = ("confusion", "error_rate", "n_assigned", "n_assigned_unlabelled", "expected_error", "moved")
+    return found | {
+        **dict.fromkeys(unknown),
+        "labels_are_easier": False,
+        "row_is_assigned": np.ones(len(found["row_clusters"]), dtype=bool),
+        "clusters": [{"n_assigned": None} | cluster for cluster in found["clusters"]],
+    }
+
+
+def _as_format_2(found: dict[str, Any]) -> dict[str, Any]:
     lists: dict[str, Any] = {name: [] for name in ("map_shares", "row_ids", "marker_names", "time_course", "concerns")}
     return found | {
         **lists,

@@ -1,6 +1,7 @@
 """The settings of an analysis: `ssfcm cluster`, or an entry under `analyses:`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -26,13 +27,18 @@ ClusterCount = Annotated[
     expecting("a whole number of at least 2, or auto"),
 ]
 FoldCount = Annotated[int, Field(ge=0, le=MOST_FOLDS), expecting(f"a whole number from 0 to {MOST_FOLDS:,}")]
+ErrorRate = Annotated[float, Field(ge=0, le=0.5), expecting("a share from 0 to 0.5, such as 0.05 for 5%")]
 
 
 class PairSettings(Options):
     pairs: File | None = option(None, "FILE", "Pairs in a file, one a line: id, id, must or cannot.")
 
 
-class FitSettings(Options):
+class CallSettings(Options):
+    error_rate: ErrorRate = option(0.05, "X", "The share of the assigned rows that may be expected to be wrong.")
+
+
+class FitSettings(CallSettings):
     clusters: ClusterCount = option("auto", "N|auto", "The number of clusters.")
     method: str = option("guided", "NAME", "The method, as [learner+]clusterer.")
     seed: Seed = option(0, "N", "The seed of every random draw.")
@@ -41,13 +47,25 @@ class FitSettings(Options):
     gene_sets: File | None = option(None, "FILE", "Gene sets (GMT) to test each cluster against.")
 
 
-class AnalysisSettings(FitSettings, PairSettings, TableSettings):
+class RoundSettings(Options):
+    previous: File | None = option(
+        None, "FOLDER", "An earlier result to compare the calls with. By default, the one that --out replaces."
+    )
+    write_h5ad: File | None = option(None, "FILE", "Write a copy of the h5ad input with the results in it.")
+
+
+class AnalysisSettings(RoundSettings, FitSettings, PairSettings, TableSettings):
     @property
     def input_files(self) -> list[str]:
-        return [*super().input_files, *filter(None, [self.pairs, self.gene_sets])]
+        calls = self.previous and str(Path(self.previous, "memberships.csv"))
+        return [*super().input_files, *filter(None, [self.pairs, self.gene_sets, calls])]
 
 
-class Query(QuerySettings, FileSettings, GroupSettings, LabelSettings):
+class PredictionSettings(CallSettings, TableSettings):
+    """What is not given is as it was in the model's own run."""
+
+
+class Query(CallSettings, QuerySettings, FileSettings, GroupSettings, LabelSettings):
     """A table to predict, with the options of `ssfcm predict`."""
 
     table: File = Field(description="The table to read.")

@@ -98,6 +98,11 @@ def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInf
     return [{"kind": "one_cluster_takes_all", "text": text, "voids_clusters": False}]
 
 
+def batch_is_class(texts: Sequence[str]) -> list[Concern]:
+    """The clusterer's own warnings about its batches."""
+    return [{"kind": "batch_is_class", "text": text, "voids_clusters": False} for text in texts]
+
+
 def follows_batch(column: str, strength: float, is_corrected: bool) -> list[Concern]:
     """`strength` is that of a significant association between the clusters and a column of batches."""
     if strength < BATCH_STRENGTH:

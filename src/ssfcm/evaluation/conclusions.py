@@ -33,6 +33,13 @@ class Expectation(TypedDict):
     high: float
 
 
+class Confusion(TypedDict):
+    """Where the held-out labelled rows went."""
+
+    classes: list[str]
+    counts: list[list[int]]  # a line for each class: its rows in each class's cluster, and last in any other cluster
+
+
 class Concern(TypedDict):
     """Something wrong with a result, to be said before all else."""
 

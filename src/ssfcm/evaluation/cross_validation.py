@@ -13,9 +13,11 @@ from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
+from ssfcm.parallel import in_parallel
 from ssfcm.registry import CLUSTERERS
 from ssfcm.side_information import SideInformation, deal_folds, sample_rows
 
+SCALES = {"as measured": False, "standardised": True}
 MOST_ROWS = 3000  # of those with side information, and again of those without
 
 
@@ -27,6 +29,12 @@ class Answers(NamedTuple):
     together: Vector  # (pairs,) 1 if both rows fell into one cluster
     chance_together: Vector  # (pairs,) the same for two rows drawn at random
 
+    @property
+    def nearest_classes(self) -> Indices:
+        """The same as `classes`, but a row of a new cluster goes to the class that has most of its other membership."""
+        is_placed = (self.classes >= 0) | ~self.class_shares.any(axis=1)
+        return np.where(is_placed, self.classes, self.class_shares.argmax(axis=1))
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -36,9 +44,13 @@ class HeldOut:
     pair_units: Indices  # pairs between the same two groups have the same number
     aided: Answers
     unaided: dict[str, Answers]  # for each plain scale
+    ease_ranks: Vector  # of each labelled row: the share of the unlabelled rows in classes that were harder; or NaN
+    n_unlabelled_units: int
 
 
-def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callable[[], object]) -> HeldOut:
+def cross_validate(
+    recipe: Recipe, problem: Problem, n_clusters: int, n_folds: int, tick: Callable[[], object]
+) -> HeldOut:
     """Leave each fold's groups out of every step of the fit, and then place their rows. `problem.X` is unprepared."""
     rng = np.random.default_rng(problem.seed)
     problem = problem.of_rows(sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS))
@@ -67,18 +79,28 @@ def cross_validate(recipe: Recipe, problem: Problem, n_folds: int, tick: Callabl
     def blank() -> Answers:
         return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
 
-    plain = unaided_memberships(recipe, problem)
-    aided, unaided = blank(), {scale: blank() for scale in plain}
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        training = fold_of != fold
-        refit = recipe.fit(problem.of_rows(training))
-        record(aided, fold, refit.memberships(problem.X, problem.batch), refit.fit.cluster_classes)
-        told = side.labelled & training
+    def placed(fold: int) -> tuple[Matrix, Indices, Vector]:
+        refit = recipe.fit(problem.of_rows(fold_of != fold))
+        memberships = refit.memberships(problem.X, problem.batch)
+        return memberships, refit.fit.cluster_classes, refit.ease(problem.X, memberships)
+
+    plain = unaided_memberships(recipe, replace(problem, n_clusters=n_clusters))
+    aided, unaided, ease_ranks = blank(), {scale: blank() for scale in plain}, np.full(len(truth), np.nan)
+    folds = np.unique(fold_of[fold_of >= 0]).tolist()
+    for (memberships, cluster_classes, ease), fold in zip(in_parallel(placed, folds), folds, strict=True):
+        record(aided, fold, memberships, cluster_classes)
+        others = np.sort(ease[~side.labelled & (cluster_classes[memberships.argmax(axis=1)] >= 0)])
+        if len(others):
+            own = ease[side.labelled & (fold_of == fold)]
+            ranks = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+            ease_ranks[row_folds == fold] = ranks / (2 * len(others))
+        told = side.labelled & (fold_of != fold)
         for scale, memberships in plain.items():
             names = match_clusters(memberships[told].argmax(axis=1), side.codes[told], memberships.shape[1])
             record(unaided[scale], fold, memberships, names)
         tick()
-    return HeldOut(truth, units[is_scored], is_must_link, units[pairs].min(axis=1), aided, unaided)
+    pair_units, n_unlabelled = units[pairs].min(axis=1), len(np.unique(units[~side.labelled]))
+    return HeldOut(truth, units[is_scored], is_must_link, pair_units, aided, unaided, ease_ranks, n_unlabelled)
 
 
 def _sole_groups(side: SideInformation, units: Indices) -> Indices:
@@ -111,7 +133,8 @@ def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form
         step = Step.parse({"class": CLUSTERERS["kmeans"]})
     uninformed = replace(problem, side=problem.side.hide())
-    return {
-        scale: Recipe(Method(clusterer=step), recipe.top_features, scales).fit(uninformed).fit.memberships
-        for scale, scales in (("as measured", False), ("standardised", True))
-    }
+
+    def fitted(scales_columns: bool) -> Matrix:
+        return Recipe(Method(clusterer=step), recipe.top_features, scales_columns).fit(uninformed).fit.memberships
+
+    return dict(zip(SCALES, in_parallel(fitted, list(SCALES.values())), strict=True))

@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.diagnostics.stability import Stability, stability
 from ssfcm.methods.estimators import keeps_form
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
+from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import Batch, Problem
 from ssfcm.moments import Table
+from ssfcm.parallel import in_parallel
 from ssfcm.preprocessing.columns import column_steps
 from ssfcm.preprocessing.step import Chain
 from ssfcm.side_information import deal_folds, sample_rows
@@ -25,7 +29,16 @@ class Refit:
 
     def memberships(self, X: Table, batch: Batch) -> Matrix:
         """(n, c) for any unprepared rows, by distance alone."""
-        return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
+        with warnings.catch_warnings(action="ignore"):  # a held-out batch is new only to this fit
+            return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
+
+    def ease(self, X: Table, memberships: Matrix) -> Vector:
+        """How plain a case each row is: its top membership or, for a crisp clusterer, the margin of its distances."""
+        if self.fit.clusters.is_fuzzy:
+            return memberships.max(axis=1)
+        seen = self.fit.see(self.preparation.transform(X))
+        nearest = np.sort(cdist(seen, weighted_centres(self.fit.seen, self.fit)), axis=1)[:, :2]
+        return np.nan_to_num(1 - nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300))
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,13 @@ class Recipe:
             return Refit(preparation, fit_method(self.method, replace(problem, X=X)))
 
 
+def as_refitted(problem: Problem, fit: FittedMethod) -> Problem:
+    """Refits keep the number of clusters. Only clusters that a search added to the classes are searched for again."""
+    n_clusters, n_classes = len(fit.cluster_classes), len(problem.side.classes)
+    is_searched = fit.clusters.own.selection_ and 0 < n_classes < n_clusters
+    return problem if is_searched else replace(problem, n_clusters=n_clusters)
+
+
 N_PARTS = 5
 # A refit takes as many rows as make this many cells, within these limits: of those with side information, and again
 # of those without.
@@ -59,24 +79,31 @@ def measure_stability(
     """Refit every step without some groups, and place all rows by distance alone. `problem.X` is unprepared."""
     if n_clusters == 1:
         return Stability(np.ones(len(clusters)), np.ones(1))
-    return stability(clusters, n_clusters, _refitted_clusters(recipe, problem, n_clusters, n_refits, tick))
+    return stability(clusters, n_clusters, _refitted_clusters(recipe, problem, n_refits, tick))
 
 
 def _refitted_clusters(
-    recipe: Recipe, problem: Problem, n_clusters: int, n_refits: int, tick: Callable[[], object]
+    recipe: Recipe, problem: Problem, n_refits: int, tick: Callable[[], object]
 ) -> Iterator[Indices]:
     rng = np.random.default_rng(problem.seed)
     most_rows = int(np.clip(MOST_CELLS / problem.X.shape[1], *ROW_LIMITS))
+    kept: list[NDArray[np.bool_]] = []
     for number in range(n_refits):
         if number % N_PARTS == 0:
             part_of = _deal_all(problem, rng)
-        kept = (part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows)
-        tick()
+        kept.append((part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows))
+
+    def refitted(number: int) -> Indices | None:
         try:
-            refit = recipe.fit(replace(problem.of_rows(kept), n_clusters=n_clusters, seed=problem.seed ^ (number + 1)))
+            refit = recipe.fit(replace(problem.of_rows(kept[number]), seed=problem.seed ^ (number + 1)))
         except (ValueError, TypeError):
-            continue  # too few rows or labels are left for this method
-        yield refit.memberships(problem.X, problem.batch).argmax(axis=1)
+            return None  # too few rows or labels are left for this method
+        return refit.memberships(problem.X, problem.batch).argmax(axis=1)
+
+    for clusters in in_parallel(refitted, range(n_refits)):
+        tick()
+        if clusters is not None:
+            yield clusters
 
 
 def _deal_all(problem: Problem, rng: np.random.Generator) -> Indices:

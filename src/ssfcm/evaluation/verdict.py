@@ -1,7 +1,6 @@
 """Whether the labels and pairs helped, and how many of the unlabelled rows are likely to be right."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -9,15 +8,16 @@ import numpy as np
 from scipy.stats import norm
 
 from ssfcm.arrays import Indices, Vector
-from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, Expectation, gain
+from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, Confusion, Expectation, gain
 from ssfcm.evaluation.cross_validation import Answers, HeldOut, cross_validate
-from ssfcm.evaluation.refits import Recipe
+from ssfcm.evaluation.refits import Recipe, as_refitted
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Problem
 
 FEWEST_GROUPS = 6  # below this, not even a clean sweep is convincing
 _N_FLIPS = 10_000
+EASIER_RANK, EASIER_LEVEL = 0.6, 0.01
 
 
 def compare(held_out: HeldOut) -> list[Comparison]:
@@ -31,13 +31,15 @@ def compare(held_out: HeldOut) -> list[Comparison]:
 
 
 def _compare_labels(held_out: HeldOut) -> Comparison:
+    """By each row's nearest class, so that it tests the labels, and not the search for new clusters."""
     truth, shares = held_out.truth, held_out.aided.class_shares
     guess = np.full(len(truth), np.bincount(truth).max() / len(truth))
-    unaided = {scale: (answers.classes == truth, guess) for scale, answers in held_out.unaided.items()}
+    unaided = {scale: (answers.nearest_classes == truth, guess) for scale, answers in held_out.unaided.items()}
     # Each row's part of the covariance between the true classes and the memberships, which is 0 by chance.
     is_of_class = truth[:, None] == np.arange(shares.shape[1])
     covariance = ((is_of_class - is_of_class.mean(axis=0)) * (shares - shares.mean(axis=0))).sum(axis=1)
-    return _comparison("labels", (held_out.aided.classes == truth, guess), unaided, covariance, held_out.row_units)
+    aided = (held_out.aided.nearest_classes == truth, guess)
+    return _comparison("labels", aided, unaided, covariance, held_out.row_units)
 
 
 def _compare_pairs(held_out: HeldOut) -> Comparison:
@@ -99,15 +101,26 @@ def sign_flip_test(values: Vector, units: Indices) -> float:
     return float((as_large + 0.5) / (_N_FLIPS + 1))
 
 
-def expected_accuracy(labels: Comparison, n_unlabelled_groups: int, confidence: float | None) -> Expectation:
+def labels_are_easier(held_out: HeldOut) -> bool:
+    """Whether held-out labelled rows are plainer cases than the unlabelled ones, by a Mann-Whitney test on groups."""
+    is_ranked = ~np.isnan(held_out.ease_ranks)
+    _, units, sizes = np.unique(held_out.row_units[is_ranked], return_inverse=True, return_counts=True)
+    if len(sizes) < FEWEST_GROUPS:
+        return False
+    rank = np.mean(np.bincount(units, held_out.ease_ranks[is_ranked]) / sizes)
+    error = np.sqrt((1 / len(sizes) + 1 / held_out.n_unlabelled_units) / 12)
+    return bool(rank >= EASIER_RANK and norm.sf((rank - 0.5) / error) < EASIER_LEVEL)
+
+
+def expected_accuracy(right: float, n_groups: int, n_unlabelled_groups: int, confidence: float | None) -> Expectation:
     """The accuracy to expect on the unlabelled rows, with Wilson's interval.
 
     Held-out accuracy is a little low, since each fold learns from fewer labels, and it weighs the classes as the labels
     do. The mean top membership of the unlabelled rows has neither fault, so if it is calibrated the two are averaged.
     """
-    accuracy = labels["with"] if confidence is None else (labels["with"] + confidence) / 2
+    accuracy = right if confidence is None else (right + confidence) / 2
     # Both the held-out groups and the unlabelled ones are samples, so their variances add.
-    n = 1 / (1 / labels["n_groups"] + (1 / n_unlabelled_groups if n_unlabelled_groups else 0))
+    n = 1 / (1 / n_groups + (1 / n_unlabelled_groups if n_unlabelled_groups else 0))
     z = norm.ppf(0.975)
     centre = (accuracy + z**2 / (2 * n)) / (1 + z**2 / n)
     reach = z * np.sqrt(accuracy * (1 - accuracy) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
@@ -126,6 +139,9 @@ class Judgement(NamedTuple):
     comparisons: list[Comparison]
     expected: Expectation | None = None
     why_not_compared: str = ""
+    confusion: Confusion | None = None
+    labels_are_easier: bool = False  # so that `expected` holds only for rows like them
+    held_out: HeldOut | None = None
 
     @property
     def of_labels(self) -> Comparison | None:
@@ -144,7 +160,7 @@ def judge(
     if len(np.unique(problem.units[informed])) < FEWEST_GROUPS:
         return Judgement([], why_not_compared=_TOO_FEW)
     try:
-        held_out = cross_validate(recipe, replace(problem, n_clusters=len(fit.cluster_classes)), n_folds, tick)
+        held_out = cross_validate(recipe, as_refitted(problem, fit), len(fit.cluster_classes), n_folds, tick)
     except (ValueError, TypeError) as error:
         reason = f"The test could not be run, as the method does not fit with some rows held out: {error}"
         return Judgement([], why_not_compared=reason)
@@ -153,13 +169,21 @@ def judge(
         return Judgement([], why_not_compared=_TOO_FEW)
     if judgement.of_labels is None:
         return judgement
-    unlabelled = ~problem.side.labelled
-    n_groups = len(np.unique(problem.units[unlabelled]))
-    return judgement._replace(expected=expected_accuracy(judgement.of_labels, n_groups, _confidence(fit, problem)))
+    side, is_easier = problem.side, labels_are_easier(held_out)
+    counts = np.zeros((len(side.classes), len(side.classes) + 1), dtype=int)
+    np.add.at(counts, (held_out.truth, held_out.aided.classes), 1)
+    expected = expected_accuracy(
+        float(np.trace(counts) / counts.sum()),
+        judgement.of_labels["n_groups"],
+        len(np.unique(problem.units[~side.labelled])),
+        None if is_easier else _confidence(fit, problem),
+    )
+    confusion: Confusion = {"classes": side.classes.tolist(), "counts": counts.tolist()}
+    return judgement._replace(expected=expected, confusion=confusion, labels_are_easier=is_easier, held_out=held_out)
 
 
 def _confidence(fit: FittedMethod, problem: Problem) -> float | None:
     """The mean top membership of the unlabelled rows in labelled classes, if it is calibrated on held-out labels."""
-    is_calibrated = fit.metric is None and np.size(getattr(fit.clusters.estimator, "distance_weights_", [])) > 0
+    is_calibrated = fit.metric is None and len(fit.clusters.own.distance_weights_) > 0
     rows = ~problem.side.labelled & (fit.cluster_classes[fit.memberships.argmax(axis=1)] >= 0)
     return float(fit.memberships[rows].max(axis=1).mean()) if is_calibrated and rows.any() else None

@@ -48,12 +48,17 @@ def fit_with_count(method: Method, problem: Problem) -> CountedFit:
 
 def _as_asked(method: Method, problem: Problem) -> CountedFit:
     fit = fit_method(method, problem)
-    indices = dict(getattr(fit.clusters.estimator, "selection_", {}))
+    indices, side = dict(fit.clusters.own.selection_ or {}), problem.side
     if not indices:
         return CountedFit(fit, {}, "The number of clusters was given.")
-    if len(indices["n_clusters"]) == 1:
-        return CountedFit(fit, {}, "There are too few unlabelled rows to look for further clusters.")
-    return CountedFit(fit, indices, "The method chose the number of clusters.")
+    n_classes, n_unlabelled = len(side.classes), int((~side.labelled).sum())
+    if not n_unlabelled:
+        reason = "Every row has a label, so there is one cluster for each class."
+    elif len(fit.cluster_classes) == n_classes:
+        reason = f"No group of the {n_unlabelled:,} unlabelled rows stood apart from the classes, so none was added."
+    else:
+        reason = "The method chose the number of clusters."
+    return CountedFit(fit, indices if len(indices["n_clusters"]) > 1 else {}, reason)
 
 
 def _by_silhouette(method: Method, problem: Problem) -> CountedFit:

@@ -1,16 +1,37 @@
 """Any fitted clusterer behind one interface: a column of memberships for each cluster."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.methods.estimators import import_class, taken_by
 from ssfcm.methods.problem import Batch, part
 from ssfcm.registry import CLUSTERERS
+
+
+class OwnAnswers(NamedTuple):
+    """What a clusterer may answer for itself, by these names. What it leaves at None is worked out from distances."""
+
+    predict_assigned: Callable[..., Any] | None = None
+    predict_mixture: Callable[..., Any] | None = None
+    predict_outliers: Callable[..., Any] | None = None
+    predict_typicality: Callable[..., Any] | None = None
+    suggest_labels: Callable[..., Any] | None = None
+    transform: Callable[..., Any] | None = None
+    doubts_: Vector | None = None
+    doubtful_labels_: Indices | None = None
+    doubtful_memberships_: Matrix | None = None
+    feature_weights_: Vector | None = None
+    selection_: dict[str, Vector] | None = None
+    distance_weights_: Sequence[float] = ()  # not empty if the memberships are calibrated on held-out labels
+    preparation_sentences_: Sequence[str] = ()
+    m_: float = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +57,11 @@ class Clusters:
     @property
     def is_fuzzy(self) -> bool:
         return hasattr(self.estimator, "predict_proba")
+
+    @cached_property
+    def own(self) -> OwnAnswers:
+        defaults = OwnAnswers._field_defaults
+        return OwnAnswers(**{name: getattr(self.estimator, name, default) for name, default in defaults.items()})
 
     def ask(self, method_name: str, X: Matrix, batch: Batch = None) -> Any:
         """Call one of the estimator's methods on these rows, with their batches if it takes them."""

@@ -1,29 +1,35 @@
 """A fitted method with the preparation of its table: all that is needed to place new rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import randomized_svd
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.config.table import TableSettings
+from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.user_table import Encoding, UserTable
+from ssfcm.diagnostics.calls import Sureness
 from ssfcm.diagnostics.typicality import Typicality
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
-from ssfcm.methods.problem import Batch
-from ssfcm.moments import Table, weighted_means
+from ssfcm.methods.problem import Batch, part
+from ssfcm.moments import Table, dense, weighted_means
 from ssfcm.preprocessing.columns import ColumnScale, MostVariable
 from ssfcm.preprocessing.step import Chain
+from ssfcm.side_information import SideInformation
 
 # `where` is not among them: it chose the rows to learn from, and new rows need not have its column.
 STORED_OPTIONS = (
     *("transpose", "id_column", "missing_words", "program", "layer"),
     *("repeated_ids", "missing", "min_range", "scale", "batch_column"),
 )
+_MOST_AXES = 50
+_BLOCK_CELLS = 5_000_000
 
 
 class Placement(NamedTuple):
@@ -32,6 +38,7 @@ class Placement(NamedTuple):
     memberships: Matrix
     outliers: NDArray[np.bool_]
     typicality: Vector  # NaN if the model cannot say
+    assigned: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,10 @@ class Model:
     centres: Matrix  # as the clusterer sees the rows
     typicality: Typicality  # of the distance to the nearest of them
     nonlinear_learner: str | None = None  # the class of a learner that `components` cannot stand for
+    error_rate: float = 0.05
+    sureness: Sureness | None = None  # of the fitted rows; without it, new rows set their own limit on doubt
+    is_void: bool = False  # whether the clusters are no better than noise, so that no row is assigned
+    cohort: Mapping[str, Any] | None = None  # the fitted rows in summary, to set new ones beside
 
     @property
     def selection(self) -> MostVariable:
@@ -64,17 +75,48 @@ class Model:
         return seen if self.scale is None else self.scale.transform(seen)
 
     def place(self, seen: Table, batch: Batch = None) -> Placement:
-        clusters = self.clusters
-        batch = batch if self.options.get("batch_column") else None  # a fit without batches has none to align to
-        typicality = np.full(seen.shape[0], np.nan)
-        if hasattr(clusters.estimator, "predict_outliers"):
+        clusters, own, batch = self.clusters, self.clusters.own, self._aligned(batch)
+        memberships, typicality = clusters.memberships(seen, batch), np.full(seen.shape[0], np.nan)
+        if own.predict_outliers:
             outliers = clusters.ask("predict_outliers", seen, batch)
-            if hasattr(clusters.estimator, "predict_typicality"):
+            if own.predict_typicality:
                 typicality = clusters.ask("predict_typicality", seen, batch)
         else:
             distances = _distance_to_nearest(seen, self.centres)
             outliers, typicality = self.typicality.outliers(distances), self.typicality.levels(distances)
-        return Placement(clusters.memberships(seen, batch), outliers, typicality)
+        if own.predict_assigned:
+            at_this_rate = replace(clusters, estimator=copy(clusters.estimator))
+            at_this_rate.estimator.error_rate = self.error_rate
+            assigned = at_this_rate.ask("predict_assigned", seen, batch)
+        else:
+            doubts = _doubts(memberships, outliers)
+            assigned = doubts <= (self.sureness or Sureness.of(doubts)).limit(self.error_rate)
+        return Placement(memberships, outliers, typicality, assigned & (not self.is_void))
+
+    def coordinates(self, seen: Table, batch: Batch = None) -> Matrix | None:
+        """The rows in the learned metric, if there is one. Of many columns, the leading principal axes are kept."""
+        own, batch = self.clusters.own, self._aligned(batch)
+        is_own = own.transform is not None and own.feature_weights_ is not None  # k-means' `transform` is no metric
+        if not is_own and self.components is None and self.nonlinear_learner is None:
+            return None
+
+        def of_rows(rows: Indices) -> Matrix:
+            return self.clusters.ask("transform", seen[rows], part(batch, rows)) if is_own else dense(seen[rows])
+
+        # A block at a time, since a wide sparse table comes out dense. Each block is spread over the whole table.
+        n_rows, n_columns = seen.shape
+        n_blocks = min(-(-n_rows * n_columns // _BLOCK_CELLS), max(n_rows // (2 * _MOST_AXES), 1))
+        blocks = [np.arange(start, n_rows, n_blocks) for start in range(n_blocks)]
+        first, axes = of_rows(blocks[0]), np.eye(min(n_columns, _MOST_AXES))
+        if n_columns > _MOST_AXES:
+            axes = randomized_svd(first - first.mean(axis=0), min(_MOST_AXES, len(first)), n_iter=2, random_state=0)[2]
+        points = np.empty((n_rows, len(axes)))
+        for rows in blocks:
+            points[rows] = (first if rows is blocks[0] else of_rows(rows)) @ axes.T
+        return points
+
+    def _aligned(self, batch: Batch) -> Batch:
+        return batch if self.options.get("batch_column") else None  # a fit without batches has none to align to
 
     def nearest_classes(self, memberships: Matrix) -> list[str]:
         """For each row, the labelled class with most of its membership, even if a new cluster has more."""
@@ -89,20 +131,25 @@ def model_of(
     fit: FittedMethod,
     X: Table,
     preparation: Chain,
-    options: TableSettings,
+    options: AnalysisSettings,
     table: UserTable,
     cluster_names: list[str],
-    classes: NDArray[Any],
+    side: SideInformation,
 ) -> Model:
-    """The model of a method that was fitted to the prepared rows X, with labels of these classes."""
+    """The model of a method that was fitted to the prepared rows X, with this side information."""
     components, nonlinear_learner = None, None
     if fit.metric is not None:
         components = fit.metric.linear_map(X, fit.metric.transform(X))
         nonlinear_learner = type(fit.metric.learner).__name__ if components is None else None
-    centres, typicality = np.empty((0, 0)), Typicality(np.empty(0), np.inf)
-    if not hasattr(fit.clusters.estimator, "predict_outliers"):
+    centres, typicality, sureness = np.empty((0, 0)), Typicality(np.empty(0), np.inf), None
+    if not fit.clusters.own.predict_outliers:
         centres = weighted_centres(fit.seen, fit)
-        typicality = Typicality.of(_distance_to_nearest(fit.seen, centres))
+        distances = _distance_to_nearest(fit.seen, centres)
+        typicality = Typicality.of(distances)
+        is_candidate = ~side.labelled if (~side.labelled).any() else side.labelled
+        sureness = Sureness.of(
+            _doubts(fit.clusters.memberships(fit.seen), typicality.outliers(distances))[is_candidate]
+        )
     return Model(
         options={name: getattr(options, name) for name in STORED_OPTIONS},
         sources=table.sources,
@@ -112,17 +159,23 @@ def model_of(
         scale=fit.scale,
         clusters=fit.clusters,
         cluster_names=cluster_names,
-        cluster_classes=[classes[code] if code >= 0 else "" for code in fit.cluster_classes],
+        cluster_classes=[side.classes[code] if code >= 0 else "" for code in fit.cluster_classes],
         named_by_class=fit.grown_from_classes,
         centres=centres,
         typicality=typicality,
         nonlinear_learner=nonlinear_learner,
+        error_rate=options.error_rate,
+        sureness=sureness,
     )
 
 
 def weighted_centres(X: Table, fit: FittedMethod) -> Matrix:
     """Each cluster's mean of the known values, weighted by membership to the power of the fuzzifier."""
-    return weighted_means(X, fit.memberships ** getattr(fit.clusters.estimator, "m_", 2))
+    return weighted_means(X, fit.memberships**fit.clusters.own.m_)
+
+
+def _doubts(memberships: Matrix, outliers: NDArray[np.bool_]) -> Vector:
+    return np.where(outliers, 1, 1 - memberships.max(axis=1))
 
 
 def _distance_to_nearest(seen: Matrix, centres: Matrix) -> Vector:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssfcm.config.analysis import AnalysisEntry, AnalysisSettings
+from ssfcm.config.analysis import AnalysisEntry, AnalysisSettings, PredictionSettings
 from ssfcm.config.base import config_error
 from ssfcm.config.root import Config, built_in_config
 from ssfcm.config.table import TableSettings
@@ -83,7 +83,7 @@ class StudyTarget(Target):
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysisTarget(Target):
-    predictions: dict[str, TableSettings]  # each file to write, and the table that it is about
+    predictions: dict[str, PredictionSettings]  # each file to write, and the table that it is about
     prediction_stamp: str
 
     @property
@@ -211,12 +211,12 @@ class Plan:
         return f"results/{name}/.report-{drawing}"
 
 
-def _predictions(name: str, entry: AnalysisEntry) -> dict[str, TableSettings]:
+def _predictions(name: str, entry: AnalysisEntry) -> dict[str, PredictionSettings]:
     """Each table to predict, under a file that is named after it."""
     shared = entry.model_dump(include={"absent_features"})
-    found: dict[str, TableSettings] = {}
+    found: dict[str, PredictionSettings] = {}
     for number, query in enumerate(entry.predict, 1):
-        options = TableSettings.parse(shared | query.model_dump(exclude_unset=True))
+        options = PredictionSettings.parse(shared | query.model_dump(exclude_unset=True))
         _check_files(options, f"analyses.{name}.predict")
         stem = re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst))?$", "", Path(query.table).name, count=1)
         stem = f"results/{name}/predictions/" + re.sub(r"[^\w.-]", "_", stem)

@@ -10,6 +10,7 @@ from ssfcm.data.reading.bulk import read_in_bulk
 from ssfcm.data.reading.delimited import read_delimited
 from ssfcm.data.reading.grid import ABSENT, Grid, grid_of_columns
 from ssfcm.data.reading.limits import check_bytes, check_cells
+from ssfcm.data.reading.memory import InMemory, grid_of_frame
 from ssfcm.data.reading.preambles import ARFF, apply_preamble, read_arff
 from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
 from ssfcm.data.reading.workbook import read_workbook
@@ -18,6 +19,8 @@ from ssfcm.errors import InputError
 
 def holds_matrix(path: str) -> bool:
     """Whether this is a single-cell file or folder, which is read as a matrix and not as a grid."""
+    if isinstance(path, InMemory):
+        return path.is_anndata
     if Path(path).is_dir() or format_suffix(path) in (".mtx", ".h5ad"):
         return Path(path).exists()
     if not Path(path).is_file():  # a pipe can be read only once
@@ -27,6 +30,8 @@ def holds_matrix(path: str) -> bool:
 
 
 def read_grid(path: str, options: FileSettings) -> Grid:
+    if isinstance(path, InMemory):
+        return grid_of_frame(path)
     data = read_bytes(path)
     decimal = options.decimal or "."  # typed numbers are spelt with the user's mark, like the cells of text
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -11,9 +11,10 @@ from ssfcm.data.reading.names import folded
 from ssfcm.data.reading.programs import id_index
 from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
 from ssfcm.errors import Caution, InputError, listing
+from ssfcm.side_information import NO_LABEL_WORDS
 
 Labels = list[str | None]
-_NO_LABEL = {"", *MISSING_WORDS, "unknown", "unlabelled", "unlabeled"}
+_NO_LABEL = {"", *MISSING_WORDS, *NO_LABEL_WORDS}
 
 
 def tidy_labels(cells: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:

@@ -19,6 +19,7 @@ from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import grid_of_columns
 from ssfcm.data.reading.limits import check_cells, check_entries
 from ssfcm.data.reading.measurements import Roles, design_columns, matched_features, with_sheet
+from ssfcm.data.reading.memory import InMemory, anndata_layer
 from ssfcm.data.reading.names import ColumnFinder, made_unique
 from ssfcm.data.reading.programs import Program
 from ssfcm.data.reading.source import read_bytes, text_lines
@@ -37,6 +38,9 @@ class CellMatrix:
 
 def read_matrix(path: str, layer: str | None) -> CellMatrix:
     """The matrix of a path that `formats.holds_matrix`."""
+    if isinstance(path, InMemory):
+        values, var, notes = anndata_layer(path, layer)
+        return CellMatrix(_compact(values.copy()), path.data.obs, var, notes, holds_counts=layer == "counts")
     is_hdf = Path(path).is_file() and ".mtx" not in Path(path.lower()).suffixes
     try:
         matrix = _read_hdf(path, layer) if is_hdf else _read_market(Path(path))
@@ -141,7 +145,8 @@ def _of_cell_ranger(X: Table, barcodes: list[str], genes: list[Any]) -> CellMatr
 
 def read_matrix_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     matrix = read_matrix(options.table, options.layer)
-    X, obs, var = matrix.X, matrix.obs, matrix.var
+    earlier = [name for name in ("ssfcm", "ssfcm_membership") if name in matrix.obs and name != options.label_column]
+    X, obs, var = matrix.X, matrix.obs.drop(columns=earlier), matrix.var  # an earlier round's calls tell nothing
     if options.transpose:
         X, obs, var = X.T if isinstance(X, np.ndarray) else X.T.tocsr(), var, obs
     if not min(X.shape):

@@ -21,6 +21,7 @@ from ssfcm.data.reading.sheets import Sheet, read_sheet
 from ssfcm.errors import Caution, InputError, listing
 from ssfcm.moments import Table, as_dense
 
+MOST_CARRIED = 200  # of a new table's other columns of numbers: more are measurements that the model does not use
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 _IDENTIFYING = re.compile(
     r"(.*[\W_])?((tele)?phone|mobile|fax|zip|zip.?code|post(al)?.?code|ssn)([\W_].*)?", re.IGNORECASE
@@ -95,6 +96,8 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
         candidates = ["" if column == id_column else name for column, name in enumerate(frame.names)]
         matched = matched_features(candidates, frame.headings, needed, options, frame.noun)
         names, features = list(matched), list(matched.values())
+        if not options.transpose and len(others) - len(features) <= MOST_CARRIED:
+            carried.update(others)
     annotations = sorted(
         (carried | words | set(code_columns(frame, set(others).difference(features))))
         .intersection(others)
@@ -220,6 +223,8 @@ def matched_features(
     if absent and (options.absent_features == "refuse" or len(absent) > len(found)):
         turn = "--no-transpose" if options.transpose else "--transpose"
         hint = "Add them, or give --absent-features gaps, which takes up to half of them as missing."
+        if len(absent) > len(found):
+            hint = "That is more than --absent-features gaps can fill. Fit again, with --columns naming those in both."
         hint = hint if found else f"If the table is the other way round, give {turn}."
         raise InputError(
             f"{options.table} lacks {len(absent)} of the {len(needed)} {noun}s that the model needs: "

@@ -14,12 +14,12 @@ from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.evaluation import concerns
 from ssfcm.evaluation.concerns import find_structure
 from ssfcm.evaluation.conclusions import Concern
-from ssfcm.evaluation.refits import measure_stability
+from ssfcm.evaluation.refits import as_refitted, measure_stability
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.evaluation.verdict import Judgement, judge
+from ssfcm.evaluation.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.interpretation import enrichment, markers
 from ssfcm.interpretation.associations import associations
-from ssfcm.methods.estimators import chooses_n_clusters
+from ssfcm.methods.problem import part
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.inputs import GeneSets
 from ssfcm.pipeline.analysis.progress import announce, progress_bar
@@ -35,7 +35,9 @@ class Assessment:
     concerns: list[Concern]
     associations: pd.DataFrame
     stability: Stability
-    core: NDArray[np.bool_]  # the rows that belong to their cluster clearly and stably
+    assigned: NDArray[np.bool_]
+    expected_error: float | None  # among the assigned rows that have no label
+    core: NDArray[np.bool_]  # the assigned rows that belong to their cluster clearly and stably
 
     @property
     def is_void(self) -> bool:
@@ -52,22 +54,44 @@ def assess(result: Clustered) -> Assessment:
         announce("Measuring how stable the clusters are")
     with progress_bar(options.resamples, "refit") as bar:
         stability = measure_stability(
-            result.recipe, problem, result.clusters, len(result.names), options.resamples, bar.update
+            result.recipe,
+            as_refitted(problem, result.fit),
+            result.clusters,
+            len(result.names),
+            options.resamples,
+            bar.update,
         )
     group_column = table.design.get(options.group_column or "")
     annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
     batches = [name for name in annotations if name == _stated_batch(result) or _BATCH_NAME.search(name.lower())]
     associated = associations(annotations, result.clusters, result.names, problem.groups, batches)
     found = [
+        *concerns.batch_is_class(result.batch_warnings),
         *concerns.unpredictable_labels(judgement.of_labels),
         *_structure_concerns(result, judgement),
         *concerns.one_cluster_takes_all(result.clusters, result.names, problem.side),
         *_batch_concerns(result, associated, batches),
         *concerns.pairs_not_met(problem.side, result.clusters, table.ids),
     ]
-    core = ~(ambiguous_rows(result.fit.memberships) | result.placement.outliers | (stability.of_rows < CORE_STABILITY))
-    core &= not any(concern["voids_clusters"] for concern in found)
-    return Assessment(judgement, found, associated, stability, core)
+    assigned = result.assigned & (not any(concern["voids_clusters"] for concern in found))
+    is_clear = ~(ambiguous_rows(result.fit.memberships) | result.placement.outliers)
+    core = assigned & is_clear & (stability.of_rows >= CORE_STABILITY)
+    error = _expected_error(result, judgement, assigned & ~problem.side.labelled)
+    return Assessment(judgement, found, associated, stability, assigned, error, core)
+
+
+def _expected_error(result: Clustered, judgement: Judgement, called: NDArray[np.bool_]) -> float | None:
+    """The mean doubt, where that is a chance. Other memberships are not, so held-out rows as sure as these stand in."""
+    if not called.any():
+        return None
+    if (doubts := result.fit.clusters.own.doubts_) is not None:
+        return float(doubts[called].mean())
+    if judgement.held_out is None or judgement.labels_are_easier:
+        return None
+    answers, least = judgement.held_out.aided, result.placement.memberships[called].max(axis=1).min()
+    is_wrong = (answers.classes != judgement.held_out.truth)[answers.class_shares.max(axis=1) >= least]
+    # Jeffreys' estimate, since a few rows without an error do not show that there will be none.
+    return float((is_wrong.sum() + 0.5) / (len(is_wrong) + 1)) if len(is_wrong) >= FEWEST_GROUPS else None
 
 
 def _structure_concerns(result: Clustered, judgement: Judgement) -> list[Concern]:
@@ -80,7 +104,7 @@ def _structure_concerns(result: Clustered, judgement: Judgement) -> list[Concern
     if len(result.problem.side.classes) > 1:
         structure = find_structure(result.recipe, result.problem)
         return concerns.untested_labels_on_noise(structure, was_skipped=not result.options.folds)
-    if result.options.clusters == "auto" and chooses_n_clusters(result.recipe.method.clusterer):
+    if result.fit.clusters.own.selection_:
         return []  # it would have said one cluster
     return concerns.no_structure(find_structure(result.recipe, result.problem), n_rows, n_clusters)
 
@@ -103,19 +127,32 @@ class Meaning(NamedTuple):
     enrichment: pd.DataFrame
 
 
+def _described_rows(result: Clustered, assessment: Assessment) -> NDArray[np.bool_]:
+    """The assigned rows. Without labels to calibrate it, doubt mostly measures how far the clusters overlap, as slices
+    of a continuum do. A cluster that is then mostly unassigned is described by all its rows but the outliers.
+    """
+    if result.problem.side.labelled.any() and result.fit.clusters.own.predict_assigned:
+        return assessment.assigned
+    is_thin = 2 * np.bincount(result.clusters, assessment.assigned) < np.bincount(result.clusters)
+    return assessment.assigned | (is_thin[result.clusters] & ~result.placement.outliers)
+
+
 def interpret(result: Clustered, assessment: Assessment, gene_sets: GeneSets | None) -> Meaning:
     found, enriched = pd.DataFrame(columns=markers.COLUMNS), pd.DataFrame(columns=enrichment.COLUMNS)
     if assessment.is_void:
         return Meaning(found, enriched)
-    found = markers.find_markers(
-        result.table.X, result.clusters, group_numbers(result.table.batches), result.problem.groups
-    )
+    rows, X = _described_rows(result, assessment), result.table.X
+    batch, groups = (part(values, rows) for values in (group_numbers(result.table.batches), result.problem.groups))
+    found = markers.find_markers(X if rows.all() else X[rows], result.clusters[rows], batch, groups)
     if gene_sets is None:
         return Meaning(found, enriched)
     lists = {}
     for k, name in enumerate(result.names):
         if gene_sets.of_rows:
-            lists[name, "core"] = gene_sets.among(np.flatnonzero(assessment.core & (result.clusters == k)))
+            own_rows = rows & (result.clusters == k)
+            is_cored = assessment.core[own_rows].any() and assessment.assigned[own_rows].all()
+            kind, tested = ("core", own_rows & assessment.core) if is_cored else ("members", own_rows)
+            lists[name, kind] = gene_sets.among(np.flatnonzero(tested))
             continue
         # Of two clusters, what is down in one is up in the other, and would be tested twice.
         for direction in ("up", "down") if len(result.names) > 2 else ("up",):

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Vector
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.groups import group_numbers
 from ssfcm.data.table import UserTable, held_out_groups
-from ssfcm.errors import InputError, listing
+from ssfcm.errors import BatchWarning, InputError, listing
 from ssfcm.evaluation.refits import Recipe
 from ssfcm.methods.checking import check_side_is_usable
 from ssfcm.methods.cluster_number import CountedFit, fit_with_count
@@ -24,7 +25,7 @@ from ssfcm.moments import Table, dense, means_and_spreads
 from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
-from ssfcm.side_information import ContradictionWarning, SideInformation, cluster_names
+from ssfcm.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Clustered:
     model: Model
     notes: list[str]
     warnings: list[str]
+    batch_warnings: list[str]
 
     @property
     def fit(self) -> FittedMethod:
@@ -65,10 +67,18 @@ class Clustered:
         return self.model.place(self.fit.seen, self.problem.batch)
 
     @cached_property
+    def assigned(self) -> NDArray[np.bool_]:
+        """The labelled rows, and those whose distances alone make their cluster sure enough."""
+        agrees = self.placement.memberships.argmax(axis=1) == self.clusters
+        codes = self.problem.side.codes
+        is_as_labelled = (codes >= 0) & (codes == self.fit.cluster_classes[self.clusters])
+        return (self.placement.assigned & agrees) | (is_as_labelled & self.fit.grown_from_classes)
+
+    @cached_property
     def feature_weights(self) -> Vector:
         """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
-        if self.fit.metric is None and np.ndim(own := getattr(self.fit.clusters.estimator, "feature_weights_", 0)) == 1:
-            return np.asarray(own)
+        if self.fit.metric is None and (own := np.asarray(self.fit.clusters.own.feature_weights_)).ndim == 1:
+            return own
         means, spreads = means_and_spreads(self.X)
         between = self.fit.memberships.mean(axis=0) @ np.nan_to_num(weighted_centres(self.X, self.fit) - means) ** 2
         shares = np.divide(between, spreads**2, out=np.zeros(len(means)), where=spreads > 0)
@@ -96,12 +106,21 @@ def cluster_table(
         warnings.simplefilter("always", UserWarning)
         warnings.simplefilter("ignore", ContradictionWarning)  # named above by id, not by row number
         counted = fit_with_count(method, replace(problem, X=X))
-    raised = list(dict.fromkeys(str(warning.message) for warning in caught))
+    of_batches = [str(warning.message) for warning in caught if warning.category is BatchWarning]
+    raised = list(dict.fromkeys(_named(each.message, side) for each in caught if each.category is not BatchWarning))
     chosen = [counted.fit.choice] if counted.fit.choice else []
     say([*(f"Warning: {message}" for message in raised), *chosen])
     names = _cluster_names(counted.fit, side)
-    model = model_of(counted.fit, X, preparation, options, table, names, side.classes)
-    return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised)
+    model = model_of(counted.fit, X, preparation, options, table, names, side)
+    return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches)
+
+
+def _named(warning: Warning | str, side: SideInformation) -> str:
+    """The clusterer was given the classes' codes."""
+    if isinstance(warning, FewLabelsWarning):
+        code, rest = warning.args
+        return str(FewLabelsWarning(f"'{side.classes[code]}'", rest))
+    return str(warning)
 
 
 def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:

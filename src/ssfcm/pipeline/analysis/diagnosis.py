@@ -24,7 +24,7 @@ def mixture_shares(result: Clustered) -> Matrix:
     holds_amounts = is_logged or not (stored_values(table.unscaled) < 0).any()
     is_bent = is_logged or (holds_amounts and result.options.scales_rows)
     # Only the clusterer can take off its batches' shifts, and it has them on the prepared scale.
-    if result.corrects_batches and not is_bent and hasattr(fit.clusters.estimator, "predict_mixture"):
+    if result.corrects_batches and not is_bent and fit.clusters.own.predict_mixture:
         return fit.clusters.ask("predict_mixture", fit.seen, result.problem.batch)
     rows = result.model.selection.transform(table.unscaled if holds_amounts else table.X)
     codes, n_clusters = result.problem.side.codes, len(result.names)
@@ -40,21 +40,22 @@ def mixture_shares(result: Clustered) -> Matrix:
     return shares
 
 
-def doubtful_rows(result: Clustered) -> Indices:
-    """The labelled rows that lie with another class, worst first."""
-    fit, side = result.fit, result.problem.side
-    if hasattr(fit.clusters.estimator, "doubtful_labels_"):
-        return np.asarray(fit.clusters.estimator.doubtful_labels_, dtype=np.intp)
+def doubtful_rows(result: Clustered) -> tuple[Indices, Matrix]:
+    """The labelled rows that lie with another class, worst first, and the memberships that raised the doubt."""
+    fit, side, own = result.fit, result.problem.side, result.fit.clusters.own
+    if own.doubtful_labels_ is not None and own.doubtful_memberships_ is not None:
+        return own.doubtful_labels_, own.doubtful_memberships_
     votes = fit.memberships.T @ (side.codes[:, None] == np.arange(len(side.classes)))
     class_of_cluster = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-300)
     support = doubtful_labels.label_support(result.placement.memberships @ class_of_cluster, side.codes)
-    return doubtful_labels.doubtful_rows(support)
+    rows = doubtful_labels.doubtful_rows(support)
+    return rows, result.placement.memberships[rows]
 
 
 def rows_to_label(result: Clustered) -> Indices:
     fit = result.fit
-    if hasattr(fit.clusters.estimator, "suggest_labels"):
-        return np.asarray(fit.clusters.estimator.suggest_labels(fit.seen, N_SUGGESTED), dtype=np.intp)
+    if suggest := fit.clusters.own.suggest_labels:
+        return np.asarray(suggest(fit.seen, N_SUGGESTED), dtype=np.intp)
     # By distances, since a crisp clusterer is sure of every row.
     rows = np.flatnonzero(~result.problem.side.labelled)
     nearest = np.sort(cdist(fit.seen[rows], weighted_centres(fit.seen, fit)), axis=1)[:, :2]

@@ -17,15 +17,14 @@ from ssfcm.moments import Table, dense, means_and_spreads, standardised
 from ssfcm.pipeline.analysis.assessment import Assessment, Meaning
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.methods_paragraph import methods_paragraph
-from ssfcm.pipeline.analysis.tables import Columns
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.report.analysis.findings import ClusterSummary, Findings, Listing
+from ssfcm.storage.tables import Columns
 
 _MOST_FEATURES, _MOST_TIMES = 40, 120
 _MOST_ROWS = 4000
 _FEWEST_PER_CLUSTER = 30
 _MOST_MAP_COLUMNS = 2000
-_BLOCK_ROWS = 250
 _MOST_ANNOTATIONS = 4
 
 
@@ -44,6 +43,7 @@ class Shown(TypedDict):
     row_memberships: Vector
     row_stabilities: Vector
     row_is_labelled: Indices
+    row_is_assigned: Indices
     row_annotations: dict[str, list[str]]
     map_before: Matrix
     map_after: Matrix
@@ -62,7 +62,8 @@ def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) ->
     standard = standardised(measured)
     profiles, unit = _profiles(measured, standard, result)
     planes = [principal_components(_varying_part(result.X[rows]), 2)]
-    if not assessment.is_void and (learned := _learned_part(result, rows)) is not None:
+    batch = part(result.problem.batch, rows)
+    if not assessment.is_void and (learned := result.model.coordinates(fit.seen[rows], batch)) is not None:
         planes.append(principal_components(learned, 2))
     markers = _leading_markers(meaning, _largest(result.clusters))
     annotations = assessment.associations.query("measure != 'eta of ranks'")["annotation"][:_MOST_ANNOTATIONS]
@@ -79,6 +80,7 @@ def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) ->
         "row_memberships": fit.memberships[rows].max(axis=1),
         "row_stabilities": assessment.stability.of_rows[rows],
         "row_is_labelled": result.problem.side.labelled[rows],
+        "row_is_assigned": assessment.assigned[rows],
         "row_annotations": {name: [table.annotations[name][row] for row in rows] for name in annotations},
         "map_before": planes[0][0],
         "map_after": planes[1][0] if len(planes) > 1 else np.empty((len(rows), 0)),
@@ -115,23 +117,6 @@ def _varying_part(X: Table) -> Matrix:
     return dense(X[:, np.sort(np.argsort(-means_and_spreads(X)[1], kind="stable")[:_MOST_MAP_COLUMNS])])
 
 
-def _learned_part(result: Clustered, rows: Indices) -> Matrix | None:
-    """The rows in the learned metric, a block at a time, since a wide sparse table comes out dense."""
-    fit, blocks = result.fit, list[Matrix]()
-    has_own = hasattr(fit.clusters.estimator, "feature_weights_") and hasattr(fit.clusters.estimator, "transform")
-    if not has_own and fit.metric is None:
-        return None
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        some = rows[start : start + _BLOCK_ROWS]
-        block = fit.seen[some]
-        if has_own:
-            block = fit.clusters.ask("transform", block, part(result.problem.batch, some))
-        if not blocks:
-            columns = np.argsort(-block.var(axis=0), kind="stable")[:_MOST_MAP_COLUMNS]
-        blocks.append(block[:, columns])
-    return np.vstack(blocks)
-
-
 def _leading_markers(meaning: Meaning, clusters: Indices) -> list[int]:
     """Each cluster's best markers. Those that are up come first, since they make the heat map's blocks."""
     markers = meaning.markers[meaning.markers["cluster"].isin(clusters)]
@@ -143,7 +128,7 @@ def _leading_markers(meaning: Meaning, clusters: Indices) -> list[int]:
 
 
 _SHOWN_ROWS = 10
-_MOST_LINES = 120_000  # of the table of rows in the page
+MOST_LINES = 120_000  # of the table of rows in the page
 _MOST_ANNOTATED = 20_000  # rows, above which that table leaves out the annotations
 _MOST_MARKERS = 10_000
 _LONGEST_CELL = 200
@@ -169,6 +154,13 @@ def findings_of(result: Clustered, assessment: Assessment, meaning: Meaning, tab
         comparisons=judgement.comparisons,
         why_not_compared=judgement.why_not_compared,
         expected=judgement.expected,
+        labels_are_easier=judgement.labels_are_easier,
+        confusion=judgement.confusion,
+        error_rate=options.error_rate,
+        n_assigned=int(assessment.assigned.sum()),
+        n_assigned_unlabelled=int((assessment.assigned & ~result.problem.side.labelled).sum()),
+        expected_error=assessment.expected_error,
+        moved=None,
         n_doubtful=len(doubtful),
         doubtful=doubtful[:_SHOWN_ROWS],
         label_next=_lines(tables["label_next"][:5])[:_SHOWN_ROWS],
@@ -199,7 +191,8 @@ def _cluster_summaries(result: Clustered, assessment: Assessment, meaning: Meani
                 "size": len(rows),
                 "labelled": int(result.problem.side.labelled[rows].sum()),
                 "n_clear": int(clear[rows].sum()),
-                "n_core": int(assessment.core[rows].sum()),
+                "n_assigned": int(assessment.assigned[rows].sum()),
+                "n_core": None if np.isnan(stability) else int(assessment.core[rows].sum()),
                 "stability": None if np.isnan(stability) else stability,
                 "high": [table.title(table.feature_names[column]) for column in markers.get((k, "up"), [])],
                 "low": [table.title(table.feature_names[column]) for column in markers.get((k, "down"), [])],
@@ -214,6 +207,7 @@ def _listings(result: Clustered, assessment: Assessment, tables: Mapping[str, Co
     table = result.table
     rows: Columns = [
         *tables["memberships"][:3],
+        tables["memberships"][-1],
         ("typicality", result.placement.typicality),
         ("stability", assessment.stability.of_rows),
         ("core", assessment.core),
@@ -225,14 +219,16 @@ def _listings(result: Clustered, assessment: Assessment, tables: Mapping[str, Co
     shown = ["cluster", "feature", *(["name"] if table.feature_titles else []), "effect", "direction", "difference"]
     strongest = np.sort(np.argsort(-np.abs(list(markers["effect"])), kind="stable")[:_MOST_MARKERS])
     return {
-        "rows": _listing(rows, _MOST_LINES),
-        "groups": _listing(tables["groups"][:5], _MOST_MARKERS),
-        "markers": _listing(
+        "rows": listing_of(rows, MOST_LINES),
+        "classes": listing_of(tables["classes"], _MOST_MARKERS),
+        "confusion": listing_of(tables["confusion"], _MOST_MARKERS),
+        "groups": listing_of(tables["groups"][:5], _MOST_MARKERS),
+        "markers": listing_of(
             [(name, np.array(markers[name], dtype=object)[strongest]) for name in shown], _MOST_MARKERS
         ),
-        "enrichment": _listing(_most_significant(tables["enrichment"]), _MOST_MARKERS),
-        "associations": _listing(tables["associations"], _MOST_MARKERS),
-        "unmet_pairs": _listing(tables["unmet_pairs"], _MOST_MARKERS),
+        "enrichment": listing_of(_most_significant(tables["enrichment"]), _MOST_MARKERS),
+        "associations": listing_of(tables["associations"], _MOST_MARKERS),
+        "unmet_pairs": listing_of(tables["unmet_pairs"], _MOST_MARKERS),
     }
 
 
@@ -242,7 +238,7 @@ def _most_significant(enrichment: Columns) -> Columns:
     return [(name, values[order]) for name, values in columns.items()]
 
 
-def _listing(columns: Columns, most: int) -> Listing:
+def listing_of(columns: Columns, most: int) -> Listing:
     return {"headings": [name for name, _ in columns], "columns": [_cells(values, most) for _, values in columns]}
 
 

@@ -1,26 +1,31 @@
-"""An analysis from the user's files to its tables, its model and its findings."""
+"""An analysis from the user's table to its tables, its model and its findings."""
 
-import json
+from dataclasses import replace
 from pathlib import Path
 
 from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.data.reading.memory import InMemory
 from ssfcm.errors import InputError
 from ssfcm.methods.method import Method
 from ssfcm.pipeline.analysis.assessment import assess, interpret
 from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.findings import findings_of
 from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
-from ssfcm.pipeline.analysis.model_file import write_model
+from ssfcm.pipeline.analysis.outputs import Outputs, read_memberships, write_h5ad
+from ssfcm.pipeline.analysis.prediction import cohort_summary
 from ssfcm.pipeline.analysis.progress import announce
-from ssfcm.pipeline.analysis.tables import result_tables, write_csv
-from ssfcm.report.analysis.findings import summary, write_findings
-from ssfcm.storage.files import write_text
+from ssfcm.pipeline.analysis.tables import result_tables
+from ssfcm.report.analysis.findings import summary
+from ssfcm.storage.tables import Columns
 
 
-def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> None:
-    """Write `RESULT_FILES` into `folder`. `method` is the one that `options.method` names."""
+def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | None = None) -> Outputs:
+    """`method` is the one that `options.method` names. `previous` holds the memberships of an earlier result."""
     if options.folds == 1:
         raise InputError("--folds 1 would leave nothing to learn from. Give 2 or more, or 0 to skip the test.")
+    if options.write_h5ad:
+        _check_copy_can_be_written(options, Path(options.write_h5ad))
+    previous = read_memberships(options.previous) if options.previous else previous
     announce(f"Reading {options.table}")
     table, side, cautions = read_inputs(options)
     gene_sets = read_gene_sets(options.gene_sets, table) if options.gene_sets else None
@@ -31,9 +36,43 @@ def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> Non
 
     tables = result_tables(result, assessment, meaning)
     findings = findings_of(result, assessment, meaning, tables)
-    for name, columns in tables.items():
-        write_csv(folder / f"{name}.csv", columns)
-    write_model(folder / "model.npz", result.model)
-    write_findings(folder, findings)
-    write_text(folder / "methods.txt", findings.methods_paragraph + "\n")
-    write_text(folder / "summary.json", json.dumps(summary(findings), indent=2, ensure_ascii=False) + "\n")
+    cohort = cohort_summary(findings.table_name, table, result.clusters, assessment.assigned, meaning.markers)
+    model = replace(result.model, is_void=assessment.is_void, cohort=cohort)
+    seen, batch = result.fit.seen, result.problem.batch
+    outputs = Outputs(tables, summary(findings), findings, model, coordinates=lambda: model.coordinates(seen, batch))
+    if previous is not None:
+        outputs = outputs.compared_with(previous)
+        if outputs.summary["n_moved"] is None:
+            warning = "The previous result has none of these rows, so no calls were compared."
+            findings = replace(findings, warnings=[*findings.warnings, warning])
+            outputs = replace(outputs, findings=findings, summary=summary(findings))
+    if options.write_h5ad:
+        source = options.table
+        write_h5ad(source.data if isinstance(source, InMemory) else source, options.write_h5ad, outputs)
+    return outputs
+
+
+def _check_copy_can_be_written(options: AnalysisSettings, copy: Path) -> None:
+    source = options.table
+    is_anndata = source.is_anndata if isinstance(source, InMemory) else source.lower().endswith(".h5ad")
+    if not is_anndata or options.transpose or options.average_by or options.id_column:
+        raise InputError(
+            f"--write-h5ad copies an h5ad file whose cells are clustered under their own names, and {source} is not "
+            "read as one. Leave it out, and use memberships.csv."
+        )
+    if not copy.exists():
+        return
+    import h5py
+
+    if any(Path(path).exists() and copy.samefile(path) for path in options.input_files):
+        raise InputError(f"Writing {copy} would replace one of the input files. Choose another --write-h5ad.")
+    if copy.is_file() and h5py.is_hdf5(copy):
+        with h5py.File(copy) as file:
+            if "uns/ssfcm" in file:
+                return
+    raise InputError(f"{copy} is no earlier copy with results, and would be replaced. Choose another --write-h5ad.")
+
+
+def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> None:
+    """Write `RESULT_FILES` into `folder`."""
+    run_analysis(options, method).write(folder)

@@ -55,7 +55,7 @@ def _clustering(result: Clustered) -> list[str]:
     sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
     if result.corrects_batches:
         sentences.append(f"It was also given each row's batch ({result.options.batch_column}).")
-    sentences += getattr(result.fit.clusters.estimator, "preparation_sentences_", [])
+    sentences += result.fit.clusters.own.preparation_sentences_
     sentences += filter(None, [result.fit.choice, result.counted.reason])
     return [*sentences, f"The result has {len(result.names)} cluster{'s' * (len(result.names) > 1)}."]
 
@@ -90,9 +90,15 @@ def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:
     options = result.options
     steps = [
         (
+            True,
+            "A row was assigned if it was like its cluster, and its membership high enough that the mean doubt (one "
+            f"less the membership) of the assigned rows stayed within {100 * options.error_rate:g}%.",
+        ),
+        (
             options.resamples,
             f"Stability was measured over {options.resamples} refits, each without a fifth of the data. A cluster's "
-            f"core is its unambiguous rows, outliers aside, that stayed in {stability.CORE_STABILITY:.0%} of them.",
+            f"core is its assigned, unambiguous rows, outliers aside, that stayed in "
+            f"{stability.CORE_STABILITY:.0%} of them.",
         ),
         (
             True,

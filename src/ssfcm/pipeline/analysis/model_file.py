@@ -28,6 +28,10 @@ _OF_FITTED_ROWS: tuple[str, ...] = (
 _OF_FITTED_ROWS += ("doubts_", "doubtful_memberships_")
 
 
+class ForeignModelError(InputError):
+    """The file is whole, but only names its estimator."""
+
+
 def write_model(path: Path, model: Model) -> None:
     """A clusterer from outside ssfcm is only named, since restoring it would mean importing what a file asks for."""
     estimator = model.clusters.estimator
@@ -69,7 +73,7 @@ def read_model(path: str | Path) -> Model:
         raise DamagedFileError(
             f"{path} is damaged: its parts do not make a model ({error!r}). Restore it or make it again."
         ) from error
-    raise InputError(
+    raise ForeignModelError(
         f"{path} was fitted with {' and '.join(facts['foreign'])}, which is not part of ssfcm and cannot be restored "
         "from a file. Predict with that estimator in Python, or fit a built-in method."
     )

@@ -1,48 +1,173 @@
-"""Memberships of new rows from a stored model, scored if their labels are known."""
+"""New rows in a stored model's clusters: their calls, how they compare with its cohort, and their scores."""
 
-from collections import Counter
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from ssfcm.config.table import TableSettings
+from ssfcm.arrays import Indices, Vector
+from ssfcm.config.analysis import PredictionSettings
+from ssfcm.data.groups import group_numbers
 from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.names import folded, natural_order
 from ssfcm.data.table import UserTable, read_new_table
-from ssfcm.errors import listing
+from ssfcm.errors import BatchWarning, listing
+from ssfcm.interpretation.markers import find_markers
 from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.naming import match_clusters
-from ssfcm.moments import means_and_spreads
+from ssfcm.methods.problem import part
+from ssfcm.moments import dense, means_and_spreads
 from ssfcm.pipeline.analysis.model_file import read_model
+from ssfcm.pipeline.analysis.outputs import Outputs
 from ssfcm.pipeline.analysis.progress import aligned, say
-from ssfcm.pipeline.analysis.tables import membership_columns, write_csv
+from ssfcm.pipeline.analysis.tables import marker_columns, membership_columns
 from ssfcm.preprocessing.columns import ColumnScale
 from ssfcm.preprocessing.values import Log
+from ssfcm.report.analysis.contents import UNASSIGNED
+from ssfcm.report.analysis.findings import SUMMARY_VERSION
+from ssfcm.report.analysis.wording import small_share
 from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
+from ssfcm.storage.tables import Columns, write_csv
 
 _FAR = 3  # standard deviations, or a factor on them
 _FEWEST_ROWS = 3
+_MARKERS_KEPT = 10  # of each cluster
 
 
-def predict_table(model_path: str | Path, options: TableSettings, destination: Path) -> None:
+def predict_table(model_path: str | Path, options: PredictionSettings, destination: Path) -> None:
+    write_csv(destination, run_prediction(read_model(model_path), options).tables["memberships"])
+
+
+def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
     """`options` say how to read the new table; it is prepared as the model's own was."""
-    model = read_model(model_path)
-    given = options.model_dump(exclude_unset=True)
     stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
-    table = read_new_table(TableSettings.parse({**stored, **given}), model.sources, model.encoding)
+    settings = PredictionSettings.parse({"table": "new", "error_rate": model.error_rate, **stored})
+    settings = settings.model_copy(update={name: getattr(options, name) for name in options.model_fields_set})
+    model = replace(model, error_rate=settings.error_rate)
+    table = read_new_table(settings, model.sources, model.encoding)
     say(table.notes)
-    placed = model.place(model.see(table.X), None if table.batches is None else np.array(table.batches))
-    write_csv(destination, membership_columns(table, model, placed, []))
-    say(f"Warning: {warning}" for warning in _warnings(model, table, placed))
-    memberships, outliers = placed.memberships, placed.outliers
-    predicted = [model.cluster_names[k] for k in memberships.argmax(axis=1)]
-    sizes = Counter(predicted)
-    say([f"Rows in each cluster: {listing((f'{name}: {sizes[name]:,}' for name in model.cluster_names), 50)}."])
-    if outliers.any():
-        say([f"Outliers, far from every cluster: {listing(table.ids[row] for row in np.flatnonzero(outliers))}."])
-    scored = [(label, cluster) for label, cluster in zip(table.labels, predicted, strict=True) if label is not None]
-    if scored:
-        say(_scores(model, scored))
+    seen, batch = model.see(table.X), None if table.batches is None else np.array(table.batches)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", BatchWarning)
+        placed = model.place(seen, batch)
+    cautions = [*dict.fromkeys(str(each.message) for each in caught), *_warnings(model, table, placed)]
+
+    names, clusters, assigned = model.cluster_names, placed.memberships.argmax(axis=1), placed.assigned
+    has_chances = model.clusters.own.predict_assigned is not None and assigned.any()
+    error = float(1 - placed.memberships[assigned].max(axis=1).mean()) if has_chances else None
+    scored = [(label, names[k]) for label, k in zip(table.labels, clusters, strict=True) if label is not None]
+    scores, confusion = _scores(model, scored) if scored else ([], [])
+    answer = [*_description(model, table, placed, error), *scores]
+    say([*(f"Warning: {caution}" for caution in cautions), *answer, *confusion])
+
+    sizes, n_assigned = (np.bincount(rows, minlength=len(names)).tolist() for rows in (clusters, clusters[assigned]))
+    design = (part(group_numbers(values), assigned) for values in (table.batches, table.groups))
+    tables = {
+        "memberships": membership_columns(table, model, placed, []),
+        "cohorts": _cohort_columns(model, [*n_assigned, int((~assigned).sum())]),
+        "markers": marker_columns(table, names, find_markers(table.X[assigned], clusters[assigned], *design)),
+        "shared_markers": _shared_marker_columns(model, table, clusters, assigned),
+    }
+    summary = {
+        "format_version": SUMMARY_VERSION,
+        "table": Path(options.table).name,
+        "n_rows": len(clusters),
+        "n_clusters": len(names),
+        "error_rate": model.error_rate,
+        "n_assigned": sum(n_assigned),
+        "expected_error_assigned": error,
+        "answer": answer,
+        "warnings": cautions,
+        "notes": table.notes,
+        "clusters": [{"name": name, "size": sizes[k], "n_assigned": n_assigned[k]} for k, name in enumerate(names)],
+    }
+
+    def coordinates() -> Any:
+        with warnings.catch_warnings(action="ignore", category=BatchWarning):  # given above
+            return model.coordinates(seen, batch)
+
+    return Outputs(tables, summary, model=model, coordinates=coordinates)
+
+
+def _description(model: Model, table: UserTable, placed: Placement, error: float | None) -> list[str]:
+    sizes = np.bincount(placed.memberships.argmax(axis=1), minlength=len(model.cluster_names))
+    named = listing((f"{name}: {size:,}" for name, size in zip(model.cluster_names, sizes, strict=True)), 50)
+    calls = f"Assigned: {placed.assigned.sum():,} of the {len(table.ids):,} rows"
+    if model.is_void:
+        calls += ", since the model's clusters were no better than noise"
+    elif error is not None:
+        calls += f". If they are like the model's own, {small_share(error)} of those are expected to be wrong"
+    sentences = [f"Rows in each cluster: {named}.", f"{calls}."]
+    if model.cohort and not model.is_void:
+        before = 1 - sum(model.cohort["n_assigned"]) / model.cohort["n_rows"]
+        sentences.append(
+            f"Unassigned: {1 - placed.assigned.mean():.0%} here, and {before:.0%} in {model.cohort['table']}."
+        )
+    if len(outliers := np.flatnonzero(placed.outliers)):
+        sentences.append(f"Outliers, far from every cluster: {listing(table.ids[row] for row in outliers)}.")
+    return sentences
+
+
+def cohort_summary(
+    name: str, table: UserTable, clusters: Indices, assigned: NDArray[np.bool_], markers: pd.DataFrame
+) -> dict[str, Any]:
+    """What a model keeps of the rows that it was fitted to."""
+    leading = markers.groupby("cluster").head(_MARKERS_KEPT)
+    features = [table.feature_names[column] for column in leading["feature"]]
+    kept = {"cluster": leading["cluster"].tolist(), "feature": features, "name": list(map(table.title, features))}
+    return {
+        "table": name,
+        "n_rows": len(clusters),
+        "n_assigned": np.bincount(clusters[assigned]).tolist(),
+        "markers": kept | {"effect": _effects(kept, table, clusters, assigned)},
+    }
+
+
+def _effects(markers: Mapping[str, Any], table: UserTable, clusters: Indices, assigned: NDArray[np.bool_]) -> Vector:
+    """For each marker, Cohen's d between the assigned rows of its cluster and the others. NaN if either are too few."""
+    place = {name: column for column, name in enumerate(table.feature_names)}
+    values = dense(table.X[:, [place[name] for name in markers["feature"]]][assigned])
+    effects = np.full(values.shape[1], np.nan)
+    for number, (cluster, column) in enumerate(zip(markers["cluster"], values.T, strict=True)):
+        inside, outside = (
+            column[~np.isnan(column) & ((clusters[assigned] == cluster) == own)] for own in (True, False)
+        )
+        if min(len(inside), len(outside)) >= _FEWEST_ROWS:
+            squares = len(inside) * inside.var() + len(outside) * outside.var()
+            spread = np.sqrt(squares / (len(inside) + len(outside) - 2))
+            effects[number] = (inside.mean() - outside.mean()) / spread if spread else np.nan
+    return effects
+
+
+def _cohort_columns(model: Model, counts: list[int]) -> Columns:
+    first = np.full(len(counts), np.nan)
+    if model.cohort:
+        assigned = model.cohort["n_assigned"]
+        first = np.pad(assigned, (0, len(counts) - len(assigned)))
+        first[-1] = model.cohort["n_rows"] - sum(assigned)
+    return [
+        ("call", [*model.cluster_names, UNASSIGNED]),
+        ("n_first", first),
+        ("share_first", first / first.sum()),
+        ("n_new", counts),
+        ("share_new", np.array(counts) / sum(counts)),
+    ]
+
+
+def _shared_marker_columns(model: Model, table: UserTable, clusters: Indices, assigned: NDArray[np.bool_]) -> Columns:
+    markers = model.cohort["markers"] if model.cohort else dict.fromkeys(("cluster", "feature", "name", "effect"), ())
+    return [
+        ("cluster", [model.cluster_names[k] for k in markers["cluster"]]),
+        ("feature", markers["feature"]),
+        ("name", markers["name"]),
+        ("effect_first", markers["effect"]),
+        ("effect_new", _effects(markers, table, clusters, assigned)),
+    ]
 
 
 def _absence(model: Model, table: UserTable) -> list[str]:
@@ -52,7 +177,7 @@ def _absence(model: Model, table: UserTable) -> list[str]:
     selection, lacking = model.selection, set(table.absent)
     present = {feature for column, feature in model.sources.items() if column not in lacking}
     is_absent = np.array([table.feature_names[column] not in present for column in selection.kept])
-    weights = getattr(model.clusters.estimator, "feature_weights_", np.empty(0))
+    weights = np.asarray(model.clusters.own.feature_weights_)
     if model.components is not None or np.shape(weights) != is_absent.shape:
         stretch = 1 if model.components is None else (model.components**2).sum(axis=0)
         scale = model.preparation.find(ColumnScale)
@@ -91,7 +216,8 @@ def _warnings(model: Model, table: UserTable, placed: Placement) -> list[str]:
     return found
 
 
-def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:
+def _scores(model: Model, scored: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
+    """The scores in sentences, and the lines of a confusion table."""
     labels, clusters = sorted({label for label, _ in scored}, key=natural_order), model.cluster_names
     truth = np.array([labels.index(label) for label, _ in scored])
     found = np.array([clusters.index(cluster) for _, cluster in scored])
@@ -111,4 +237,4 @@ def _scores(model: Model, scored: list[tuple[str, str]]) -> list[str]:
         f"{balanced_accuracy(truth, guess):.3f}, adjusted Rand index {adjusted_rand_index(truth, found):.3f}."
     )
     cells = [["", *clusters], *([label, *map(str, row)] for label, row in zip(labels, counts, strict=True))]
-    return [*lines, "Confusion table (a row for each given label, a column for each cluster):", *aligned(cells)]
+    return lines, ["Confusion table (a row for each given label, a column for each cluster):", *aligned(cells)]

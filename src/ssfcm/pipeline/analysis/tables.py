@@ -1,45 +1,23 @@
 """The CSV files that `cluster` and `predict` write."""
 
-import csv
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.data.rows import members_of
 from ssfcm.data.table import UserTable
 from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.evaluation.concerns import unmet_pairs
+from ssfcm.evaluation.conclusions import Confusion
 from ssfcm.methods.model import Model, Placement, weighted_centres
 from ssfcm.pipeline.analysis.assessment import Assessment, Meaning
 from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.pipeline.analysis.diagnosis import doubtful_rows, mixture_shares, rows_to_label
 from ssfcm.preprocessing.values import Log
-from ssfcm.storage.files import as_text, written_whole
-
-Columns = list[tuple[str, Iterable[Any]]]
-
-
-def write_csv(path: Path, columns: Columns) -> None:
-    """Write UTF-8 with a header. Where a name is already taken, the later column gets a number."""
-    names: dict[str, None] = {}
-    for name, _ in columns:
-        free = (f"{name} ({k})" if k > 1 else name for k in range(1, len(columns) + 2))
-        names[next(candidate for candidate in free if candidate not in names)] = None
-    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, names))
-        writer.writerows(zip(*(map(_cell, values) for _, values in columns), strict=True))
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return as_text(value)
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    return "" if value is None or value != value else f"{value:.10g}"
+from ssfcm.report.analysis.contents import UNASSIGNED
+from ssfcm.storage.tables import Columns
 
 
 def membership_columns(table: UserTable, model: Model, placed: Placement, trust: Columns) -> Columns:
@@ -62,7 +40,8 @@ def membership_columns(table: UserTable, model: Model, placed: Placement, trust:
         (_, groups), (_, calls), *_ = group_columns(table.groups, names, memberships)
         call_of = dict(zip(groups, calls, strict=True))
         columns.append(("group_cluster", [call_of[group] for group in table.groups]))
-    return columns
+    calls = np.array([*names, UNASSIGNED], dtype=object)[np.where(placed.assigned, memberships.argmax(axis=1), -1)]
+    return [*columns, ("call", calls.tolist())]
 
 
 def group_columns(groups: Sequence[str], names: Sequence[str], memberships: Matrix) -> Columns:
@@ -80,15 +59,15 @@ def group_columns(groups: Sequence[str], names: Sequence[str], memberships: Matr
     ]
 
 
-def doubtful_columns(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> Columns:
-    """Labelled rows, each with the cluster other than its label's in which it has most membership."""
+def doubtful_columns(table: UserTable, names: Sequence[str], rows: Indices, memberships: Matrix) -> Columns:
+    """Labelled rows, whose `memberships` these are, each with the likeliest cluster other than its label's."""
     is_own = table.labels[rows, None] == np.array(names, dtype=object)
-    rival = np.where(is_own, -1, memberships[rows]).argmax(axis=1)
+    rival = np.where(is_own, -1, memberships).argmax(axis=1)
     return [
         ("id", [table.ids[row] for row in rows]),
         ("given_label", table.labels[rows].tolist()),
         ("other_cluster", [names[k] for k in rival]),
-        ("other_membership", memberships[rows, rival].tolist()),
+        ("other_membership", memberships[np.arange(len(rows)), rival].tolist()),
         *_annotations(table, rows),
     ]
 
@@ -137,28 +116,55 @@ def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -
     centres = weighted_centres(table.unscaled, fit)[:, kept]
     if log := table.encoding.values.find(Log):
         centres = log.inverse(centres)
-    placed = result.placement._replace(memberships=fit.memberships)
+    placed = result.placement._replace(memberships=fit.memberships, assigned=assessment.assigned)
     trust: Columns = [("stability", assessment.stability.of_rows.tolist()), ("core", assessment.core)]
     mixtures = mixture_shares(result)
     return {
         "memberships": membership_columns(table, result.model, placed, trust),
+        "classes": _class_columns(result, assessment),
+        "confusion": _confusion_columns(assessment.judgement.confusion),
+        "moved": [("id", []), ("before", []), ("after", [])],
         "mixtures": [("id", table.ids), *zip(names, mixtures.T.tolist(), strict=True)],
         "groups": group_columns(table.groups or [], names, fit.memberships),
         "centres": [("cluster", names), *zip(result.features, centres.T.tolist(), strict=True)],
         "feature_weights": weight_columns(table, result.features, result.feature_weights),
-        "markers": _marker_columns(result, meaning),
+        "markers": marker_columns(table, names, meaning.markers),
         "enrichment": list(meaning.enrichment.to_dict("list").items()),
         "associations": list(assessment.associations.to_dict("list").items()),
-        "doubtful_labels": doubtful_columns(table, names, by_distance, doubtful_rows(result)),
+        "doubtful_labels": doubtful_columns(table, names, *doubtful_rows(result)),
         "label_next": shortlist_columns(table, names, by_distance, rows_to_label(result)),
         "unmet_pairs": _unmet_pair_columns(result),
         "changes": change_columns(table, kept),
     }
 
 
-def _marker_columns(result: Clustered, meaning: Meaning) -> Columns:
-    table, columns = result.table, meaning.markers.to_dict("list")
-    columns["cluster"] = [result.names[k] for k in columns["cluster"]]
+def _class_columns(result: Clustered, assessment: Assessment) -> Columns:
+    """Precision and recall are of the held-out labels. They are blank where there is nothing to count."""
+    side, confusion = result.problem.side, assessment.judgement.confusion
+    n = len(side.classes)
+    counts = np.array(confusion["counts"]) if confusion else np.zeros((n, n + 1))
+    with np.errstate(invalid="ignore"):
+        precision, recall = (np.diag(counts) / totals for totals in (counts.sum(axis=0)[:n], counts.sum(axis=1)))
+    called = result.fit.cluster_classes[result.clusters[assessment.assigned]]
+    return [
+        ("class", side.classes.tolist()),
+        ("n_labels", np.bincount(side.codes[side.labelled], minlength=n).tolist()),
+        ("precision", precision.tolist()),
+        ("recall", recall.tolist()),
+        ("n_assigned", np.bincount(called[called >= 0], minlength=n).tolist()),
+    ]
+
+
+def _confusion_columns(confusion: Confusion | None) -> Columns:
+    if confusion is None:
+        return [("class", [])]
+    headings = [*confusion["classes"], "other_cluster"]
+    return [("class", confusion["classes"]), *zip(headings, np.array(confusion["counts"]).T.tolist(), strict=True)]
+
+
+def marker_columns(table: UserTable, names: Sequence[str], markers: pd.DataFrame) -> Columns:
+    columns = markers.to_dict("list")
+    columns["cluster"] = [names[k] for k in columns["cluster"]]
     columns["feature"] = features = [table.feature_names[column] for column in columns["feature"]]
     return [*columns.items(), ("name", [table.title(name) for name in features]), *described(table, features)]
 

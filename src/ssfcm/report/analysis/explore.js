@@ -84,6 +84,7 @@ function makeListing(holder, { headings, columns }) {
 
 function hoverText(data, row) {
   const lines = [`cluster ${data.clusters[data.rowClusters[row]].name}, membership ${data.memberships[row]}`];
+  if (!data.assigned[row]) lines.push("unassigned");
   if (data.labelled[row]) lines.push("labelled by you");
   for (const [name, cells] of Object.entries(data.annotations)) lines.push(`${name}: ${cells[row]}`);
   return [`<b>${escaped(data.ids[row] ?? "")}</b>`, ...lines.map(escaped)].join("<br>");
@@ -97,12 +98,15 @@ async function makeMap(holder, data, map) {
   const size = rows.length > 1000 ? 5 : 9;
   const named = data.clusters.flatMap((cluster, k) => (cluster.colour ? [{ ...cluster, has: (own) => own === k }] : []));
   const others = { name: "others", colour: "#ccc", has: (own) => !data.clusters[own].colour };
-  const traces = [...named, others].map((cluster, place) => {
-    const own = rows.filter((row) => cluster.has(data.rowClusters[row]));
+  const unassigned = { name: "unassigned", colour: "#c8c8c8", has: () => true };
+  const anyAssigned = data.assigned.some(Boolean);
+  const traces = [unassigned, ...named, others].map((cluster, place) => {
+    const isGrey = (row) => anyAssigned && !data.assigned[row];
+    const own = rows.filter((row) => isGrey(row) === (cluster === unassigned) && cluster.has(data.rowClusters[row]));
     const marker = {
       size,
       color: cluster.colour,
-      symbol: SYMBOLS[place % SYMBOLS.length],
+      symbol: SYMBOLS[Math.max(place - 1, 0) % SYMBOLS.length],
       opacity: own.map((row) => 0.25 + 0.65 * data.memberships[row]),
       line: { color: "black", width: own.map((row) => (data.labelled[row] && !allLabelled ? 1 : 0)) },
     };

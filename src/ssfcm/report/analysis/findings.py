@@ -8,15 +8,15 @@ import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.compat.findings import migrated_analysis
-from ssfcm.evaluation.conclusions import Comparison, Concern, Expectation, leading
+from ssfcm.evaluation.conclusions import Comparison, Concern, Confusion, Expectation, leading
 from ssfcm.interpretation.time_course import TimePoint
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.storage.files import read_versioned, write_archive
 
-_FILE, _KIND, _VERSION = "findings.npz", "findings", 2
+_FILE, _KIND, _VERSION = "findings.npz", "findings", 3
 SUMMARY_VERSION = 1
 
-_SUMMARISED = ("name", "size", "n_core", "stability")
+_SUMMARISED = ("name", "size", "n_assigned", "n_core", "stability")
 
 
 class ClusterSummary(TypedDict):
@@ -25,11 +25,21 @@ class ClusterSummary(TypedDict):
     size: int
     labelled: int
     n_clear: int
-    n_core: int | None
+    n_assigned: int | None  # None in a release that made no calls
+    n_core: int | None  # None if stability was not measured
     stability: float | None
     high: list[str]  # its leading markers
     low: list[str]
     typical: list[str]  # the ids of its most central rows
+
+
+class Moved(TypedDict):
+    """The calls beside those of an earlier result."""
+
+    n_shared: int  # rows that both have
+    n_moved: int
+    n_gained: int  # that were unassigned before
+    n_lost: int  # that are unassigned now
 
 
 class Listing(TypedDict):
@@ -82,6 +92,14 @@ class Findings:
     expected: Expectation | None
     listings: dict[str, Listing]
     methods_paragraph: str
+    labels_are_easier: bool  # than the other rows, so that `expected` holds only for rows like them
+    confusion: Confusion | None
+    error_rate: float | None  # None, with the next two, in a release that made no calls
+    n_assigned: int | None
+    n_assigned_unlabelled: int | None
+    expected_error: float | None  # among the latter
+    row_is_assigned: Indices
+    moved: Moved | None
 
     @property
     def is_void(self) -> bool:
@@ -97,7 +115,7 @@ class Findings:
 
 def summary(findings: Findings) -> dict[str, object]:
     """The answer for programs, as `summary.json` holds it."""
-    decisive, expected = leading(findings.comparisons), findings.expected
+    decisive, expected = leading(findings.comparisons), None if findings.labels_are_easier else findings.expected
     return {
         "format_version": SUMMARY_VERSION,
         "n_rows": findings.n_rows,
@@ -106,6 +124,11 @@ def summary(findings: Findings) -> dict[str, object]:
         "verdict": decisive["verdict"] if decisive else "not_tested",
         "expected_accuracy": expected and expected["accuracy"],
         "expected_accuracy_interval": expected and [expected["low"], expected["high"]],
+        "labels_are_easier": findings.labels_are_easier,
+        "error_rate": findings.error_rate,
+        "n_assigned": findings.n_assigned,
+        "expected_error_assigned": findings.expected_error,
+        "n_moved": findings.moved and findings.moved["n_moved"],
         "warnings": [*(concern["text"] for concern in findings.concerns), *findings.warnings],
         "concerns": [concern["kind"] for concern in findings.concerns],
         "comparisons": findings.comparisons,

@@ -15,7 +15,7 @@ from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import colours, drawing, save_figure
 
 _TEMPLATE = Path(__file__).parent / "analysis.html"
-_DRAWERS = {
+DRAWERS = {
     "map": maps.draw_map,
     "profiles": profiles.draw_profiles,
     "centres": features.draw_centres,
@@ -32,7 +32,7 @@ def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: Fig
     findings, out_folder = read_findings(Path(results_folder)), Path(out_folder)
     with drawing(style):
         images = {
-            name: save_figure(_DRAWERS[name](findings), out_folder / "figures" / name, style) for name in FIGURE_NAMES
+            name: save_figure(DRAWERS[name](findings), out_folder / "figures" / name, style) for name in FIGURE_NAMES
         }
     write_page(
         _TEMPLATE,
@@ -62,6 +62,7 @@ def _page_data(findings: Findings) -> dict[str, object]:
         "rowClusters": findings.row_clusters.tolist(),
         "memberships": findings.row_memberships.round(2).tolist(),
         "labelled": findings.row_is_labelled.tolist(),
+        "assigned": findings.row_is_assigned.tolist(),
         "annotations": findings.row_annotations,
     }
 

@@ -21,18 +21,70 @@ def headline(findings: Findings) -> list[str]:
     verb = "were divided" if findings.is_void else "fall"
     sentences.append(f"The {n:,} rows {verb} into {len(clusters)} clusters: {sizes}.")
     if not findings.is_void:
-        sentences += _description(findings)
-    return sentences + [verdict(comparison) for comparison in findings.comparisons] + _expectation(findings)
+        sentences += _calls(findings) + _description(findings)
+    verdicts = [verdict(comparison) for comparison in findings.comparisons]
+    return sentences + _movement(findings) + verdicts + _cost_of_new_clusters(findings) + _expectation(findings)
+
+
+def _calls(findings: Findings) -> list[str]:
+    """How many rows are assigned, and the error to expect among them."""
+    if findings.n_assigned is None or findings.n_assigned_unlabelled is None:
+        return []
+    n_labelled = sum(cluster["labelled"] for cluster in findings.clusters)
+    n, n_called = findings.n_rows - n_labelled, findings.n_assigned_unlabelled
+    if not n:
+        return []
+    sentence = f"Assigned: {n_called:,} of the {n:,} {'unlabelled ' if n_labelled else ''}rows"
+    if findings.expected_error is not None:
+        sentence += f", of which {small_share(findings.expected_error)} are expected to be wrong"
+    elif n_called:
+        sentence += ", by memberships that are no chances, so their error is unknown"
+    rest = f" The other {n - n_called:,} are unassigned: unlike their cluster, or not sure enough." * (n_called < n)
+    return [f"{sentence}.{rest}"]
+
+
+def small_share(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"about {share:.0%}"
+
+
+def _movement(findings: Findings) -> list[str]:
+    if (moved := findings.moved) is None:
+        return []
+    if not moved["n_moved"]:
+        return [f"Since the previous result, none of the {moved['n_shared']:,} calls has changed."]
+    n_switched = moved["n_moved"] - moved["n_gained"] - moved["n_lost"]
+    return [
+        f"Calls that changed since the previous result: {moved['n_moved']:,} of {moved['n_shared']:,} "
+        f"({moved['n_gained']:,} newly assigned, {moved['n_lost']:,} no longer assigned, {n_switched:,} in another "
+        "cluster). moved.csv lists them."
+    ]
+
+
+def _cost_of_new_clusters(findings: Findings) -> list[str]:
+    counts = findings.confusion["counts"] if findings.confusion else []
+    if not (n_lost := sum(line[-1] for line in counts)):
+        return []
+    return [
+        f"That test takes each row's nearest class. Clusters that stand for no class took {n_lost:,} of the "
+        f"{sum(map(sum, counts)):,} held-out labelled rows."
+    ]
 
 
 def _description(findings: Findings) -> list[str]:
     clusters, sentences = findings.clusters, []
     new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
-    if 0 < len(new) < len(clusters):
-        sentences.append(f"Clusters that match none of your labelled classes: {listing(new)}.")
+    if len(new) < len(clusters):
+        diffuse = [
+            each["name"] for each in clusters if each["name"] in new and each["size"] and each["n_assigned"] == 0
+        ]
+        if distinct := [name for name in new if name not in diffuse]:
+            sentences.append(f"Clusters that match none of your labelled classes: {listing(distinct)}.")
+        if diffuse:
+            sentences.append(f"Diffuse background, in which no row is assigned: {listing(diffuse)}.")
     if empty := [cluster["name"] for cluster in clusters if not cluster["size"]]:
         sentences.append(f"No row has its highest membership in {listing(empty)}.")
-    sentences.append(f"{_clarity(findings)} Outliers, far from every cluster: {findings.n_outliers:,}.")
+    clarity = "" if _calls(findings) else f"{_clarity(findings)} "
+    sentences.append(f"{clarity}Outliers, far from every cluster: {findings.n_outliers:,}.")
     if unstable := [each["name"] for each in clusters if each["stability"] is not None and each["stability"] < _STABLE]:
         sentences.append(f"Clusters that change when a fifth of the data is left out: {listing(unstable)}.")
     if findings.n_features > 3:
@@ -99,6 +151,11 @@ def _expectation(findings: Findings) -> list[str]:
     if findings.expected is None:
         return []
     accuracy, low, high = (findings.expected["accuracy"], findings.expected["low"], findings.expected["high"])
+    if findings.labels_are_easier:
+        return [
+            "Your labelled rows are easier than the rest, so no accuracy is promised for all rows: rely on the "
+            f"assigned ones. Of rows like the labelled ones, expect {accuracy:.0%} in the right class."
+        ]
     has_new = any(cluster["is_class"] for cluster in findings.clusters) and not all(
         cluster["is_class"] for cluster in findings.clusters
     )

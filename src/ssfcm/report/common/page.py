@@ -12,6 +12,10 @@ from ssfcm.storage.files import write_text
 _SHARED_TEMPLATES = Path(__file__).parent
 
 
+def embedded(png: bytes) -> str:
+    return "data:image/png;base64," + b64encode(png).decode()
+
+
 def write_page(template: Path, destination: str | Path, style: FigureStyle, **values: Any) -> None:
     """Render a template, which extends `base.html` and shows PNG bytes with `<img src="{{ png | embedded }}">`."""
     environment = Environment(
@@ -21,7 +25,7 @@ def write_page(template: Path, destination: str | Path, style: FigureStyle, **va
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = lambda png: "data:image/png;base64," + b64encode(png).decode()
+    environment.filters["embedded"] = embedded
     usual = FigureStyle()
     zoom = round((usual.resolution * usual.points) / (style.resolution * style.points), 3)  # for text of the usual size
     write_text(destination, environment.get_template(template.name).render(zoom=zoom, **values))

@@ -22,12 +22,24 @@ def check_inputs_are_safe(outputs: Iterable[Path], inputs: Iterable[str]) -> Non
 
 
 def check_nothing_is_lost(folder: Path, outputs: Iterable[Path]) -> None:
-    """Only an earlier result, which has both of its archives, may be replaced unasked."""
+    """For a folder that is no earlier result."""
     present = [output.relative_to(folder) for output in outputs if output.exists()]
-    if present and not all((folder / name).is_file() for name in ("model.npz", "findings.npz")):
+    if present:
         raise InputError(
-            f"{folder} is no earlier result, and its {listing(present)} would be replaced. Choose another --out, or "
+            f"{folder} is no earlier result, and its {listing(present)} would be replaced. Choose another folder, or "
             "give --force."
+        )
+
+
+def check_is_prediction(path: Path) -> None:
+    """Of files, only an earlier prediction may be replaced unasked. A fit's memberships have a column `core`."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with path.open("rb") as file:
+        header = file.readline(1_000_000)
+    if not header.startswith(b"id,cluster,membership,") or b",stability,core" in header:
+        raise InputError(
+            f"{path} is no earlier prediction, and would be replaced. Choose another --out, or give --force."
         )
 
 
@@ -51,8 +63,8 @@ def _sole_writer(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, whose files move into `folder` when the block ends without an error."""
+def staged(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield an empty folder. If the block ends without an error, its files move into `folder`, and `outdated` go."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -66,6 +78,8 @@ def staged(folder: Path) -> Iterator[Path]:
                 destination.parent.mkdir(exist_ok=True)
             for path, destination in moves.items():
                 path.replace(destination)
+            for path in set(outdated).difference(moves.values()):
+                path.unlink(missing_ok=True)
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()

@@ -1,0 +1,64 @@
+"""A DataFrame or an AnnData in the place of a file."""
+
+from typing import Any, Self
+
+import pyarrow as pa
+
+from ssfcm.data.reading.grid import Grid, grid_of_columns
+from ssfcm.errors import InputError, listing, unknown_name
+
+
+class InMemory(str):
+    """It stands where a path does, and reads as one in messages, such as "the DataFrame"."""
+
+    data: Any
+
+    @classmethod
+    def of(cls, name: str, data: Any) -> Self:
+        source = cls(name)
+        source.data = data
+        return source
+
+    @property
+    def is_anndata(self) -> bool:
+        return hasattr(self.data, "obs")
+
+
+def grid_of_frame(source: InMemory) -> Grid:
+    """As from a Parquet file: the index names the rows, unless it only numbers them from 0."""
+    frame = source.data
+    if not frame.size:
+        raise InputError(f"There is nothing in {source}. Give a table with a row for each thing to cluster.")
+    is_numbering = (
+        frame.index.name is None and frame.index.dtype.kind == "i" and (frame.index == range(len(frame))).all()
+    )
+    levels = range(0 if is_numbering else frame.index.nlevels)
+    index = [(str(frame.index.names[k] or ""), _array(frame.index.get_level_values(k))) for k in levels]
+    grid = grid_of_columns(source, [*index, *((str(name), _array(values)) for name, values in frame.items())])
+    grid.annotation_positions, grid.has_index = range(1, len(index)), bool(index)
+    return grid
+
+
+def _array(values: Any) -> pa.Array:
+    if values.dtype.kind in "iuf":
+        return pa.array(values.to_numpy(float, na_value=float("nan")) if values.hasnans else values.to_numpy())
+    return pa.array(values.astype(str), pa.large_string(), mask=values.isna().__array__())
+
+
+def anndata_layer(source: InMemory, layer: str | None) -> tuple[Any, Any, list[str]]:
+    """The values of a layer, the DataFrame about their columns, and a note on the other layers."""
+    import pandas as pd
+
+    adata = source.data.to_memory() if source.data.isbacked else source.data
+    holders = {name: group for group in (adata.obsm, adata.layers) for name in group if name}
+    names = [*holders, *(name for name in ("raw", "X") if getattr(adata, name) is not None)]
+    if (layer := layer or "X") not in names:
+        raise InputError(unknown_name("layer", layer, names))
+    if layer in ("raw", "X"):
+        values, var = (adata.X, adata.var) if layer == "X" else (adata.raw.X, adata.raw.var)
+    else:
+        values, var = holders[layer][layer], adata.var
+        if layer not in adata.layers:
+            var = pd.DataFrame(index=getattr(values, "columns", [f"{layer} {k + 1}" for k in range(values.shape[1])]))
+    others = [name for name in names if name != layer]
+    return values, var, [f"Read '{layer}' of {source}; --layer chooses among {listing(others)}."] if others else []

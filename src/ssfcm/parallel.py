@@ -1,0 +1,43 @@
+"""Independent pieces of work, spread over the cores that we are given."""
+
+import multiprocessing
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+MOST_WORKERS = 8  # each holds a copy of what it fits
+_inherited: dict[str, Any] = {}
+
+
+def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
+    """`work` of each item, in order, and the same on any number of cores. Only the answers need to be picklable.
+
+    The workers are forks, which share the table and the loaded libraries: a fresh interpreter would take longer to
+    start than most of this work does. Forking is safe only on Linux, so elsewhere the items are taken in turn.
+    """
+    pools = ThreadpoolController()
+    n_cores = min((pool.num_threads or 1 for pool in pools.lib_controllers), default=1)  # as OMP_NUM_THREADS limits
+    n_workers = min(n_cores, len(items), MOST_WORKERS)
+    with pools.limit(limits=1):
+        if n_workers < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+            yield from map(work, items)
+            return
+        shared = {"work": work, "items": items}
+        pool = ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _inherited.update, (shared,))
+        try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of the idle BLAS threads
+                answers = pool.map(_do, range(len(items)))
+            yield from answers
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _do(number: int) -> Any:
+    return _inherited["work"](_inherited["items"][number])

@@ -1,0 +1,156 @@
+"""All that an analysis or a prediction gives, apart from its figures: in memory, in a folder, and in an AnnData."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ssfcm.arrays import Matrix
+from ssfcm.errors import InputError, listing
+from ssfcm.methods.model import Model
+from ssfcm.pipeline.analysis.findings import MOST_LINES, listing_of
+from ssfcm.pipeline.analysis.model_file import ForeignModelError, read_model, write_model
+from ssfcm.report.analysis.contents import PREDICTION_FILES, RESULT_FILES, UNASSIGNED
+from ssfcm.report.analysis.findings import Findings, Moved, read_findings, summary, write_findings
+from ssfcm.storage.files import DamagedFileError, write_text, written_whole
+from ssfcm.storage.tables import Columns, read_csv, write_csv
+
+RowKey = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    tables: dict[str, Columns]  # each CSV file, by its name
+    summary: dict[str, Any]
+    findings: Findings | None = None  # a prediction has none
+    model: Model | None = None
+    model_file: bytes | None = field(default=None, repr=False)  # as it was read, since an old format cannot be written
+    coordinates: Callable[[], Matrix | None] | None = None  # of the rows, in the learned metric
+
+    def write(self, folder: Path) -> None:
+        for name, columns in self.tables.items():
+            write_csv(folder / f"{name}.csv", columns)
+        write_text(folder / "summary.json", json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n")
+        if self.findings is None:
+            return
+        write_findings(folder, self.findings)
+        write_text(folder / "methods.txt", self.findings.methods_paragraph + "\n")
+        if self.model_file is not None:
+            (folder / "model.npz").write_bytes(self.model_file)
+        elif self.model is not None:
+            write_model(folder / "model.npz", self.model)
+
+    def compared_with(self, earlier: Columns) -> Self:
+        """With the rows whose call differs from that in an earlier table of memberships."""
+        before, after = calls_of(earlier), calls_of(self.tables["memberships"])
+        shared = [key for key in after if key in before]
+        if self.findings is None or not shared:
+            return self
+        keys = [key for key in shared if before[key] != after[key]]
+        was, now = [before[key] for key in keys], [after[key] for key in keys]
+        table: Columns = [("id", [name for name, _ in keys]), ("before", was), ("after", now)]
+        moved: Moved = {
+            "n_shared": len(shared),
+            "n_moved": len(keys),
+            "n_gained": was.count(UNASSIGNED),
+            "n_lost": now.count(UNASSIGNED),
+        }
+        listings = self.findings.listings | {"moved": listing_of(table, MOST_LINES)}
+        findings = replace(self.findings, moved=moved, listings=listings)
+        return replace(self, tables=self.tables | {"moved": table}, findings=findings, summary=summary(findings))
+
+
+def row_keys(ids: Iterable[object]) -> list[RowKey]:
+    """Each id with the number of times that it came before, since ids may repeat."""
+    seen, keys = Counter[str](), []
+    for name in map(str, ids):
+        keys.append((name, seen[name]))
+        seen[name] += 1
+    return keys
+
+
+def calls_of(memberships: Columns) -> dict[RowKey, str]:
+    """The call is the last column. In a release that made none, every row was given to its cluster."""
+    (_, ids), (_, clusters), (last, calls) = memberships[0], memberships[1], memberships[-1]
+    has_calls = last.partition(" (")[0] == "call" and all(
+        call in (cluster, UNASSIGNED) for call, cluster in zip(calls, clusters, strict=True)
+    )
+    return dict(zip(row_keys(ids), calls if has_calls else clusters, strict=True))
+
+
+def read_memberships(folder: str | Path) -> Columns:
+    path = Path(folder, "memberships.csv")
+    if not path.is_file():
+        raise InputError(f"{folder} is no result, as it has no memberships.csv. Give the --out of `ssfcm cluster`.")
+    columns = read_csv(path)
+    if [name for name, _ in columns[:3]] != ["id", "cluster", "membership"]:
+        raise DamagedFileError(f"{path} does not begin with the columns id, cluster and membership. Make it again.")
+    return columns
+
+
+def read_outputs(folder: Path) -> Outputs:
+    """The folder of an analysis by any release, or that of `predict --report`."""
+    tables = {"memberships": read_memberships(folder)}
+    is_prediction = (folder / "cohorts.csv").is_file()
+    for path in (folder / name for name in (PREDICTION_FILES if is_prediction else RESULT_FILES)):
+        if path.suffix == ".csv" and path.stem not in tables and path.is_file():
+            tables[path.stem] = read_csv(path)
+    try:
+        if is_prediction:
+            return Outputs(tables, json.loads((folder / "summary.json").read_text(encoding="utf-8")))
+        findings, model_file = read_findings(folder), (folder / "model.npz").read_bytes()
+    except (FileNotFoundError, json.JSONDecodeError) as error:
+        raise DamagedFileError(
+            f"The result in {folder} is not whole ({error}). Restore it or make it again."
+        ) from error
+    try:
+        model = read_model(folder / "model.npz")
+    except ForeignModelError:
+        model = None
+    return Outputs(tables, summary(findings), findings, model, model_file)
+
+
+def annotate(adata: Any, outputs: Outputs, coordinates: Matrix | None, key: str = "ssfcm") -> None:
+    """Put the results where scanpy looks for them. A cell that was not clustered gets NaN."""
+    memberships = outputs.tables["memberships"]
+    names, calls = [cluster["name"] for cluster in outputs.summary["clusters"]], calls_of(memberships)
+    place = {row: number for number, row in enumerate(calls)}
+    rows = np.array([place.get(row, -1) for row in row_keys(adata.obs_names)], dtype=np.intp)
+    if not (rows >= 0).any():
+        raise InputError(
+            f"The AnnData has none of the result's rows. Its cells begin {listing(adata.obs_names[:3])}, and the "
+            f"result's ids {listing(name for name, _ in list(calls)[:3])}. Give the AnnData that was analysed."
+        )
+    if not adata.obs_names.is_unique and list(calls) != row_keys(adata.obs_names):
+        raise InputError("Cells share a name, so they cannot be matched. Call obs_names_make_unique, and run again.")
+
+    def by_cell(values: Any) -> Matrix:
+        values = np.asarray(values, dtype=float)
+        return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[rows]
+
+    shares = by_cell(np.array([values for _, values in memberships[3 : 3 + len(names)]], dtype=float).T)
+    categories = list(dict.fromkeys([*names, UNASSIGNED]))
+    adata.obs[key] = pd.Categorical(np.array([*calls.values(), None], dtype=object)[rows], categories)
+    adata.obs[f"{key}_membership"] = shares.max(axis=1)
+    adata.obsm[f"{key}_memberships"] = shares  # an array, since a class's name may be no valid key of a file
+    adata.obsm.pop(f"X_{key}", None)  # an earlier round's
+    if coordinates is not None:
+        adata.obsm[f"X_{key}"] = by_cell(coordinates)
+    plain = {name: value for name, value in outputs.summary.items() if isinstance(value, str | int | float)}
+    adata.uns[key] = plain | {"clusters": names}
+    adata.uns.pop(f"{key}_colors", None)
+
+
+def write_h5ad(source: Any, destination: str, outputs: Outputs) -> None:
+    """A copy of an AnnData, or of an h5ad file, with the results in it."""
+    import anndata
+
+    adata = anndata.read_h5ad(source) if isinstance(source, str) else source.to_memory(copy=True)
+    annotate(adata, outputs, outputs.coordinates() if outputs.coordinates else None)
+    with written_whole(destination) as partial:
+        adata.write_h5ad(partial)
