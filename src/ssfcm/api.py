@@ -103,7 +103,7 @@ class Result:
     """
 
     def __init__(self, outputs: Outputs, options: TableSettings | None = None) -> None:
-        self._outputs, self._inputs = outputs, options.input_files if options else []
+        self._outputs, self._inputs = outputs, files_read(options) if options else []
         self._index = _input_index(options, list(outputs.tables["memberships"][0][1]))
         self.summary = outputs.summary
         self.answer: list[str] = headline(outputs.findings) if outputs.findings else outputs.summary["answer"]
@@ -226,27 +226,30 @@ class Result:
         """
         folder, look = Path(folder), FigureStyle.parse(style)
         with result_folder(folder, self._inputs, force, is_prediction=not self._outputs.findings) as stage:
-            self.after(folder).fill(stage, look)
+            write_files(compared_with_replaced(self._outputs, folder), stage, look)
 
-    def after(self, folder: Path) -> "Result":
-        """For the command: this result, compared with the one that it will replace unless it has been with another."""
-        if self._outputs.findings is None or self._outputs.findings.moved is not None:
-            return self
-        try:
-            return Result(self._outputs.compared_with(stored.read_memberships(folder)))
-        except InputError:
-            return self
 
-    def fill(self, stage: Path, style: FigureStyle) -> None:
-        """For the command: write every file into an empty folder."""
-        from ssfcm.report.analysis import cohorts, page
+def compared_with_replaced(outputs: Outputs, folder: Path) -> Outputs:
+    """Beside the result that `folder` holds, if there is one and no other was named."""
+    if outputs.findings is None or "previous" in outputs.findings.options or outputs.findings.moved:
+        return outputs
+    try:
+        return outputs.compared_with(stored.read_memberships(folder))
+    except InputError:
+        return outputs
 
-        self._outputs.write(stage)
-        write_text(stage / "answer.txt", "\n".join(self.answer) + "\n")
-        if self._outputs.findings:
-            page.draw_analysis(stage, stage, style)
-        else:
-            cohorts.draw_prediction(self.tables, self.summary, stage, style)
+
+def write_files(outputs: Outputs, stage: Path, style: FigureStyle) -> None:
+    """Write every file of a result into an empty folder."""
+    from ssfcm.report.analysis import cohorts, page
+
+    result = Result(outputs)
+    outputs.write(stage)
+    write_text(stage / "answer.txt", "\n".join(result.answer) + "\n")
+    if outputs.findings:
+        page.draw_analysis(stage, stage, style)
+    else:
+        cohorts.draw_prediction(result.tables, outputs.summary, stage, style)
 
 
 def method_of(options: AnalysisSettings) -> Method:
@@ -266,6 +269,11 @@ def result_folder(folder: Path, inputs: Sequence[str], force: bool, is_predictio
         check_nothing_is_lost(folder, outputs)
     with staged(folder, outdated=outputs if is_result else []) as stage:
         yield stage
+
+
+def files_read(options: TableSettings) -> list[str]:
+    """Those that writing must spare. The previous result is not among them, since a round may replace it."""
+    return options.model_copy(update={"previous": None}).input_files
 
 
 def _png(figure: "Figure") -> bytes:

@@ -87,7 +87,7 @@ def test_bad_options_get_a_message_and_leave_nothing(table, tmp_path, options, m
 def test_the_config_keys_are_the_options_and_each_is_in_the_manual():
     names = {parameter.name for parameter in cluster.params} - {"out"}
     assert names - {"figure_width", "formats", "force"} == set(AnalysisSettings.model_fields) - {"absent_features"}
-    manual = (Path(__file__).parents[2] / "docs/your-data.md").read_text()
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert [name for name in names - {"table", "formats"} if f"--{name.replace('_', '-')}" not in manual] == []
 
 

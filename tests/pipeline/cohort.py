@@ -59,6 +59,16 @@ class Analysis:
         return read_csv(self.out / f"{name}.csv")
 
 
+def blobs(n, n_groups, d=6, seed=0, gap=7):
+    truth = np.arange(n) % n_groups
+    return gap * np.eye(n_groups, d)[truth] + np.random.default_rng(seed).normal(size=(n, d)), truth
+
+
+def named(truth, is_labelled):
+    """The labels a, b, ... of some rows, and blanks for the others."""
+    return np.where(is_labelled, np.array(list("abcdefghijkl"))[truth], "")
+
+
 def as_table(X, ids=None, **columns):
     """Rows r0, r1, ... with features f0, f1, ... and these further columns."""
     table = pd.DataFrame(np.round(X, 4)).add_prefix("f").assign(**columns)

@@ -43,7 +43,7 @@ def test_every_clusterer_gives_a_weight_for_each_feature(tmp_path, method):
 def test_a_fully_labelled_table_is_not_called_clear_or_searched_for_more_clusters(tmp_path):
     table, truth = cohort()
     found = read_findings(fit(tmp_path, table.assign(subtype=truth), label_column="subtype"))
-    assert found.count_indices == {} and "too few unlabelled rows" in found.count_reason
+    assert found.count_indices == {} and found.count_reason.startswith("Every row has a label")
     assert headline(found)[1].startswith("Every row has a label")
 
 

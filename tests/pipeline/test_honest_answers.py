@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 
 from ssfcm.data.groups import likely_replicates
 from ssfcm.errors import InputError
-from tests.pipeline.cohort import Analysis, as_table, cohort, read_csv, ssfcm
+from tests.pipeline.cohort import Analysis, as_table, blobs, cohort, read_csv, ssfcm
 
 WINE, CULTIVARS = load_wine(return_X_y=True)
 PATIENTS = np.arange(120) // 4
@@ -17,12 +17,6 @@ def replicated_noise(ids, **columns):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(30, 40))[PATIENTS] + 0.4 * rng.normal(size=(120, 40))
     return as_table(X, ids, label=np.array(["a", "b"])[PATIENTS % 2], **columns)
-
-
-def blobs(n, n_groups, d=6, seed=0):
-    rng = np.random.default_rng(seed)
-    truth = np.arange(n) % n_groups
-    return 7 * np.eye(n_groups, d)[truth] + rng.normal(size=(n, d)), truth
 
 
 @pytest.mark.parametrize(

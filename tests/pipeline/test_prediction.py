@@ -43,7 +43,7 @@ def test_scores_and_confusion_table(model, tmp_path):
 
 def test_missing_columns_are_named(model, tmp_path):
     output = predict(model, cohort()[0].drop(columns=["2h", "24h"]), tmp_path, succeeds=False)
-    assert "lacks 2 of the 4 columns that the model needs: 2h, 24h." in output
+    assert "lacks 2 of the 4 columns that the model needs: 2h, 24h." in output and "--absent-features gaps" in output
     assert not (tmp_path / "new-out.csv").exists()
 
 
@@ -64,3 +64,14 @@ def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
             arrays["clusterer.cluster_centers_"][0, 0] = np.nan
         write_archive(bad, "model", FORMAT_VERSION + (fault == "newer"), facts, arrays)
     assert ("Upgrade" if fault == "newer" else "damaged") in predict(bad, cohort()[0], tmp_path, succeeds=False)
+
+
+def test_only_an_earlier_prediction_is_replaced_unasked(model, tmp_path):
+    for precious in ("old.csv", "memberships.csv"):
+        text = (model.parent / precious).read_text()
+        (tmp_path / "new-out.csv").write_text(text)
+        assert "--force" in predict(model, cohort()[0], tmp_path, succeeds=False)
+        assert (tmp_path / "new-out.csv").read_text() == text
+    predict(model, cohort()[0], tmp_path, "--force")
+    predict(model, cohort()[0][:5], tmp_path)
+    assert len(read_csv(tmp_path / "new-out.csv")) == 5

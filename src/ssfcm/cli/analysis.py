@@ -50,17 +50,16 @@ def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[st
     style = FigureStyle.parse(
         {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
     )
-    from ssfcm.api import Result, method_of, result_folder
+    from ssfcm.api import Result, compared_with_replaced, files_read, method_of, result_folder, write_files
     from ssfcm.pipeline.analysis.fitting import run_analysis
     from ssfcm.pipeline.analysis.progress import announce, say
 
     method = method_of(options)
-    with result_folder(folder, options.model_copy(update={"previous": None}).input_files, force) as stage:
-        result = Result(run_analysis(options, method))
-        result = result if options.previous else result.after(folder)
-        say(result.answer)
+    with result_folder(folder, files_read(options), force) as stage:
+        outputs = compared_with_replaced(run_analysis(options, method), folder)
+        say(Result(outputs).answer)
         announce("Drawing the report")
-        result.fill(stage, style)
+        write_files(outputs, stage, style)
     say([f"Open {folder / 'report.html'} to see more."])
 
 
@@ -99,7 +98,7 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
     """
     if not (out or report):
         raise click.UsageError("Give --out FILE, --report FOLDER, or both.")
-    from ssfcm.api import Result, result_folder
+    from ssfcm.api import result_folder, write_files
     from ssfcm.pipeline.analysis.model_file import read_model
     from ssfcm.pipeline.analysis.prediction import run_prediction
     from ssfcm.storage.folders import check_inputs_are_safe, check_is_prediction
@@ -117,6 +116,6 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
             write_csv(Path(out), outputs.tables["memberships"])
             click.echo(f"Wrote {out}.")
         if stage:
-            Result(outputs).fill(stage, FigureStyle())
+            write_files(outputs, stage, FigureStyle())
     if report:
         click.echo(f"Open {Path(report, 'report.html')} to see more.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.evaluation.refits import Recipe
+from ssfcm.evaluation.refits import N_PARTS, Recipe, deal_all
 from ssfcm.methods.estimators import build_estimator, requires_labels
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
@@ -15,7 +15,7 @@ from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
 from ssfcm.parallel import in_parallel
 from ssfcm.registry import CLUSTERERS
-from ssfcm.side_information import SideInformation, deal_folds, sample_rows
+from ssfcm.side_information import SideInformation, sample_rows
 
 SCALES = {"as measured": False, "standardised": True}
 MOST_ROWS = 3000  # of those with side information, and again of those without
@@ -46,6 +46,7 @@ class HeldOut:
     unaided: dict[str, Answers]  # for each plain scale
     ease_ranks: Vector  # of each labelled row: the share of the unlabelled rows in classes that were harder; or NaN
     n_unlabelled_units: int
+    refitted_clusters: list[Indices]  # of all the table's rows, from each fit that lacked a fifth of the groups
 
 
 def cross_validate(
@@ -53,10 +54,11 @@ def cross_validate(
 ) -> HeldOut:
     """Leave each fold's groups out of every step of the fit, and then place their rows. `problem.X` is unprepared."""
     rng = np.random.default_rng(problem.seed)
-    problem = problem.of_rows(sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS))
+    whole, sampled = problem, sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS)
+    problem = whole if sampled.all() else whole.of_rows(sampled)
     side = problem.side
     units = problem.units
-    fold_of = deal_folds(side, n_folds, rng, problem.groups)
+    fold_of = deal_all(problem, n_folds, rng)
     fold_of[np.isin(units, _sole_groups(side, units))] = -1
     is_scored = side.labelled & (fold_of >= 0)
     pairs, is_must_link = _independent_pairs(side, units, rng)
@@ -79,16 +81,18 @@ def cross_validate(
     def blank() -> Answers:
         return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
 
-    def placed(fold: int) -> tuple[Matrix, Indices, Vector]:
+    def placed(fold: int) -> tuple[Matrix, Indices, Vector, Indices]:
         refit = recipe.fit(problem.of_rows(fold_of != fold))
-        memberships = refit.memberships(problem.X, problem.batch)
-        return memberships, refit.fit.cluster_classes, refit.ease(problem.X, memberships)
+        of_all = refit.memberships(whole.X, whole.batch)
+        memberships = of_all[sampled]
+        return memberships, refit.fit.cluster_classes, refit.ease(problem.X, memberships), of_all.argmax(axis=1)
 
     plain = unaided_memberships(recipe, replace(problem, n_clusters=n_clusters))
     aided, unaided, ease_ranks = blank(), {scale: blank() for scale in plain}, np.full(len(truth), np.nan)
-    folds = np.unique(fold_of[fold_of >= 0]).tolist()
-    for (memberships, cluster_classes, ease), fold in zip(in_parallel(placed, folds), folds, strict=True):
+    folds, refitted = np.unique(fold_of[side.informed & (fold_of >= 0)]).tolist(), []
+    for (memberships, cluster_classes, ease, clusters), fold in zip(in_parallel(placed, folds), folds, strict=True):
         record(aided, fold, memberships, cluster_classes)
+        refitted += [clusters] if n_folds == N_PARTS else []
         others = np.sort(ease[~side.labelled & (cluster_classes[memberships.argmax(axis=1)] >= 0)])
         if len(others):
             own = ease[side.labelled & (fold_of == fold)]
@@ -100,7 +104,9 @@ def cross_validate(
             record(unaided[scale], fold, memberships, names)
         tick()
     pair_units, n_unlabelled = units[pairs].min(axis=1), len(np.unique(units[~side.labelled]))
-    return HeldOut(truth, units[is_scored], is_must_link, pair_units, aided, unaided, ease_ranks, n_unlabelled)
+    return HeldOut(
+        truth, units[is_scored], is_must_link, pair_units, aided, unaided, ease_ranks, n_unlabelled, refitted
+    )
 
 
 def _sole_groups(side: SideInformation, units: Indices) -> Indices:

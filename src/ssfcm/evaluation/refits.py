@@ -1,8 +1,9 @@
 """Fits to a part of the rows, preparation included, and how well the clusters survive them."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,23 +75,33 @@ MOST_CELLS, ROW_LIMITS = 500_000, (1000, 10_000)
 
 
 def measure_stability(
-    recipe: Recipe, problem: Problem, clusters: Indices, n_clusters: int, n_refits: int, tick: Callable[[], object]
+    recipe: Recipe,
+    problem: Problem,
+    fit: FittedMethod,
+    n_refits: int,
+    made: Sequence[Indices],
+    tick: Callable[[], object],
 ) -> Stability:
-    """Refit every step without some groups, and place all rows by distance alone. `problem.X` is unprepared."""
+    """Refit every step without a fifth of the groups, and place all rows by distance alone.
+
+    `problem.X` is unprepared. `made` holds the clusters of such refits that are at hand, which count among `n_refits`.
+    """
+    clusters, n_clusters = fit.memberships.argmax(axis=1), fit.memberships.shape[1]
     if n_clusters == 1:
         return Stability(np.ones(len(clusters)), np.ones(1))
-    return stability(clusters, n_clusters, _refitted_clusters(recipe, problem, n_refits, tick))
+    further = _refitted_clusters(recipe, as_refitted(problem, fit), n_refits - len(made), tick)
+    return stability(clusters, n_clusters, chain(made[:n_refits], further))
 
 
 def _refitted_clusters(
     recipe: Recipe, problem: Problem, n_refits: int, tick: Callable[[], object]
 ) -> Iterator[Indices]:
-    rng = np.random.default_rng(problem.seed)
+    rng = np.random.default_rng([problem.seed, 1])  # other parts than the folds'
     most_rows = int(np.clip(MOST_CELLS / problem.X.shape[1], *ROW_LIMITS))
     kept: list[NDArray[np.bool_]] = []
     for number in range(n_refits):
         if number % N_PARTS == 0:
-            part_of = _deal_all(problem, rng)
+            part_of = deal_all(problem, N_PARTS, rng)
         kept.append((part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows))
 
     def refitted(number: int) -> Indices | None:
@@ -106,8 +117,8 @@ def _refitted_clusters(
             yield clusters
 
 
-def _deal_all(problem: Problem, rng: np.random.Generator) -> Indices:
+def deal_all(problem: Problem, n_parts: int, rng: np.random.Generator) -> Indices:
     """A part for every group, with the labelled classes spread evenly."""
-    informed = deal_folds(problem.side, N_PARTS, rng, problem.groups)
-    others = (rng.permutation(problem.units.max() + 1) % N_PARTS)[problem.units]
+    informed = deal_folds(problem.side, n_parts, rng, problem.groups)
+    others = (rng.permutation(problem.units.max() + 1) % n_parts)[problem.units]
     return np.where(informed >= 0, informed, others)

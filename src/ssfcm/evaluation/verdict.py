@@ -164,7 +164,7 @@ def judge(
     except (ValueError, TypeError) as error:
         reason = f"The test could not be run, as the method does not fit with some rows held out: {error}"
         return Judgement([], why_not_compared=reason)
-    judgement = Judgement(compare(held_out))
+    judgement = Judgement(compare(held_out), held_out=held_out)
     if not judgement.comparisons:
         return Judgement([], why_not_compared=_TOO_FEW)
     if judgement.of_labels is None:
@@ -179,7 +179,7 @@ def judge(
         None if is_easier else _confidence(fit, problem),
     )
     confusion: Confusion = {"classes": side.classes.tolist(), "counts": counts.tolist()}
-    return judgement._replace(expected=expected, confusion=confusion, labels_are_easier=is_easier, held_out=held_out)
+    return judgement._replace(expected=expected, confusion=confusion, labels_are_easier=is_easier)
 
 
 def _confidence(fit: FittedMethod, problem: Problem) -> float | None:

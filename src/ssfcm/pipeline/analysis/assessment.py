@@ -14,7 +14,7 @@ from ssfcm.diagnostics.typicality import ambiguous_rows
 from ssfcm.evaluation import concerns
 from ssfcm.evaluation.concerns import find_structure
 from ssfcm.evaluation.conclusions import Concern
-from ssfcm.evaluation.refits import as_refitted, measure_stability
+from ssfcm.evaluation.refits import measure_stability
 from ssfcm.evaluation.significance import LEVEL
 from ssfcm.evaluation.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.interpretation import enrichment, markers
@@ -52,15 +52,9 @@ def assess(result: Clustered) -> Assessment:
         judgement = judge(result.recipe, problem, result.fit, options.folds, bar.update)
     if options.resamples and len(result.names) > 1:
         announce("Measuring how stable the clusters are")
-    with progress_bar(options.resamples, "refit") as bar:
-        stability = measure_stability(
-            result.recipe,
-            as_refitted(problem, result.fit),
-            result.clusters,
-            len(result.names),
-            options.resamples,
-            bar.update,
-        )
+    made = judgement.held_out.refitted_clusters if judgement.held_out else []
+    with progress_bar(max(options.resamples - len(made), 0), "refit") as bar:
+        stability = measure_stability(result.recipe, problem, result.fit, options.resamples, made, bar.update)
     group_column = table.design.get(options.group_column or "")
     annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
     batches = [name for name in annotations if name == _stated_batch(result) or _BATCH_NAME.search(name.lower())]
@@ -86,7 +80,7 @@ def _expected_error(result: Clustered, judgement: Judgement, called: NDArray[np.
         return None
     if (doubts := result.fit.clusters.own.doubts_) is not None:
         return float(doubts[called].mean())
-    if judgement.held_out is None or judgement.labels_are_easier:
+    if judgement.held_out is None or not judgement.of_labels or judgement.labels_are_easier:
         return None
     answers, least = judgement.held_out.aided, result.placement.memberships[called].max(axis=1).min()
     is_wrong = (answers.classes != judgement.held_out.truth)[answers.class_shares.max(axis=1) >= least]
