@@ -126,7 +126,7 @@ def test_the_verdict_is_about_the_labels_and_the_cost_of_new_clusters_is_said_ap
     X, truth = blobs(240, 2)
     X[(ROWS[:240] % 4 == 0) & (ROWS[:240] >= 36), 2] += 12  # a half of class a that has a single label, in row 36
     found = Analysis(tmp_path, as_table(X, label=named(truth, ROWS[:240] < 40)), label_column="label", clusters=3)
-    n_lost = found["confusion"].other_cluster.sum()
+    n_lost = found["confusion"].elsewhere.sum()
     assert n_lost >= 1 and found.summary["comparisons"][0]["with"] > 1 - n_lost / 40
     assert found.summary["verdict"] != "worse" and f"took {n_lost} of the 40 held-out" in " ".join(found.answer)
 

@@ -22,6 +22,8 @@ from ssfcm.preprocessing.columns import column_steps
 from ssfcm.preprocessing.step import Chain
 from ssfcm.side_information import deal_folds, sample_rows
 
+PLAIN_CASE = 0.99  # a membership above which further digits say nothing of how hard a row is
+
 
 @dataclass(frozen=True)
 class Refit:
@@ -36,10 +38,10 @@ class Refit:
     def ease(self, X: Table, memberships: Matrix) -> Vector:
         """How plain a case each row is: its top membership or, for a crisp clusterer, the margin of its distances."""
         if self.fit.clusters.is_fuzzy:
-            return memberships.max(axis=1)
+            return np.minimum(memberships.max(axis=1), PLAIN_CASE)
         seen = self.fit.see(self.preparation.transform(X))
         nearest = np.sort(cdist(seen, weighted_centres(self.fit.seen, self.fit)), axis=1)[:, :2]
-        return np.nan_to_num(1 - nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300))
+        return np.nan_to_num(nearest[:, -1] ** 2 - nearest[:, 0] ** 2)
 
 
 @dataclass(frozen=True)

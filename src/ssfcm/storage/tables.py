@@ -14,7 +14,9 @@ from ssfcm.storage.files import DamagedFileError, as_text, written_whole
 Columns = list[tuple[str, Iterable[Any]]]
 
 # These hold names, even where the names are numbers.
-_NAMES = re.compile(r"(\w+_)?(id|cluster|class|label)|call|group|feature|name|before|after|gene_set|genes|annotation")
+_NAMES = re.compile(
+    r"((first|second|nearest|other|group|given)_)?(id|cluster|class|label)|call|group|feature|name|before|after|gene_set"
+)
 _NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
 
 

@@ -158,7 +158,7 @@ def _class_columns(result: Clustered, assessment: Assessment) -> Columns:
 def _confusion_columns(confusion: Confusion | None) -> Columns:
     if confusion is None:
         return [("class", [])]
-    headings = [*confusion["classes"], "other_cluster"]
+    headings = [*confusion["classes"], "elsewhere"]
     return [("class", confusion["classes"]), *zip(headings, np.array(confusion["counts"]).T.tolist(), strict=True)]
 
 
