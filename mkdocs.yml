@@ -4,9 +4,8 @@ strict: true
 validation:
   anchors: warn
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false
 markdown_extensions:
   - pymdownx.superfences
   - toc: {permalink: true}

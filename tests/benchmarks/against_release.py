@@ -3,6 +3,7 @@
 The parts are sweep, clone and analyses. FOLDER holds the downloaded data.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -21,32 +22,32 @@ SWEEP = {
 }
 WARM_UP = {"studies": {"sweep": {"datasets": ["iris"], "methods": ["ssfcm"], "repeats": 1}}}  # Numba compiles once
 ANALYSES = {
-    "Golub": "all_aml_train.gct|--transpose|--labels|all_aml_train.cls|--floor|100|--ceiling|16000|--log|10",
-    "Sporulation": "spospread.txt|--columns|t*g/r ratio|--label-column|Temporal Class|--log|2",
-    "Mouse proteins": "Data_Cortex_Nuclear.xls|--label-column|class|--group-pattern|^[^_]+",
+    "The tutorial's table": ("tumours.csv", {"label_column": "diagnosis", "clusters": 2}),
+    "Golub": (
+        "all_aml_train.gct",
+        {"transpose": True, "labels": "all_aml_train.cls", "floor": 100, "ceiling": 16000, "log": 10},
+    ),
+    "10,000 cells": ("cells.h5ad", {"label_column": "type", "normalise": "counts"}),
 }
-# A run without what interprets the clusters: markers, associations, stability, their figures and the figures' data.
-WITHOUT_INTERPRETATION = """
-import sys, pandas as pd
-from ssfcm.cli.main import main
-from ssfcm.interpretation import associations, markers
-from ssfcm.pipeline.analysis import assessment
-from ssfcm.report.analysis import page
-from ssfcm.report.common import style
-markers.find_markers = lambda *_: pd.DataFrame(columns=markers.COLUMNS)
-assessment.associations = lambda _, *rest: associations.associations({}, *rest)
-save = page.save_figure
-page.save_figure = lambda drawn, stem, look: b"" if stem.name in ("markers", "stability") else save(drawn, stem, look)
-page._packed = style._as_csv = lambda data: ""
-main([*sys.argv[1:], "--resamples", "0"])
+N_CELLS = int(os.environ.get("N_CELLS", 10_000))
+IN_PYTHON = """
+import json, sys, time, ssfcm.api, ssfcm.clustering.guided.estimator
+start = time.perf_counter()
+ssfcm.api.analyse(sys.argv[1], **json.loads(sys.argv[2]))
+print(time.perf_counter() - start)
 """
 
 
+def environment(code):
+    """Without limits on threads, so that each version uses the cores as it would for a user."""
+    unwanted = ("PYTHONPATH", "VIRTUAL_ENV", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    kept = {name: value for name, value in os.environ.items() if name not in unwanted}
+    return kept | ({"PYTHONPATH": str(code / "src")} if code else {})
+
+
 def seconds(*command, cwd, code=None):
-    environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
     start = time.perf_counter()
-    environment |= {"PYTHONPATH": str(code / "src")} if code else {}
-    subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
+    subprocess.run(command, cwd=cwd, env=environment(code), check=True, capture_output=True)
     return time.perf_counter() - start
 
 
@@ -79,15 +80,52 @@ def compare_sweep(released, data):
     print_ratio("A rerun with nothing to do", new[1], old[1])
 
 
-def compare_analyses(data):
-    print("| Table | Default (s) | Over --folds 0 | Over a run without interpretation |\n|---|---|---|---|")
-    for name, arguments in ANALYSES.items():
-        with tempfile.TemporaryDirectory() as out:
-            command = ["cluster", *arguments.split("|"), "--out", out]
-            ways = [["-m", "ssfcm", *command], ["-m", "ssfcm", *command, "--folds", "0"]]
-            ways.append(["-c", WITHOUT_INTERPRETATION, *command])
-            full, *others = (min(seconds(sys.executable, *way, cwd=data, code=ROOT) for _ in range(2)) for way in ways)
-        print(f"| {name} | {full:.1f} | " + " | ".join(f"{full / other:.2f}" for other in others) + " |", flush=True)
+def write_tables(folder, data):
+    from sklearn.datasets import load_breast_cancer
+
+    from tests.benchmarks.single_cells import write_cells
+
+    tumours = load_breast_cancer(as_frame=True)
+    table = tumours.data.rename(index="T{:03}".format).rename_axis("id")
+    table["diagnosis"] = tumours.target_names[tumours.target]
+    table.loc[table.index.str[-1] != "0", "diagnosis"] = ""
+    table[:500].to_csv(folder / "tumours.csv")
+    write_cells(folder / "cells.h5ad", N_CELLS)
+    for name in ("all_aml_train.gct", "all_aml_train.cls"):
+        shutil.copyfile(Path(data, name), folder / name)
+
+
+def compare_analyses(released, data):
+    """`ssfcm cluster` with its default outputs, and `analyse` without its imports, against the release's command."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_tables(Path(folder), data)
+        for code in (released, ROOT):  # bytecode and the list of fonts are made once
+            warm_up = ("cluster", "tumours.csv", "--out", "warm", "--force", "--folds", "0", "--resamples", "0")
+            seconds(sys.executable, "-m", "ssfcm", *warm_up, cwd=folder, code=code)
+        for name, (table, options) in ANALYSES.items():
+            flags = [
+                f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}") for key, value in options.items()
+            ]
+            old, new = (
+                seconds(
+                    sys.executable,
+                    "-m",
+                    "ssfcm",
+                    "cluster",
+                    table,
+                    *flags,
+                    "--out",
+                    f"{k}-{table}",
+                    cwd=folder,
+                    code=code,
+                )
+                for k, code in enumerate((released, ROOT))
+            )
+            print_ratio(f"{name}: the command", new, old)
+            call = (sys.executable, "-c", IN_PYTHON, table, json.dumps(options))
+            print_ratio(
+                f"{name}: `analyse`", float(subprocess.check_output(call, cwd=folder, env=environment(ROOT))), old
+            )
 
 
 if __name__ == "__main__":
@@ -98,4 +136,4 @@ if __name__ == "__main__":
     if "clone" in parts or not parts:
         print_ratio("A fresh clone to its report", clone(ROOT), clone(released))
     if "analyses" in parts or not parts:
-        compare_analyses(data)
+        compare_analyses(released, data)

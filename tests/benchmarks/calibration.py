@@ -3,29 +3,31 @@
 Each table goes through the code of `ssfcm cluster` with its default method, number of clusters and folds.
 """
 
-import contextlib
-import io
+import math
+import os
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
-from threadpoolctl import threadpool_limits
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.data.table import UserTable
 from ssfcm.evaluation.conclusions import leading
 from ssfcm.evaluation.cross_validation import unaided_memberships
-from ssfcm.evaluation.verdict import judge
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
+from ssfcm.parallel import in_parallel
+from ssfcm.pipeline.analysis.assessment import assess
 from ssfcm.pipeline.analysis.clustered import cluster_table
+from ssfcm.pipeline.analysis.progress import quietly
 from ssfcm.side_information import check_side_information
 from tests.benchmarks import guided_tables as tables
 
-N_NULL, N_REAL, N_MICE = 200, 3, 20  # tables, or draws of each table
+# Tables, or draws of each table. SHARE=0.1 in the environment takes a tenth as many.
+N_NULL, N_REAL, N_MICE = (math.ceil(n * float(os.environ.get("SHARE", 1))) for n in (200, 3, 20))
 GUIDED = MethodNames(Config()).one("guided")
 
 
@@ -33,10 +35,10 @@ def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
     ids, features = [f"r{row}" for row in range(len(X))], [f"f{column}" for column in range(X.shape[1])]
     labels = np.array([None if code < 0 else f"c{code}" for code in codes])
     table = UserTable(ids, features, X, labels, {}, [], {name: name for name in features}, X, [], {}, {}, groups)
-    options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters})
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters, "resamples": 0})
+    with quietly():
         result = cluster_table(table, check_side_information(len(X), labels, must_link), [], options, GUIDED)
-    return result, judge(result.recipe, result.problem, result.fit, options.folds)
+        return result, assess(result)
 
 
 def verdict(judgement):
@@ -72,24 +74,31 @@ def random_must_links(seed, rng):
 
 
 def null(_folder):
-    print("| Null | Tables | Helped | Worse | Said to be unpredictable |\n|---|---|---|---|---|")
+    print("| Null | Tables | Helped | Worse | Said to be unpredictable | Unlabelled rows assigned | By the estimator |")
+    print("|---|---|---|---|---|---|---|")
     for make in (narrow_noise, wide_noise, replicated_noise, random_must_links):
-        found = pd.DataFrame(leading(make(seed, np.random.default_rng(seed))[1].comparisons) for seed in range(N_NULL))
-        shares = [
-            (found.verdict == "helped").mean(),
-            (found.verdict == "worse").mean(),
-            (found.p_chance >= 0.05).mean(),
-        ]
-        print(
-            f"| {make.__name__} | {len(found)} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True
-        )
+
+        def shares(seed, make=make):
+            result, assessment = make(seed, np.random.default_rng(seed))
+            test, hidden = leading(assessment.judgement.comparisons), ~result.problem.side.labelled
+            to_class = hidden & (result.fit.cluster_classes[result.clusters] >= 0)  # which is an arbitrary one
+            calls = [
+                rows[to_class].sum() / hidden.sum() if hidden.any() else np.nan
+                for rows in (assessment.assigned, result.assigned)
+            ]
+            return test["verdict"] == "helped", test["verdict"] == "worse", test["p_chance"] >= 0.05, *calls
+
+        means = np.nanmean(list(in_parallel(shares, range(N_NULL))), axis=0)
+        print(f"| {make.__name__} | {N_NULL} | " + " | ".join(f"{share:.1%}" for share in means) + " |", flush=True)
 
 
 def outcome(X, truth, codes, seed, groups=None):
     """The verdict and the expected accuracy, beside what the unlabelled rows really show."""
-    result, judgement = analysed(X, codes, seed, groups=groups)
+    result, assessment = analysed(X, codes, seed, groups=groups)
+    judgement = assessment.judgement
     hidden, names = codes < 0, np.array([f"c{code}" for code in truth])
-    accuracy = np.mean((np.array(result.names)[result.clusters] == names)[hidden])
+    wrong = (np.array(result.names)[result.clusters] != names)[hidden]
+    accuracy = 1 - wrong.mean()
     unaided = [np.bincount(truth[hidden]).max() / hidden.sum()]  # guessing the largest class
     problem = replace(result.problem, n_clusters=len(result.names))
     for memberships in unaided_memberships(result.recipe, problem).values():
@@ -104,6 +113,10 @@ def outcome(X, truth, codes, seed, groups=None):
         "expected": expected["accuracy"],
         "error": abs(expected["accuracy"] - accuracy),
         "covered": expected["low"] <= accuracy <= expected["high"],
+        "easier": judgement.labels_are_easier,
+        "assigned": assessment.assigned[hidden].mean(),
+        "wrong": wrong[assessment.assigned[hidden]].mean() if assessment.assigned[hidden].any() else np.nan,
+        "expected_wrong": assessment.expected_error or np.nan,
         "width": expected["high"] - expected["low"],
     }
 
@@ -138,7 +151,9 @@ def real(folder):
             f"most draws of {(by_table.helped > 0.5).sum()} of {len(by_table)} such tables; in "
             f"{none.helped.mean():.0%} of {len(none)} that gain nothing. The interval holds in "
             f"{own.covered.mean():.0%} of {len(own)}, and is {100 * own.width.mean():.0f} points wide. "
-            f"The estimate is {100 * own.error.mean():.1f} points off."
+            f"The estimate is {100 * own.error.mean():.1f} points off. The labels are called easier in "
+            f"{own.easier.mean():.0%}. Of the unlabelled rows {own.assigned.mean():.0%} are assigned, and of those "
+            f"{own.wrong.mean():.1%} are wrong, where {own.expected_wrong.mean():.1%} were expected."
         )
 
 
@@ -162,7 +177,6 @@ def mice(folder):
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        for part in (null, real, mice):
-            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-                part(sys.argv[1])
+    for part in (null, real, mice):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part(sys.argv[1])

@@ -36,8 +36,8 @@ class Refit:
             return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
 
     def ease(self, X: Table, memberships: Matrix) -> Vector:
-        """How plain a case each row is: its top membership or, for a crisp clusterer, the margin of its distances."""
-        if self.fit.clusters.is_fuzzy:
+        """How plain a case each row is: its top membership if that is a chance, or else the margin of its distances."""
+        if self.fit.clusters.own.doubts_ is not None:
             return np.minimum(memberships.max(axis=1), PLAIN_CASE)
         seen = self.fit.see(self.preparation.transform(X))
         nearest = np.sort(cdist(seen, weighted_centres(self.fit.seen, self.fit)), axis=1)[:, :2]

@@ -24,7 +24,10 @@ class OwnAnswers(NamedTuple):
     predict_typicality: Callable[..., Any] | None = None
     suggest_labels: Callable[..., Any] | None = None
     transform: Callable[..., Any] | None = None
-    doubts_: Vector | None = None
+    doubts_: Vector | None = None  # with the next three, of the fitted rows
+    outliers_: Any = None
+    typicality_: Any = None
+    sureness_: Any = None
     doubtful_labels_: Indices | None = None
     doubtful_memberships_: Matrix | None = None
     feature_weights_: Vector | None = None
@@ -60,7 +63,7 @@ class Clusters:
 
     @cached_property
     def own(self) -> OwnAnswers:
-        defaults = OwnAnswers._field_defaults
+        defaults: dict[str, Any] = OwnAnswers._field_defaults
         return OwnAnswers(**{name: getattr(self.estimator, name, default) for name, default in defaults.items()})
 
     def ask(self, method_name: str, X: Matrix, batch: Batch = None) -> Any:

@@ -93,6 +93,14 @@ class Model:
             assigned = doubts <= (self.sureness or Sureness.of(doubts)).limit(self.error_rate)
         return Placement(memberships, outliers, typicality, assigned & (not self.is_void))
 
+    def place_fitted(self, seen: Table, batch: Batch = None) -> Placement:
+        """The same for the rows of the fit, without a pass over them for what the clusterer has at hand."""
+        own = self.clusters.own
+        if own.sureness_ is None:
+            return self.place(seen, batch)
+        is_sure = own.doubts_ <= own.sureness_.limit(self.error_rate)
+        return Placement(self.clusters.memberships(seen, self._aligned(batch)), own.outliers_, own.typicality_, is_sure)
+
     def coordinates(self, seen: Table, batch: Batch = None) -> Matrix | None:
         """The rows in the learned metric, if there is one. Of many columns, the leading principal axes are kept."""
         own, batch = self.clusters.own, self._aligned(batch)

@@ -64,7 +64,7 @@ class Clustered:
 
     @cached_property
     def placement(self) -> Placement:
-        return self.model.place(self.fit.seen, self.problem.batch)
+        return self.model.place_fitted(self.fit.seen, self.problem.batch)
 
     @cached_property
     def assigned(self) -> NDArray[np.bool_]:
