@@ -7,7 +7,7 @@ import numpy as np
 from ssfcm.arrays import Indices, Matrix, Vector
 
 DOUBTS = np.linspace(0, 0.5, 501)
-MOST_DOUBT = 5  # times the error rate: a table of easy rows must not carry its hopeless ones along
+MOST_DOUBT = 4  # times the error rate: a table of easy rows must not carry its hopeless ones along
 
 
 class Sureness(NamedTuple):

@@ -20,6 +20,7 @@ class Profiles(NamedTuple):
     scales: Vector
     pure: Matrix  # (k, d), already in those terms
     total_weight: float
+    errors: Vector | float = 0  # the squared length that its own noise adds to each profile
 
     def shares(self, rows: Table) -> Matrix:
         """The shares s >= 0, (n, k), that minimise |row - s @ pure|, scaled to sum to 1."""
@@ -28,6 +29,8 @@ class Profiles(NamedTuple):
         unit = np.vdot(self.pure, self.pure) / len(self.pure) or 1.0
         # The normal equations have a row per cluster, so each solve is small however many features there are.
         gram = self.pure @ self.pure.T / unit + self.total_weight + RIDGE * np.eye(len(self.pure))
+        # Noise in the profiles would pull every row towards an even blend, as it flattens any regression.
+        gram -= np.eye(len(gram)) * np.minimum(self.errors / unit, np.linalg.eigvalsh(gram)[0] / 2)
         root = np.linalg.cholesky(gram)
         targets = np.linalg.solve(root, products / unit + self.total_weight).T
         shares = np.array([nnls(root.T, target, maxiter=100 * len(root))[0] for target in targets]) + 1e-300
@@ -49,7 +52,7 @@ def pure_weights(memberships: Matrix, labelled_in: Indices) -> Matrix:
     return np.where(labelled.any(axis=0), labelled, memberships**2)
 
 
-def fit_profiles(amounts: Table, weights: Matrix, any_total: bool) -> Profiles:
+def fit_profiles(amounts: Table, weights: Matrix, any_total: bool, relevance: Vector | float = 1) -> Profiles:
     """The means under `weights` (n, k), with each feature in units of its noise about them.
 
     Only amounts add up in a blend, so give no logarithms. With `any_total`, a row's depth or brightness is no share.
@@ -60,5 +63,7 @@ def fit_profiles(amounts: Table, weights: Matrix, any_total: bool) -> Profiles:
     within = np.maximum(squares - sums * offsets, 0).sum(axis=0)
     # One row's worth of the whole variance keeps a feature that is quiet by chance from deciding alone.
     noise = (within + squares.sum(axis=0) / np.maximum(masses.sum(axis=0), 1)) / (masses.sum(axis=0) + 1)
-    scales = 1 / np.sqrt(np.where(noise > (1e-12 * middle) ** 2, noise, np.inf))
-    return make_profiles(middle + offsets, scales, np.zeros_like(middle) if any_total else None)
+    scales = relevance / np.sqrt(np.where(noise > (1e-12 * middle) ** 2, noise, np.inf))
+    profiles = make_profiles(middle + offsets, scales, np.zeros_like(middle) if any_total else None)
+    scatter = scales**2 @ (within / np.maximum(masses.sum(axis=0) - len(masses), 1))
+    return profiles._replace(errors=scatter / np.maximum(weights.sum(axis=0), 1))

@@ -18,6 +18,7 @@ FEWEST_ROWS = 3  # a smaller batch's shift cannot be told from its rows' own cha
 FEWEST_REFERENCE_ROWS = 20
 MATCHING_AXES = 15
 MOST_STEPS = 30
+AS_GOOD = 1.1  # of two matches whose costs are within this factor, the shorter shift wins
 N_LANDMARKS = 100
 
 
@@ -41,7 +42,8 @@ class BatchShift(Step):
         Z = np.empty_like(X)
         for number in range(len(names)):
             Z[batch == number] = self._standard(X[batch == number])
-        residuals = Z - centroids(Z, one_hot(batch, len(names)))[batch]
+        batch_means = centroids(Z, one_hot(batch, len(names)))
+        residuals = Z - batch_means[batch]
         self.scatter = float(np.vdot(residuals, residuals) / max(len(Z) - len(names), 1))
 
         order = np.argsort(-sizes, kind="stable")
@@ -57,7 +59,7 @@ class BatchShift(Step):
                 shifts[number] = shift
                 Z[batch == number] -= shift
         middle = sizes @ shifts / sizes.sum()
-        self.shifts = middle + self._shrunk(shifts - middle, sizes)
+        self.shifts = middle + self._trust(batch_means, sizes) * (shifts - middle)
         self.landmarks = _local_means(Z)
         return self
 
@@ -66,11 +68,12 @@ class BatchShift(Step):
         names, sizes = np.unique(batch[~np.isin(batch, self.names)], return_counts=True)
         if len(names) == 0:
             return self
-        landmarks, shifts = _Rows(self.landmarks, np.full(len(self.landmarks), -1)), []
-        for name in names:
-            Z = self._standard(dense(X[evenly_spaced(np.flatnonzero(batch == name), MATCHED_ROWS)][:, columns]))
-            shifts.append(_matching_shift(_Rows(Z, np.full(len(Z), -1)), landmarks))
-        shifts = np.vstack([self.shifts, self._shrunk(np.array(shifts), sizes)])
+        landmarks = _Rows(self.landmarks, np.full(len(self.landmarks), -1))
+        some = (evenly_spaced(np.flatnonzero(batch == name), MATCHED_ROWS) for name in names)
+        batches = [self._standard(dense(X[rows][:, columns])) for rows in some]
+        found = np.array([_matching_shift(_Rows(Z, np.full(len(Z), -1)), landmarks) for Z in batches])
+        offsets = np.array([Z.mean(axis=0) for Z in batches]) - self.landmarks.mean(axis=0)
+        shifts = np.vstack([self.shifts, self._trust(offsets, sizes) * found])
         return replace(self, names=[*self.names, *names.tolist()], shifts=shifts)
 
     def offsets(self, batch: NDArray[np.str_]) -> Matrix:
@@ -97,11 +100,11 @@ class BatchShift(Step):
         Z = (X - self.means) / np.where(self.spreads > 0, self.spreads, np.inf)
         return np.where(np.isnan(Z), means_and_spreads(Z)[0], Z)
 
-    def _shrunk(self, shifts: Matrix, sizes: Indices) -> Matrix:
-        """Empirical Bayes: a shift is believed as far as the batches differ by more than samples of their size do."""
+    def _trust(self, offsets: Matrix, sizes: Indices) -> Matrix:
+        """Empirical Bayes: shifts are believed as far as the batches' means differ more than samples' means would."""
         noise = self.scatter / sizes
-        signal = max(np.mean(np.einsum("ij,ij->i", shifts, shifts) - noise), 0)
-        return shifts * (signal / (signal + noise + TINY))[:, None]
+        signal = max(np.mean(np.einsum("ij,ij->i", offsets, offsets) - noise), 0)
+        return (signal / (signal + noise + TINY))[:, None]
 
 
 class _Rows(NamedTuple):
@@ -116,6 +119,11 @@ class _Rows(NamedTuple):
 
     def class_means(self, classes: Indices) -> Matrix:
         return centroids(self.Z, self.codes[:, None] == classes)
+
+    def likeliest_classes(self) -> Indices:
+        """Each row's label, or else the class whose labelled rows on this side are nearest."""
+        classes = np.unique(self.codes[self.codes >= 0])
+        return np.where(self.codes >= 0, self.codes, classes[sq_distances(self.Z, self.class_means(classes)).argmin(1)])
 
 
 class _Match(NamedTuple):
@@ -133,27 +141,28 @@ def _matching_shift(rows: _Rows, reference: _Rows) -> Vector:
     axes = principal_axes(within, at_most=MATCHING_AXES).T
     moving, fixed = rows.Z @ axes, reference.Z @ axes
 
-    shared = np.intersect1d(rows.codes[rows.codes >= 0], reference.codes)
-    of_classes = (rows.class_means(shared) - reference.class_means(shared)) @ axes
     starts = [np.zeros(axes.shape[1]), moving.mean(axis=0) - fixed.mean(axis=0)]
-    starts += [of_classes.mean(axis=0)] if len(shared) else []
-    matches = [_match(moving, fixed, start) for start in starts]
-    # A good match also brings each class that has labels on both sides together.
-    misfits = [match.misfit + np.sum((of_classes - match.shift) ** 2) / max(len(shared), 1) for match in matches]
-    bar = min(misfits) * (1 + min(len(moving), N_LANDMARKS) ** -0.5)  # the misfit of a few rows is itself unsure
-    good = [match for match, misfit in zip(matches, misfits, strict=True) if misfit <= bar]
+    may_pair = np.ones((len(moving), len(fixed)), dtype=bool)
+    if len(shared := np.intersect1d(rows.codes[rows.codes >= 0], reference.codes)):
+        starts.append((rows.class_means(shared) - reference.class_means(shared)).mean(axis=0) @ axes)
+        may_pair = rows.likeliest_classes()[:, None] == reference.likeliest_classes()
+    matches = [_match(moving, fixed, start, may_pair) for start in starts]
+    # A few rows fit somewhere by chance, so a long shift must be borne out by many.
+    costs = [match.misfit + match.shift @ match.shift / len(moving) for match in matches]
+    good = [match for match, cost in zip(matches, costs, strict=True) if cost <= AS_GOOD * min(costs)]
     pairs = min(good, key=lambda match: match.shift @ match.shift).pairs
     return _mean_difference(pairs, rows.Z, reference.Z)
 
 
-def _match(moving: Matrix, fixed: Matrix, shift: Vector) -> _Match:
+def _match(moving: Matrix, fixed: Matrix, shift: Vector, may_pair: NDArray[np.bool_]) -> _Match:
     n_fixed, n_moving = (max(1, round(NEIGHBOUR_SHARE * len(side))) for side in (fixed, moving))
     pairs = np.zeros((len(moving), len(fixed)), dtype=bool)
     for _ in range(MOST_STEPS):
         sq = sq_distances(moving - shift, fixed)
-        near_to_moving = sq <= np.partition(sq, n_fixed - 1, axis=1)[:, [n_fixed - 1]]
-        near_to_fixed = sq <= np.partition(sq, n_moving - 1, axis=0)[[n_moving - 1]]
-        mutual = near_to_moving & near_to_fixed
+        allowed = np.where(may_pair, sq, np.inf)
+        near_to_moving = allowed <= np.partition(allowed, n_fixed - 1, axis=1)[:, [n_fixed - 1]]
+        near_to_fixed = allowed <= np.partition(allowed, n_moving - 1, axis=0)[[n_moving - 1]]
+        mutual = near_to_moving & near_to_fixed & may_pair
         if np.array_equal(mutual, pairs):
             break
         pairs, shift = mutual, _mean_difference(mutual, moving, fixed)

@@ -8,19 +8,18 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.clustering.guided.mixture import Mixture, Prototypes
+from ssfcm.clustering.guided.mixture import SHARPNESS, Mixture, Prototypes
 from ssfcm.diagnostics.typicality import outlier_limits
 from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, softmax_and_log_total, sq_distances
 
 MOST_ANCHORS = 1000
 RIDGE = 0.1
 KERNEL_WIDTH = 0.5  # of the root mean squared distance between labelled rows
-LEAST_SUPPORT = 0.45  # of the kernel's median coordinate for a held-out label, that an assigned row needs
-# The weights of the density, the kernel and the clusters' sizes are log-normal about these, unless no label can be
-# held out. The density's is below 1, since real features are less independent than the mixture assumes.
+LEAST_SUPPORT = 0.5  # of the kernel's median coordinate for a held-out label, that an assigned row needs
+# The weights of the density, the kernel and the clusters' sizes are log-normal about these.
 USUAL_WEIGHTS = np.array([0.25, 2.0, 0.5])
 PRIOR_PRECISION = np.linalg.inv(np.eye(3) + 2.0)  # they rise and fall together, so that on noise all can vanish
-UNCALIBRATED_WEIGHTS = np.array([0.5, 0.0, 0.5])
+UNCALIBRATED_WEIGHTS = np.array([SHARPNESS, 0.0, SHARPNESS])  # where no label can be held out
 
 
 class Kernel(NamedTuple):

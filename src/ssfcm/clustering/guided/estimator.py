@@ -397,7 +397,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
 
         sources = np.arange(rows.X.shape[1]) if self.encoder_ is None else self.encoder_.sources
         shown = description.describe(fit, rows.cluster_means(memberships), sources)
-        vars(self).update({f"{name}_": value for name, value in shown._asdict().items()})
+        self.__dict__.update({f"{name}_": value for name, value in shown._asdict().items()})
 
 
 def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:

@@ -74,7 +74,8 @@ def fit_model(
 
     # Only among amounts does it make sense that a row is a multiple of a blend.
     zero = -scaling.locations / scaling.spreads * scaling.factors
-    profiles = fit_profiles(unbent - zero, pure_weights(mixture.memberships, side.codes), not (sample.X < 0).any())
+    is_pure = pure_weights(mixture.memberships, side.codes)
+    profiles = fit_profiles(unbent - zero, is_pure, not (sample.X < 0).any(), relevance)
     profiles = profiles._replace(origin=profiles.origin + zero)
 
     stretched_axes = distances.prototypes.metric.T / relevance

@@ -14,6 +14,7 @@ LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per axis
 RADIUS_PRIOR = 20.0  # rows' worth of belief that all radii are equal
 LEAST_SHRINKAGE = 0.1  # the share of the Euclidean metric in the learned one
 UNGUIDED_ROWS = 20  # per class (three, if there are fewer), the most that all rows without label or pair may weigh
+SHARPNESS = 0.5  # a density counts to this power, since real features are less independent than the mixture assumes
 PAIR_WEIGHT = 8.0  # of the pairs' log-likelihood, when fits are compared
 STEPS, TOLERANCE = 40, 1e-3
 
@@ -103,7 +104,8 @@ def _e_step(scores: Matrix, sizes: Vector, known: Guidance) -> tuple[Matrix, flo
         return memberships, objective, 1.0
     unpaired = memberships[pairs.rows]
     reliability, log_ratio = pairs.evidence(unpaired, sizes)
-    memberships[pairs.rows] = softmax(scores[pairs.rows] + pairs.log_factors(unpaired, sizes, reliability))
+    of_pairs = pairs.log_factors(unpaired, sizes, reliability)
+    memberships[pairs.rows] = softmax(SHARPNESS * scores[pairs.rows] + of_pairs)
     return memberships, objective - PAIR_WEIGHT * log_ratio, reliability
 
 

@@ -13,15 +13,15 @@ from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, sq_distances
 TREE_ROWS = 700
 LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks
 LEAST_SHORTAGE, MOST_SHORTAGE = 2.0, 15.0  # fewer labels go missing by chance, and more make a part little surer
-THRESHOLD = 7.0  # on a part's shortage of labels times its apartness
+THRESHOLD = 9.0  # on a part's shortage of labels times its apartness, beside one class
+EVEN_ODDS = 14.0  # the score at which a new cluster is as likely real as not
 DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
 
 
-def find_new_clusters(space: Space, known: Guidance, guesses: Indices) -> tuple[Indices, Vector]:
+def find_new_clusters(space: Space, known: Guidance) -> tuple[Indices, Vector]:
     """The codes with the rows of each new cluster filled in, and how far each new cluster is to be believed.
 
-    `guesses` has each row's likeliest class. One may have a subgroup that got no label by chance, so a part that
-    barely passes is doubted.
+    A labelled class may have a subgroup that got no label by chance, so a part that barely passes is doubted.
     """
     labels, is_unlabelled = one_hot(known.codes, known.n_classes), known.codes < 0
     codes = known.codes.copy()
@@ -34,15 +34,16 @@ def find_new_clusters(space: Space, known: Guidance, guesses: Indices) -> tuple[
     views = half_whitened(space.points), points
     parts = np.hstack([_branches(view, leaves, 20 + 2 * known.n_classes) for view in views])
     classes = np.where(is_unlabelled, sq_distances(points, centroids(points, labels)).argmin(axis=1), known.codes)
-    parts = parts[:, (label_shortage(parts, labels, guesses) > 0) & (is_unlabelled @ parts >= FEWEST_ROWS)]
+    parts = parts[:, (label_shortage(parts, labels) > 0) & (is_unlabelled @ parts >= FEWEST_ROWS)]
     remoteness, width = _remoteness_and_width(parts, points, labels)
     separation = _separation(parts, points, labels, classes, noise)
     apartness = np.sqrt(remoteness / (1 + width) * 2 * separation / _leakage(parts, points))
-    scores = label_shortage(parts, labels, guesses) * apartness
+    scores = label_shortage(parts, labels) * apartness
 
+    threshold = THRESHOLD / known.n_classes**0.25  # where there are many kinds of row, one more is likelier
     leaders: list[int] = []  # the best part of each new cluster
     is_diffuse = width > DIFFUSE
-    for part in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > THRESHOLD)]:
+    for part in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > threshold)]:
         members = np.flatnonzero((parts[:, part] > 0) & is_unlabelled)
         if np.mean(codes[members] >= 0) > 0.2:  # a worse cut of a part that is taken
             continue
@@ -55,16 +56,14 @@ def find_new_clusters(space: Space, known: Guidance, guesses: Indices) -> tuple[
         else:
             codes[members] = known.n_classes + len(leaders)
             leaders.append(part)
-    return codes, ~is_diffuse[leaders] / (1 + (2 * THRESHOLD / scores[leaders]) ** 2)
+    return codes, ~is_diffuse[leaders] / (1 + (EVEN_ODDS / scores[leaders]) ** 2)
 
 
-def label_shortage(parts: Matrix, labels: Matrix, classes: Indices) -> Vector:
-    """How many labels each part lacks. `classes` has each row's label, or else its likeliest class."""
+def label_shortage(parts: Matrix, labels: Matrix) -> Vector:
+    """How many labels each part lacks, at the rate of the whole table."""
     is_unlabelled, inside, n_labels = ~labels.any(axis=1), parts.T @ labels, labels.sum(axis=0)
-    at_overall_rate = is_unlabelled @ parts * n_labels.sum() / is_unlabelled.sum()
-    # Classes may be labelled at very different rates, so a part must also fall short of those of its nearest ones.
-    at_own_rates = (n_labels / np.bincount(classes))[classes] @ parts
-    lacking = np.minimum(at_overall_rate, 3 * at_own_rates) - LABEL_COST * inside.sum(axis=1) - LEAST_SHORTAGE
+    expected = is_unlabelled @ parts * n_labels.sum() / is_unlabelled.sum()
+    lacking = expected - LABEL_COST * inside.sum(axis=1) - LEAST_SHORTAGE
     lacking = np.maximum(lacking, 0) * (2 * inside < n_labels).all(axis=1)  # with half of its labels, it is that class
     return lacking / (1 + lacking / MOST_SHORTAGE)
 

@@ -51,13 +51,14 @@ def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None
         start = search.best(n_classes).memberships
     guesses = fit_mixture(search.space, search.known, start, TRIAL_STEPS).memberships
     # A large class with a handful of labels would lose its rows to the others. They stay, but none is assigned.
-    starved = [code for code in underlabelled_classes(guesses, side.codes) if n_labels[code] < FEWEST_ROWS]
+    shares = underlabelled_classes(guesses, side.codes)
+    starved = [code for code, share in shares.items() if n_labels[code] < FEWEST_ROWS or share > 0.5]
     guide = _with_stand_ins(side, guesses, starved)
     credences = np.where(np.isin(np.arange(n_classes), starved), 0.0, 1.0)
     if n_clusters is not None:
         return Partition(start, guide, credences, {})
 
-    codes, of_new = find_new_clusters(search.space, Guidance(guide), guesses.argmax(axis=1))
+    codes, of_new = find_new_clusters(search.space, Guidance(guide))
     chosen = describe_partition(search.space, search.known, start)
     counts = []
     if len(of_new):
@@ -77,9 +78,10 @@ def _of_search(memberships: Matrix, side: SideInformation, selection: dict[str, 
 
 
 def _with_stand_ins(side: SideInformation, memberships: Matrix, clusters: Indices | list[int]) -> SideInformation:
-    """Label the rows of these clusters as often as the table's rows are labelled. The rows are in no telling order."""
+    """Label these clusters' rows half as often as the table's, so that true labels win where the two meet."""
     codes = side.codes.copy()
     for cluster in clusters:
         members = np.flatnonzero((memberships[:, cluster] > 0.5) & ~side.labelled)
-        codes[members[: max(round(side.labelled.mean() * len(members)), FEWEST_ROWS)]] = cluster
+        n_labels = max(round(side.labelled.mean() / 2 * len(members)), FEWEST_ROWS)
+        codes[members[:n_labels]] = cluster  # the rows are in no telling order
     return replace(side, codes=codes)

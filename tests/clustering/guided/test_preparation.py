@@ -1,0 +1,76 @@
+"""No width, order of the columns, unit or batch may decide the clusters."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from ssfcm import GuidedFCM
+from ssfcm.errors import BatchWarning
+from tests.clustering.guided.tables import first_labels
+
+WIDTHS = [20, 199, 200, 2000]
+TRUTH = np.arange(90) % 3
+
+
+def fit(X, y=None, n_clusters=3, **side):
+    return GuidedFCM(n_clusters, random_state=1).fit(X, y, **side)
+
+
+def table(width, rng):
+    """A tenth of the columns, or eight, hold the classes."""
+    n_telling = max(width // 10, 8)
+    centres = 3 * (np.arange(n_telling) % 3 == np.arange(3)[:, None])
+    return rng.normal(size=(90, width)) + np.pad(centres, ((0, 0), (0, width - n_telling)))[TRUTH]
+
+
+@pytest.mark.parametrize("per_class", [0, 5])
+@pytest.mark.parametrize("width", WIDTHS)
+def test_the_order_and_the_units_of_the_columns_change_nothing(width, per_class):
+    rng = np.random.default_rng(width)
+    X, y = table(width, rng), first_labels(TRUTH, per_class)
+    X[rng.random(X.shape) < 0.01] = np.nan
+    model = fit(X, y)
+    assert adjusted_rand_score(TRUTH, model.labels_) > 0.9
+
+    order = rng.permutation(width)
+    shuffled = fit(X[:, order], y)
+    np.testing.assert_allclose(shuffled.memberships_, model.memberships_, atol=1e-5)
+    np.testing.assert_allclose(shuffled.feature_weights_, model.feature_weights_[order], atol=1e-6)
+    np.testing.assert_array_equal(shuffled.assigned_, model.assigned_)
+
+    units = rng.uniform(1, 8, width)
+    units[rng.choice(width, 3)] = [1e5, 1e3, 1e-4]
+    np.testing.assert_allclose(fit(X * units + 250, y).memberships_, model.memberships_, atol=1e-5)
+
+
+def test_a_batch_that_is_a_class_keeps_it_and_is_named():
+    truth = np.arange(80) % 2
+    X = np.random.default_rng(0).normal(size=(80, 50)) + np.outer(truth, np.arange(50) < 20) * 2
+    with pytest.warns(BatchWarning, match="cannot be told apart"):
+        model = fit(X, first_labels(truth, 6), 2, batch=truth)
+    np.testing.assert_array_equal(model.labels_, truth)
+    assert not any("shift" in sentence for sentence in model.preparation_sentences_)
+
+
+def test_labels_keep_the_classes_of_lopsided_batches_apart():
+    rng = np.random.default_rng(0)
+    plate, truth = np.repeat([0, 1], 60), np.repeat([0, 1, 0, 1], [52, 8, 8, 52])
+    X = rng.normal(size=(120, 50)) + np.outer(truth, np.arange(50) < 20) * 2 + np.outer(plate, rng.normal(size=50))
+    y = np.where(np.isin(np.arange(120) % 60, [0, 1, 2, 3, 56, 57, 58, 59]), truth, -1)
+    np.testing.assert_array_equal(fit(X, y, 2, batch=plate).labels_, truth)
+
+
+@pytest.mark.parametrize("run", [np.arange(90) // 3, np.arange(90) % 30], ids=["mixed", "of one class"])
+def test_tiny_batches_without_an_effect_cost_nothing(run):
+    X = table(100, np.random.default_rng(0))
+    np.testing.assert_array_equal(fit(X, first_labels(TRUTH, 5), batch=run).labels_, TRUTH)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_new_batch_of_another_kind_draws_a_warning_and_a_slight_shift_none():
+    rng = np.random.default_rng(0)
+    site = np.arange(90) // 45
+    model = fit(table(100, rng) + 0.3 * site[:, None], first_labels(TRUTH, 5), batch=site)
+    assert np.mean(model.predict(table(100, rng) + 0.2 * rng.normal(size=100), ["new"] * 90) == TRUTH) > 0.97
+    with pytest.warns(BatchWarning, match="new batch liver is .* times the distance"):
+        model.predict(rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90), ["liver"] * 30)
