@@ -7,6 +7,7 @@ dependencies:
   - charset-normalizer >=3.3
   - click >=8.1
   - jinja2 >=3.1
+  - liac-arff >=2.5
   - llvmlite >=0.44
   - matplotlib-base >=3.9
   - numba >=0.61

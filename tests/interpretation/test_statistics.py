@@ -104,3 +104,21 @@ def test_annotations_that_say_nothing_are_left_out_and_spellings_are_merged():
 )
 def test_times_are_ordered_only_where_the_names_state_them(names, expected):
     assert [point["feature"] for point in time_course(names)] == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [
+        (["Day10_rep1_S1", "Day0_rep2_S2", "Day2_rep1_S3", "Day0_rep1_S4"], [1, 3, 2, 0]),
+        (["2h", "0_5h", "0h", "1_5h", "1h"], [2, 1, 4, 3, 0]),
+        (["WT_1_8h", "WT_1_0h", "WT_1_2h"], [1, 2, 0]),
+    ],
+)
+def test_numbers_beside_a_time_are_no_time(names, order):
+    assert [point["feature"] for point in time_course(names)] == order
+
+
+def test_categories_that_are_named_by_numbers_are_tested_as_categories():
+    leiden = np.arange(240) % 12
+    found = associations({"leiden": leiden.astype(str)}, np.isin(leiden, [0, 1, 2, 9, 10, 11]) * 1, ["a", "b"])
+    assert found["strength"][0] > 0.95 and found["measure"][0] == "Cramér's V"

@@ -31,6 +31,11 @@ def stated_groups(
         notes.append(f"These rows have no group, so each counts as its own: {listing(alone)}.")
     groups = [name or f"row {row_id}" for row_id, name in zip(ids, names, strict=True)]
     source = "--group-pattern" if pattern else "their ids" if cells is None else "--group-column"
+    if len(set(groups)) == 1 < len(groups):
+        raise InputError(
+            f"By {source}, all rows are in one group, '{groups[0]}', so none could be held out. Name the column of "
+            "patients or animals with --group-column, or give --group-column none."
+        )
     notes.append(f"The rows form {len(set(groups)):,} groups by {source}. A group's rows are held out together.")
     return groups
 

@@ -17,10 +17,11 @@ from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.labels import read_labels, tidy_labels
 from ssfcm.data.reading.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
 from ssfcm.data.reading.names import natural_order, repeated
+from ssfcm.data.reading.non_measurements import cautions, missing_codes, non_measurements
 from ssfcm.data.reading.sheets import read_sheet
 from ssfcm.data.user_table import Encoding, UserTable, counted
 from ssfcm.errors import Caution, InputError, listing
-from ssfcm.moments import MAX_CELLS, dense
+from ssfcm.moments import MAX_CELLS, Table, dense
 from ssfcm.preprocessing.values import RowScale
 
 # The columns that may hold the names of genes, the best first.
@@ -166,6 +167,7 @@ def _read(
                 f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
                 "--label-column, --categorical or --annotation-columns."
             )
+        table = replace(table, suspects=_suspects(roles, table.ids, X))
     descriptions = {
         heading: {sources[name]: cell for name, cell in zip(names, cells, strict=True)}
         for heading, cells in roles.descriptions.items()
@@ -173,6 +175,17 @@ def _read(
     table = _with_absent_columns(replace(table, X=X, sources=dict(sources), descriptions=descriptions))
     groups = roles.sheet and roles.sheet.of(table.ids).groups(options.average_by, notes)
     return table, dict(zip(table.ids, groups, strict=True)) if groups else None
+
+
+def _suspects(roles: Roles, ids: list[str], X: Table) -> dict[str, str]:
+    """Warn of the file's columns that seem to be no measurement. Returns those that are features, and their kinds."""
+    if sparse.issparse(X):
+        return {}
+    is_turned = roles.frame.noun == "row"
+    found = non_measurements(ids, X.T) if is_turned else non_measurements(roles.names, X, roles.frame.headings)
+    found = {name: kind for name, kind in found.items() if name not in roles.named}
+    roles.frame.grid.notes += [*cautions(found), *missing_codes(roles.names, X)]
+    return {} if is_turned else found
 
 
 def _with_absent_columns(table: UserTable) -> UserTable:

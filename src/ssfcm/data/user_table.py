@@ -45,6 +45,7 @@ class UserTable:
     feature_titles: dict[str, str] = field(default_factory=dict)  # what reports show in place of a feature's id
     encoding: Encoding = field(default_factory=Encoding)
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain
+    suspects: dict[str, str] = field(default_factory=dict)  # features that seem no measurement, and what they seem
     warnings: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)  # what was done to it, in order, for the methods paragraph
 

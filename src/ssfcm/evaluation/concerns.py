@@ -1,6 +1,6 @@
 """What can be wrong with a clustering, each with the sentence that a report then opens with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -101,6 +101,19 @@ def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInf
 def batch_is_class(texts: Sequence[str]) -> list[Concern]:
     """The clusterer's own warnings about its batches."""
     return [{"kind": "batch_is_class", "text": text, "voids_clusters": False} for text in texts]
+
+
+def rests_on_non_measurements(suspects: Mapping[str, str], weights: Mapping[str, float]) -> list[Concern]:
+    """`suspects` has what each such feature seems to be, and `weights` has every feature's share."""
+    heavy = [name for name in suspects if weights.get(name, 0) >= min(2 / len(weights), 0.2)]
+    share = sum(weights[name] for name in heavy)
+    if share < 0.2:
+        return []
+    text = (
+        f"{share:.0%} of the weight lies on what may be no measurement: "
+        f"{listing(f'{name} ({suspects[name]})' for name in heavy)}. Set such columns aside with --annotation-columns."
+    )
+    return [{"kind": "non_measurement", "text": text, "voids_clusters": False}]
 
 
 def follows_batch(column: str, strength: float, is_corrected: bool) -> list[Concern]:

@@ -40,12 +40,23 @@ def associations(
         if has_many_numbers and not (annotation in categorical and may_be_categories):
             numbers, own = numbers[is_number], own[is_number]  # without stray words, such as "<1" among ages
             if len(np.unique(own)) > 1 and np.ptp(numbers) > 0:
-                rows.append((annotation, *_with_numbers(numbers, own, names), len(own)))
+                tests = [_with_numbers(numbers, own, names)]
+                if may_be_categories and _numbers_things(numbers):
+                    tests.append(_with_categories(values[is_number], own, names))
+                strength, p, measure, detail = min(tests, key=lambda test: test[1])
+                # Either reading may be right, so the better one pays for the other (Bonferroni).
+                rows.append((annotation, strength, min(len(tests) * p, 1), measure, detail, len(own)))
         elif may_be_categories and len(np.unique(own)) > 1:
             rows.append((annotation, *_with_categories(values, own, names), len(own)))
     found = pd.DataFrame(rows, columns=["annotation", "strength", "p_value", "measure", "detail", "n"])
     found["p_adjusted"] = stats.false_discovery_control(found["p_value"]) if rows else []
     return found.sort_values("strength", ascending=False, kind="stable")[COLUMNS].reset_index(drop=True)
+
+
+def _numbers_things(numbers: Vector) -> bool:
+    """Whether the values are 0 or 1, 2, 3 and so on without a hole, as the numbers of clusters or plates are."""
+    levels = np.unique(numbers)
+    return levels[0] in (0, 1) and bool((np.diff(levels) == 1).all())
 
 
 def _cases(cells: Sequence[str], clusters: Indices, groups: Indices | None) -> tuple[np.ndarray, Indices]:

@@ -8,7 +8,9 @@ _HOURS = {"s": 1 / 3600, "sec": 1 / 3600, "min": 1 / 60, "h": 1, "hr": 1, "hour"
 _HOURS |= {"d": 24, "day": 24, "dpi": 24, "dpf": 24, "w": 168, "wk": 168, "week": 168, "month": 730}
 _BEFORE = _HOURS | {"t": 1, "time": 1, "zt": 1, "ct": 1}  # `t2` says that 2 is a time, in whatever unit
 _NUMBER = r"((?:(?<![^\s_(])-)?\d+(?:[.,]\d+)?)"  # in `WT-2h` the hyphen is no minus
-_UNIT_AFTER = re.compile(rf"(?<![\d.,]){_NUMBER}[ _]?({'|'.join(_HOURS)})s?(?![a-z])", re.IGNORECASE)
+# In `rep1_S1` the letter belongs to the number after it.
+_UNIT_AFTER = re.compile(rf"(?<![\d.,]){_NUMBER}(?:[ _](?![a-z]+\d))?({'|'.join(_HOURS)})s?(?![a-z])", re.IGNORECASE)
+_FRACTION = re.compile(rf"(?<![a-z\d])(\d+)[_p](\d+(?:{'|'.join(_HOURS)})s?)(?![a-z])", re.IGNORECASE)
 _UNIT_BEFORE = re.compile(
     rf"(?<![a-z])({'|'.join(unit for unit in _BEFORE if unit not in ('s', 'w'))})s?[ _]?{_NUMBER}", re.IGNORECASE
 )
@@ -23,6 +25,10 @@ class TimePoint(TypedDict):
 
 def time_course(names: Sequence[str]) -> list[TimePoint]:
     """The features by condition, in order of appearance, and then by time. Empty unless every name holds a time."""
+    fractions = [_FRACTION.search(name) for name in names]
+    # `1_5h` is an hour and a half, unless every name has a number before its time, as replicates do.
+    if not all(fractions) or any(match and match[1] == "0" for match in fractions):
+        names = [_FRACTION.sub(r"\1.\2", name) for name in names]
     points = []
     for feature, name in enumerate(names):
         if match := _UNIT_AFTER.search(name):

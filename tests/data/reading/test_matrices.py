@@ -72,3 +72,39 @@ def test_a_large_sparse_table_is_not_made_dense(monkeypatch):
     with pytest.raises(InputError, match="--top-features"):
         column_steps().fit(X).transform(X)
     assert column_steps(top_features=2).fit(X).transform(X).shape == (4, 2)
+
+
+def write_cell_ranger(path, groups):
+    X = sparse.csr_array(COUNTS)
+    members = {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": [3, 4], "barcodes": CELLS}
+    with pytest.importorskip("h5py").File(path, "w") as file:
+        file["droplet_latents/cell_probability"] = np.ones(4)  # as CellBender adds
+        for group, genes in groups.items():
+            for name, values in (members | {"genes": genes, "gene_names": ["ALB", "CD4", "TTN"]}).items():
+                file[f"{group}/{name}"] = values
+    return path
+
+
+def test_a_file_with_several_genomes_names_them(tmp_path):
+    pytest.importorskip("anndata")
+    path = write_cell_ranger(tmp_path / "a.h5", {"hg19": ["H1", "H2", "H3"], "mm10": GENES})
+    assert "'hg19'" in read(path).warnings[0] and "--layer chooses among mm10" in read(path).warnings[0]
+    assert_is_normalised(read(path, layer="mm10"))
+    assert not read(write_cell_ranger(tmp_path / "b.h5", {"matrix": GENES})).warnings
+
+
+def test_an_early_h5ad_layout_and_a_layer_of_text(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    with pytest.importorskip("h5py").File(tmp_path / "old.h5ad", "w") as file:
+        file["X"] = COUNTS / 2
+        file["obs"], file["var"] = (
+            np.array([(name,) for name in names], [("index", "S2")]) for names in (CELLS, GENES)
+        )
+    table = read(tmp_path / "old.h5ad")
+    assert (table.ids, table.feature_names, table.X.tolist()) == (CELLS, GENES, (COUNTS / 2).tolist())
+
+    meta = pd.DataFrame({"site": pd.Categorical([1, 1, 2, 2])}, index=pd.Index(CELLS, dtype=object))
+    var = pd.DataFrame(index=pd.Index(GENES, dtype=object))
+    anndata.AnnData(COUNTS / 2, meta[[]], var, obsm={"meta": meta}).write_h5ad(tmp_path / "new.h5ad")
+    with pytest.raises(InputError, match="'meta' of .* holds text, in site"):
+        read(tmp_path / "new.h5ad", layer="meta")

@@ -18,6 +18,7 @@ BLANK, MISSING, TEXT, WHOLE, NUMBER = range(5)
 MISSING_WORDS = (
     *("na", "n/a", "n.a.", "n.a", "<na>", "#na", "nan", "-nan", "null", "none", "missing", "\\n"),
     *("?", ".", "-", "--", "---", "\u2013", "\u2014"),
+    *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]", "[discrepancy]"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 )
 _BLOCK = 2**15

@@ -96,5 +96,5 @@ def read_parquet(path: str, data: bytes) -> Grid:
                 index.append((str(level["name"] or ""), pa.array(numbers, pa.int64())))
     grid = grid_of_columns(path, [*index, *zip(table.column_names, table.columns, strict=True)])
     grid.annotation_positions = range(1, len(index))
-    grid.has_index = bool(index)
+    grid.id_position = 0 if index else None
     return grid

@@ -32,7 +32,7 @@ class Grid:
     header: int | None = None  # the row of names, where the format fixes it
     n_annotation_rows: int = 0  # directly below it
     annotation_positions: Sequence[int] = ()  # columns that the format itself sets apart from the measurements
-    has_index: bool = False  # whether the format says that the first column names the rows
+    id_position: int | None = None  # the column that the format says names the rows
     numbers: Vector = field(default_factory=lambda: np.empty(0))
     notes: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)  # for the methods paragraph

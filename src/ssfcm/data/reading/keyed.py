@@ -33,7 +33,7 @@ def _records(path: str, names: NameIndex, notes: list[str]) -> list[Record]:
         width = grid.places.shape[1]
         cells = grid.text(grid.places.ravel())
         rows = [(int(line), cells[k * width : (k + 1) * width]) for k, line in enumerate(grid.lines)]
-        rows = [(line, row) for line, row in rows if any(row) and not _is_remark(row, names)]
+        rows = [(line, row) for line, row in rows[grid.header or 0 :] if any(row) and not _is_remark(row, names)]
         known = sum(any(names.find(cell) for cell in row) for _, row in rows)
         if known > best[0]:
             best = (known, rows, grid.notes)

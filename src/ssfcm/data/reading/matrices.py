@@ -2,8 +2,9 @@
 
 import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,11 @@ from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import grid_of_columns
 from ssfcm.data.reading.limits import check_cells, check_entries
 from ssfcm.data.reading.measurements import Roles, design_columns, matched_features, with_sheet
-from ssfcm.data.reading.memory import InMemory, anndata_layer
+from ssfcm.data.reading.memory import InMemory
 from ssfcm.data.reading.names import ColumnFinder, made_unique
 from ssfcm.data.reading.programs import Program
 from ssfcm.data.reading.source import read_bytes, text_lines
-from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.errors import Caution, InputError, listing, unknown_name
 from ssfcm.moments import Table, dense
 
 
@@ -39,8 +40,8 @@ class CellMatrix:
 def read_matrix(path: str, layer: str | None) -> CellMatrix:
     """The matrix of a path that `formats.holds_matrix`."""
     if isinstance(path, InMemory):
-        values, var, notes = anndata_layer(path, layer)
-        return CellMatrix(_compact(values.copy()), path.data.obs, var, notes, holds_counts=layer == "counts")
+        matrix = _of_anndata(path, path.data, layer)
+        return replace(matrix, X=matrix.X.copy())  # preparing it overwrites it
     is_hdf = Path(path).is_file() and ".mtx" not in Path(path.lower()).suffixes
     try:
         matrix = _read_hdf(path, layer) if is_hdf else _read_market(Path(path))
@@ -71,43 +72,68 @@ def _compact(X: Any) -> Table:
 
 def _read_hdf(path: str, layer: str | None) -> CellMatrix:
     try:
+        import anndata
         import h5py
-        from anndata.io import read_elem
     except ImportError as error:
         raise InputError(f"Reading {path} needs anndata. Install it with: pip install 'ssfcm[h5ad]'") from error
-    with h5py.File(path if h5py.is_hdf5(path) else io.BytesIO(read_bytes(path))) as file:
+    stored = path if h5py.is_hdf5(path) else io.BytesIO(read_bytes(path))
+    with h5py.File(stored) as file:
         if "obs" not in file:
-            return _read_cell_ranger(path, next(iter(file.values()), {}))
-        places = {name: f"{group}/{name}" for group in ("obsm", "layers") for name in file.get(group, ())}
-        places |= {name: place for name, place in (("raw", "raw/X"), ("X", "X")) if place in file}
-        if layer is None and "X" not in places:
-            raise InputError(
-                f"{path} has no matrix X. Choose another with --layer: {listing(places) or 'it has none'}."
-            )
-        if (layer := layer or "X") not in places:
-            raise InputError(unknown_name("layer", layer, places))
-        stored = file[places[layer]]
-        if isinstance(stored, h5py.Dataset):
-            check_cells(path, *stored.shape)
-        elif "indptr" in stored:
-            check_entries(path, len(stored["data"]))
-        values, obs = read_elem(stored), read_elem(file["obs"])
-        if places[layer].startswith("obsm"):
-            var = pd.DataFrame(index=getattr(values, "columns", [f"{layer} {k + 1}" for k in range(values.shape[1])]))
-        else:
-            var = read_elem(file["raw/var" if places[layer] == "raw/X" else "var"])
-    others = [name for name in places if name != layer]
-    notes = [f"Read '{layer}' of {path}; --layer chooses among {listing(others)}."] if others else []
-    return CellMatrix(_compact(values), obs, var, notes, holds_counts=layer == "counts")
+            return _read_cell_ranger(path, file, layer)
+    with warnings.catch_warnings(action="ignore"):  # of old layouts and repeated names, which are no fault here
+        adata = anndata.read_h5ad(stored, backed="r" if stored is path else None)  # X stays on disk unless it is chosen
+    try:
+        return _of_anndata(path, adata, layer)
+    finally:
+        adata.file.close()
 
 
-def _read_cell_ranger(path: str, group: Any) -> CellMatrix:
+def _of_anndata(source: str, adata: Any, layer: str | None) -> CellMatrix:
+    choices = {name: (values, None) for name, values in adata.obsm.items()}
+    choices |= {name: (values, adata.var) for name, values in adata.layers.items() if name}
+    if adata.raw is not None:
+        choices["raw"] = adata.raw.X, adata.raw.var
+    if "X" in adata.file if adata.isbacked else adata.X is not None:
+        choices["X"] = adata.X, adata.var
+    elif layer is None:
+        raise InputError(f"{source} has no matrix X. Choose another with --layer: {listing(choices) or 'it has none'}.")
+    layer, notes = _chosen(source, layer or "X", choices)
+    values, var = choices[layer]
+    if var is None:
+        var = pd.DataFrame(index=getattr(values, "columns", [f"{layer} {k + 1}" for k in range(values.shape[1])]))
+    if words := [name for name, kind in getattr(values, "dtypes", {}).items() if kind.kind not in "biuf"]:
+        raise InputError(f"'{layer}' of {source} holds text, in {listing(words)}. Choose a --layer of numbers.")
+    if hasattr(values, "to_memory"):
+        check_entries(source, len(values.group["data"]))
+        values = values.to_memory()
+    elif not sparse.issparse(values):
+        check_cells(source, *values.shape)
+    return CellMatrix(_compact(values), adata.obs, var, notes, holds_counts=layer == "counts")
+
+
+def _chosen(source: str, layer: str, names: Collection[str]) -> tuple[str, list[str]]:
+    """The layer, and a note on the others."""
+    if layer not in names:
+        raise InputError(unknown_name("layer", layer, names))
+    others = [name for name in names if name != layer]
+    return layer, [f"Read '{layer}' of {source}; --layer chooses among {listing(others)}."] if others else []
+
+
+def _read_cell_ranger(path: str, file: Any, layer: str | None) -> CellMatrix:
+    """Version 2 has a matrix for each genome, and CellBender puts other groups beside its matrix."""
+    names = [name for name in file if f"{name}/barcodes" in file]
+    if not names:
+        raise ValueError("no group has barcodes")
+    name, notes = _chosen(path, layer or names[0], names)
+    group = file[name]
     check_entries(path, len(group["data"]))
     n_genes, n_cells = group["shape"][()]
     X = sparse.csr_array((group["data"][()], group["indices"][()], group["indptr"][()]), shape=(n_cells, n_genes))
-    names = ("features/id", "features/name", "features/feature_type", "genes", "gene_names")  # of versions 3 and 2
-    genes = [group[name].asstr()[()].tolist() for name in names if name in group]
-    return _of_cell_ranger(X, group["barcodes"].asstr()[()].tolist(), list(zip(*genes, strict=True)))
+    members = ("features/id", "features/name", "features/feature_type", "genes", "gene_names")  # of versions 3 and 2
+    genes = [group[member].asstr()[()].tolist() for member in members if member in group]
+    matrix = _of_cell_ranger(X, group["barcodes"].asstr()[()].tolist(), list(zip(*genes, strict=True)))
+    matrix.notes.extend(notes if layer else map(Caution, notes))
+    return matrix
 
 
 def market_files(path: Path) -> list[Path]:

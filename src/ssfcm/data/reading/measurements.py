@@ -15,17 +15,14 @@ from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT, block
 from ssfcm.data.reading.layout import find_table
 from ssfcm.data.reading.names import NameIndex, repeated
-from ssfcm.data.reading.programs import Program, columns_matching, recognised, without_other_rows
+from ssfcm.data.reading.programs import Program, columns_matching, recognised, sample_columns, without_other_rows
 from ssfcm.data.reading.roles import code_columns, find_id_column, numeric_columns
 from ssfcm.data.reading.sheets import Sheet, read_sheet
-from ssfcm.errors import Caution, InputError, listing
+from ssfcm.errors import InputError, listing
 from ssfcm.moments import Table, as_dense
 
 MOST_CARRIED = 200  # of a new table's other columns of numbers: more are measurements that the model does not use
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
-_IDENTIFYING = re.compile(
-    r"(.*[\W_])?((tele)?phone|mobile|fax|zip|zip.?code|post(al)?.?code|ssn)([\W_].*)?", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,7 @@ class Roles:
     program: Program
     sheet: Sheet | None  # one that groups the rows, to be averaged
     samples_are_rows: bool
+    named: list[str] = field(default_factory=list)  # the columns that --columns names one by one
     features: list[int] = field(default_factory=list)
     matrix: Table = None  # the features, if they are not in `frame`
 
@@ -63,17 +61,20 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     chosen = frame.finder.several(options.columns)
     if not chosen:
         carried.update(*columns_matching(frame, program.annotations))
-        chosen = dict.fromkeys(next(iter(columns_matching(frame, program.samples)), []), False)
+        chosen = dict.fromkeys(sample_columns(frame, program), False)
     label = frame.finder.get(label_name) if label_name and not options.transpose else None
     taken = carried | {column for column, alone in chosen.items() if alone} | ({label} if label is not None else set())
     if not options.transpose:
         taken.update(frame.finder.several(options.categorical), *map(NameIndex(frame.names).find, needed or ()))
-    stated_ids = [*columns_matching(frame, program.ids), *([[0]] if grid.has_index and 0 not in taken else [])]
+    of_format = [
+        [k] for k, position in enumerate(frame.positions) if position - 1 == grid.id_position and k not in taken
+    ]
+    stated_ids = [*columns_matching(frame, program.ids), *of_format]
     if stated_ids and options.id_column is None:
         id_column: int | None = stated_ids[0][0]
     else:
         id_column = _id_column(frame, options.id_column, taken, bool(chosen) or needed is not None)
-    ids = _ids(frame, id_column)
+    ids, named = _ids(frame, id_column), [frame.names[column] for column, alone in chosen.items() if alone]
     descriptions: dict[str, list[str]] = {}
     if options.transpose:
         frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
@@ -105,10 +106,6 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     )
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    if not chosen and needed is None and not options.transpose and (odd := list(filter(_IDENTIFYING.fullmatch, names))):
-        grid.notes.append(
-            Caution(f"Clustered, though these seem to be contact details: {listing(odd)}. Give --annotation-columns.")
-        )
     return Roles(
         frame=frame,
         ids=ids,
@@ -122,6 +119,7 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
         program=program,
         sheet=sheet,
         samples_are_rows=options.transpose,
+        named=named,
         features=features,
     )
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from ssfcm.data.reading.grid import Grid, grid_of_columns
-from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.errors import InputError
 
 
 class InMemory(str):
@@ -35,7 +35,7 @@ def grid_of_frame(source: InMemory) -> Grid:
     levels = range(0 if is_numbering else frame.index.nlevels)
     index = [(str(frame.index.names[k] or ""), _array(frame.index.get_level_values(k))) for k in levels]
     grid = grid_of_columns(source, [*index, *((str(name), _array(values)) for name, values in frame.items())])
-    grid.annotation_positions, grid.has_index = range(1, len(index)), bool(index)
+    grid.annotation_positions, grid.id_position = range(1, len(index)), 0 if index else None
     return grid
 
 
@@ -43,22 +43,3 @@ def _array(values: Any) -> pa.Array:
     if values.dtype.kind in "iuf":
         return pa.array(values.to_numpy(float, na_value=float("nan")) if values.hasnans else values.to_numpy())
     return pa.array(values.astype(str), pa.large_string(), mask=values.isna().__array__())
-
-
-def anndata_layer(source: InMemory, layer: str | None) -> tuple[Any, Any, list[str]]:
-    """The values of a layer, the DataFrame about their columns, and a note on the other layers."""
-    import pandas as pd
-
-    adata = source.data.to_memory() if source.data.isbacked else source.data
-    holders = {name: group for group in (adata.obsm, adata.layers) for name in group if name}
-    names = [*holders, *(name for name in ("raw", "X") if getattr(adata, name) is not None)]
-    if (layer := layer or "X") not in names:
-        raise InputError(unknown_name("layer", layer, names))
-    if layer in ("raw", "X"):
-        values, var = (adata.X, adata.var) if layer == "X" else (adata.raw.X, adata.raw.var)
-    else:
-        values, var = holders[layer][layer], adata.var
-        if layer not in adata.layers:
-            var = pd.DataFrame(index=getattr(values, "columns", [f"{layer} {k + 1}" for k in range(values.shape[1])]))
-    others = [name for name in names if name != layer]
-    return values, var, [f"Read '{layer}' of {source}; --layer chooses among {listing(others)}."] if others else []

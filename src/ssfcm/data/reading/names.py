@@ -20,24 +20,24 @@ _ID_NAME = re.compile(
 _LABEL_NAME = re.compile(r"(.* )?(label|class|cluster|group|subtype|type|category|diagnosis|condition|target)s?")
 
 
-def _words(name: str) -> str:
+def as_words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
 def suggests_id(name: str) -> bool:
-    words = _words(name)
+    words = as_words(name)
     counts_things = words in ("cells", "cell number", "genes", "cases", "patients", "proteins", "protein", "samples")
     return name == "#" or (bool(_ID_NAME.fullmatch(words)) and not counts_things)
 
 
 def suggests_serial_number(name: str) -> bool:
     """Names such as `hospital no`, which `copy number` shows to be no proof on their own."""
-    return bool(re.fullmatch(rf".* ({_TAGS}|key|index)", _words(name)))
+    return bool(re.fullmatch(rf".* ({_TAGS}|key|index)", as_words(name)))
 
 
 def suggests_label(name: str) -> bool:
-    return bool(_LABEL_NAME.fullmatch(_words(name)))
+    return bool(_LABEL_NAME.fullmatch(as_words(name)))
 
 
 def folded(name: str) -> str:

@@ -1,6 +1,5 @@
 """Text formats that describe their table in the lines above it: ARFF, cBioPortal's clinical files and GEO's series."""
 
-import csv
 import io
 import re
 
@@ -8,25 +7,31 @@ from ssfcm.data.reading.grid import Grid, grid_of_rows
 from ssfcm.errors import InputError
 
 ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s*+%[^\n]*+\n)*+\s*@relation\s", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
+_QUOTED = r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
 
 
 def read_arff(path: str, text: io.TextIOWrapper) -> Grid:
-    """SciPy's reader refuses attributes of text, which is what ids are."""
-    lines = [(number, line.strip()) for number, line in enumerate(text, 1) if line.strip()[:1] not in ("", "%")]
-    attributes = [match for _, line in lines if (match := _ATTRIBUTE.match(line))]
-    body = [(number, line) for number, line in lines if not line.startswith("@")]
-    if not body or body[0][1].startswith("{"):
-        raise InputError(f"{path} has no rows below @data, or has them in ARFF's sparse form. Save it as CSV.")
-    names = [match[1] or match[2] or match[3] for match in attributes]
-    rows = (
-        (number, next(csv.reader([line], quotechar="'" if "'" in line else '"', skipinitialspace=True)))
-        for number, line in body
-    )
-    grid = grid_of_rows(path, [(body[0][0] - 1, names), *rows])
+    """liac-arff reads it, once rid of what Weka allows and it does not: remarks after values, tabs, and dates."""
+    import arff
+
+    content = re.sub(rf"^\s*?%.*|{_QUOTED}|[ \t]*%.*", r"\1", text.read(), flags=re.MULTILINE)
+    header, *data = re.split(r"(?im)^(\s*@data\b)", content, maxsplit=1)
+    header = re.sub(rf"(?im)^(@attribute\s+(?:{_QUOTED}|\S+)\s+)date\b.*", r"\1string", header)
+    rows = re.sub(rf"{_QUOTED}|(?<=[^\s,]) *\t[ \t]*(?=[^\s,])", lambda match: match[1] or ",", "".join(data))
+    try:
+        table = arff.loads(header + rows)
+    except arff.ArffException as error:
+        raise InputError(f"{path} is not valid ARFF. {error} Correct it, or save it as CSV.") from error
+    names, kinds = zip(*table["attributes"], strict=True)
+    cells = (["" if value is None else _as_text(value) for value in row] for row in table["data"])
+    grid = grid_of_rows(path, enumerate([list(names), *cells], header.count("\n") + 1))
     grid.header = 0
-    grid.annotation_positions = [k for k, match in enumerate(attributes) if match[4].startswith("{")]
+    grid.annotation_positions = [k for k, kind in enumerate(kinds) if isinstance(kind, list)]
     return grid
+
+
+def _as_text(value: str | float) -> str:
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
 def apply_preamble(grid: Grid) -> None:
@@ -35,6 +40,8 @@ def apply_preamble(grid: Grid) -> None:
     n_comments = next((row for row, cell in enumerate(firsts) if not cell.startswith("#")), 0)
     if {"#STRING", "#NUMBER"} & set(firsts[:n_comments]):
         grid.header = n_comments
+        headings = grid.text(grid.places[n_comments])
+        grid.id_position = headings.index("SAMPLE_ID") if "SAMPLE_ID" in headings else None
         grid.notes.append(
             f"Recognised a clinical table from cBioPortal, with its header in line {grid.lines[n_comments]}."
         )

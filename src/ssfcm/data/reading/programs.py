@@ -8,10 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from ssfcm.data.reading.cells import TEXT, matches
+from ssfcm.data.reading.cells import TEXT, matches, rough_value
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT
 from ssfcm.data.reading.names import NameIndex
+from ssfcm.data.reading.non_measurements import named_sums
 from ssfcm.errors import Caution, InputError, listing
 
 
@@ -23,12 +24,13 @@ class Program:
     marks: str = ""  # columns that, all together, show that this program wrote the table
     ids: str = ""  # the first that is present names the rows
     annotations: str = ""
-    samples: str = ""  # the first pattern that matches picks the measurements
+    samples: str = ""  # the first pattern that matches picks the measurements, less any that are sums of the others
     flags: str = ""  # a + in one of these marks a row to drop
     other_rows: str = ""  # a regular expression for the ids of such rows; without `marks`, these show the program
     values: Literal["counts", "intensities", ""] = ""  # an intensity of 0 was not detected
     in_plexes: bool = False  # whether samples were measured together, as with TMT
     caution: str = ""
+    refusal: str = ""  # why a table of this kind cannot be clustered, and which to take
 
 
 _MAXQUANT = Program(
@@ -38,6 +40,14 @@ _MAXQUANT = Program(
     samples="lfq intensity *|reporter intensity corrected *|intensity *",
     flags="reverse|potential contaminant|contaminant|only identified by site",
     other_rows="(REV|CON)__",
+    values="intensities",
+)
+_MAXQUANT_TABLES = (_MAXQUANT, replace(_MAXQUANT, marks="sequence|leading razor protein", ids="sequence"))
+_DIA_NN = Program(
+    "DIA-NN",
+    marks="protein.group|protein.names",
+    ids="precursor.id|protein.group|genes",
+    annotations="protein.*|genes|first.protein.description|n.*sequences|proteotypic|precursor.*|*.sequence",
     values="intensities",
 )
 PROGRAMS = (
@@ -57,15 +67,30 @@ PROGRAMS = (
         marks="basemean|log2foldchange",
         annotations="basemean|log2foldchange|lfcse|stat|pvalue|padj|svalue",
     ),
-    Program("edgeR", marks="logfc|logcpm", annotations="logfc|logcpm|lr|f|pvalue|fdr"),
-    Program("limma", marks="logfc|aveexpr", annotations="logfc|aveexpr|t|f|p.value|adj.p.val|b|ci.l|ci.r"),
-    replace(_MAXQUANT, marks="protein ids|peptide*|reporter intensity corrected *", in_plexes=True),
-    _MAXQUANT,
+    Program("edgeR", marks="logfc*|logcpm", annotations="logfc|logcpm|lr|f|pvalue|fdr|fwer"),
+    *(
+        Program("limma", marks=f"{mark}|aveexpr", annotations="logfc|aveexpr|t|f|p.value|adj.p.val|b|ci.l|ci.r")
+        for mark in ("logfc", "f")
+    ),
+    *(
+        replace(table, marks=f"{table.marks}|reporter intensity corrected *", in_plexes=True)
+        for table in _MAXQUANT_TABLES
+    ),
+    *_MAXQUANT_TABLES,
     Program(
         "DIA-NN",
-        marks="protein.group|protein.names",
-        ids="precursor.id|protein.group",
-        annotations="protein.*|genes|first.protein.description|n.*sequences|proteotypic|precursor.*|*.sequence",
+        marks="run|precursor.id|precursor.quantity",
+        refusal="has a line for each precursor in each run. Give the matrix beside it, such as report.pg_matrix.tsv",
+    ),
+    _DIA_NN,
+    replace(_DIA_NN, marks="genes|n.sequences|n.proteotypic.sequences"),
+    Program(
+        "FragPipe",
+        marks="protein|protein id|entry name|* intensity",
+        ids="modified sequence|peptide sequence|protein id",
+        annotations="* unique intensity|* total intensity",
+        samples="* maxlfq intensity|* intensity",
+        other_rows="(rev|contam)_",
         values="intensities",
     ),
     Program(
@@ -91,10 +116,21 @@ def columns_matching(frame: Frame, patterns: str) -> list[list[int]]:
 
 
 def id_index(ids: Sequence[str]) -> NameIndex:
-    """Also finds a sample without what a program puts before its name: `s1` for `LFQ intensity s1`."""
-    patterns = (pattern for program in PROGRAMS for pattern in program.samples.split("|") if pattern.endswith(" *"))
-    prefix = re.compile(f"^({'|'.join(pattern[:-1].replace(' ', '[ ._-]+') for pattern in patterns)})", re.IGNORECASE)
-    return NameIndex(ids, [prefix.sub("", name) for name in ids])
+    """Also finds a sample without what a program puts beside its name: `s1` for `LFQ intensity s1`."""
+    patterns = [pattern.replace(" ", "[ ._-]+") for program in PROGRAMS for pattern in program.samples.split("|")]
+    affixes = [f"^{each[:-1]}" if each.endswith("*") else f"{each[1:]}$" for each in patterns if each]
+    affix = re.compile("|".join(affixes), re.IGNORECASE)
+    return NameIndex(ids, [affix.sub("", name) for name in ids])
+
+
+def sample_columns(frame: Frame, program: Program) -> list[int]:
+    """The program's measurements, without its sums over labels, plexes or experiments."""
+    columns = next(iter(columns_matching(frame, program.samples)), [])
+    values = np.array([[rough_value(cell) for cell in frame.grid.text(frame.places[:100, k])] for k in columns]).T
+    sums = [columns[k] for k in named_sums([frame.headings[column] for column in columns], values)]
+    if sums:
+        frame.grid.notes.append(f"Left out, as sums of other columns: {listing(frame.names[k] for k in sums)}.")
+    return [column for column in columns if column not in sums]
 
 
 def _as_words(name: str) -> str:
@@ -131,6 +167,8 @@ def without_other_rows(frame: Frame, program: Program) -> Frame:
     """Leave out the program's summary rows, decoys and contaminants, and say which program it is."""
     if not program.name:
         return frame
+    if program.refusal:
+        raise InputError(f"{frame.grid.source} is a report of {program.name} that {program.refusal}.")
     notes = frame.grid.notes
     notes.append(f"Recognised a table from {program.name}; --program none reads it as any other.")
     if program.caution:
@@ -142,8 +180,9 @@ def without_other_rows(frame: Frame, program: Program) -> Frame:
         for column, *_ in columns_matching(frame, program.flags)
     }
     if program.other_rows:
-        kind = "of decoys or contaminants" if program.flags else "of summary counts"
-        reasons[kind] = np.array([bool(re.match(program.other_rows, name)) for name in names])
+        kind = "of decoys or contaminants" if program.values == "intensities" else "of summary counts"
+        pairs = zip(names, frame.text(_first_worded_column(frame)), strict=True)
+        reasons[kind] = np.array([any(re.match(program.other_rows, cell) for cell in pair) for pair in pairs])
     kept = np.ones(len(names), dtype=bool)
     for reason, drops in reasons.items():
         if dropped := [names[row] for row in np.flatnonzero(kept & drops).tolist()]:

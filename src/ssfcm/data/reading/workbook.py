@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from ssfcm.data.reading.grid import Grid, grid_of_rows
 from ssfcm.data.reading.limits import check_bytes, check_cells
-from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.errors import Caution, InputError, listing, unknown_name
 from ssfcm.moments import MAX_CELLS
 
 
@@ -40,9 +40,22 @@ def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Gr
                 rows[top][column] = rows[top][left]
     numbered = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
     grid = grid_of_rows(path, numbered)
+    if cells.merged_cell_ranges is None and _merges_rows(data):
+        grid.notes.append(
+            Caution(
+                f"{path} has cells merged over several rows, whose value reaches only the first of them in this "
+                "format. If they hold labels or groups, save it as .xlsx, or fill in each row."
+            )
+        )
     if len(book.sheet_names) > 1:
         grid.notes.append(f"Read the sheet '{name}' of {path}.")
     return grid
+
+
+def _merges_rows(data: bytes) -> bool:
+    """Whether an OpenDocument file has such cells, which calamine does not report."""
+    content = zipfile.Path(io.BytesIO(data), "content.xml") if data.startswith(b"PK") else None
+    return bool(content and content.exists() and re.search(rb'rows-spanned="(?!1")', content.read_bytes()))
 
 
 def _check_declared_sizes(path: str, data: bytes) -> None:

@@ -59,8 +59,10 @@ def assess(result: Clustered) -> Assessment:
     annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
     batches = [name for name in annotations if name == _stated_batch(result) or _BATCH_NAME.search(name.lower())]
     associated = associations(annotations, result.clusters, result.names, problem.groups, batches)
+    weights = dict(zip(result.features, result.feature_weights, strict=True)) if table.suspects else {}
     found = [
         *concerns.batch_is_class(result.batch_warnings),
+        *concerns.rests_on_non_measurements(table.suspects, weights),
         *concerns.unpredictable_labels(judgement.of_labels),
         *_structure_concerns(result, judgement),
         *concerns.one_cluster_takes_all(result.clusters, result.names, problem.side),

@@ -27,6 +27,8 @@ from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
 
+MOST_CLUSTERS = 500
+
 
 @dataclass(frozen=True)
 class Clustered:
@@ -151,6 +153,13 @@ def _early_warnings(problem: Problem, method: Method, options: AnalysisSettings)
 
 def _check_enough_rows(X: Table, side: SideInformation, options: AnalysisSettings) -> None:
     wanted = 2 if options.clusters == "auto" else options.clusters
+    if not means_and_spreads(X)[1].any():
+        raise InputError(f"Every feature of {options.table} has one value in all rows, so there is nothing to cluster.")
+    if (n_asked := max(len(side.classes), wanted)) > MOST_CLUSTERS:
+        raise InputError(
+            f"{n_asked:,} classes or clusters are over the limit of {MOST_CLUSTERS}. If the labels name patients or "
+            "pairs of replicates, give that column as --group-column instead."
+        )
     distinct: set[bytes] = set()
     for row in range(X.shape[0]):
         distinct.add(dense(X[row : row + 1]).tobytes())

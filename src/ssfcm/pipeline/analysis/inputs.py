@@ -59,22 +59,24 @@ _BETWEEN_NAMES = re.compile(r"\s*(?:///|[;|])\s*")  # a probe or a protein group
 
 @dataclass(frozen=True)
 class GeneSets:
-    members: dict[str, set[str]]  # of each set, in the table's spelling
+    """A row or a feature counts once, however many genes it names, and so do several that name the same."""
+
+    members: dict[str, set[str]]  # of each set, as the table's cells
     of_rows: bool  # whether the genes are the rows; otherwise they are the features
-    genes: list[list[str]]  # that each row, or each feature, stands for
+    cells: list[str]  # the gene or genes of each row, or of each feature
 
     def among(self, places: Indices | range) -> set[str]:
-        return {gene for place in places for gene in self.genes[place]}
+        return {self.cells[place] for place in places} - {""}
 
     @property
     def background(self) -> set[str]:
-        return self.among(range(len(self.genes)))
+        return self.among(range(len(self.cells)))
 
 
 def read_gene_sets(path: str, table: UserTable) -> GeneSets:
     """Of the ids, the annotations, the features and their descriptions, those that the sets name most are the genes."""
     entries = read_gmt(path, table.notes)
-    listed = {gene.casefold() for gene, _ in entries}
+    listed = {_gene_key(gene) for gene, _ in entries}
     namings: list[tuple[str, bool, Sequence[str]]] = [("the ids", True, table.ids)]
     namings += [("the features' names", False, table.feature_names)]
     namings += [(f"'{name}'", True, cells) for name, cells in table.annotations.items()]
@@ -84,7 +86,7 @@ def read_gene_sets(path: str, table: UserTable) -> GeneSets:
     ]
 
     def n_matches(cells: Sequence[str]) -> int:
-        return len({gene.casefold() for cell in set(cells) for gene in _genes(cell)} & listed)
+        return len({gene for cell in set(cells) for gene in _genes(cell)} & listed)
 
     source, of_rows, cells = max(namings, key=lambda naming: n_matches(naming[2]))
     if not n_matches(cells):
@@ -93,15 +95,23 @@ def read_gene_sets(path: str, table: UserTable) -> GeneSets:
             f"and the table has {listing(table.ids[:3])} and {listing(table.feature_names[:3])}. Use gene sets with "
             "the same kind of id, or add a column of such ids to the table."
         )
-    spelling: dict[str, str] = {}
-    genes = [[spelling.setdefault(gene.casefold(), gene) for gene in _genes(cell)] for cell in cells]
-    members = defaultdict(set)
+    spelling: dict[frozenset[str], str] = {frozenset(): ""}
+    cells = [spelling.setdefault(_genes(cell), cell) for cell in cells]
+    cells_of: dict[str, set[str]] = defaultdict(set)
+    members: dict[str, set[str]] = defaultdict(set)
+    for genes, cell in spelling.items():
+        for gene in genes:
+            cells_of[gene].add(cell)
     for gene, name in entries:
-        if gene.casefold() in spelling:
-            members[name].add(spelling[gene.casefold()])
-    table.notes.append(f"{n_matches(cells):,} of the {len(spelling):,} genes in {source} are in a set of {path}.")
-    return GeneSets(dict(members), of_rows, genes)
+        members[name] |= cells_of.get(_gene_key(gene), set())
+    table.notes.append(f"{n_matches(cells):,} of the {len(cells_of):,} genes in {source} are in a set of {path}.")
+    return GeneSets(dict(members), of_rows, cells)
 
 
-def _genes(cell: str) -> list[str]:
-    return [gene for gene in _BETWEEN_NAMES.split(cell) if gene]
+def _gene_key(gene: str) -> str:
+    """Without the `.0` that pandas gives an Entrez id, or the version of an Ensembl or RefSeq id."""
+    return re.sub(r"^(\d+)\.0+$|^(ens[a-z]*\d+|[nx][mpr]_\d+)\.\d+$", r"\1\2", gene.casefold())
+
+
+def _genes(cell: str) -> frozenset[str]:
+    return frozenset(_gene_key(gene) for gene in _BETWEEN_NAMES.split(cell) if gene)
