@@ -7,13 +7,15 @@ import math
 import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
 
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.config.root import Config
+from ssfcm.config.root import Config, built_in_config
+from ssfcm.data import builtin, catalogue
 from ssfcm.data.table import UserTable
 from ssfcm.evaluation.conclusions import leading
 from ssfcm.evaluation.cross_validation import unaided_memberships
@@ -24,10 +26,10 @@ from ssfcm.pipeline.analysis.assessment import assess
 from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.progress import quietly
 from ssfcm.side_information import check_side_information
-from tests.benchmarks import guided_tables as tables
 
 # Tables, or draws of each table. SHARE=0.1 in the environment takes a tenth as many.
 N_NULL, N_REAL, N_MICE = (math.ceil(n * float(os.environ.get("SHARE", 1))) for n in (200, 3, 20))
+N_GENES = 2000
 GUIDED = MethodNames(Config()).one("guided")
 
 
@@ -131,11 +133,13 @@ def some_labels(truth, per_class, rng):
 
 def real(folder):
     rows = []
-    for suite in ("wide", "narrow"):
-        few = (lambda size: min(5, size - 1)) if suite == "wide" else (lambda size: max(2, round(0.15 * size)))
-        for name in tables.SUITES[suite]:
-            X, truth = tables.load(name, folder)
-            X = pd.get_dummies(X, dtype=float).to_numpy(float) if isinstance(X, pd.DataFrame) else X
+    for suite in ("omics", "clinical"):
+        few = (lambda size: min(5, size - 1)) if suite == "omics" else (lambda size: max(2, round(0.15 * size)))
+        for name in built_in_config().studies[suite].datasets:
+            X, truth, _ = builtin.load(
+                name, *(Path(folder, source.file) for source in catalogue.DATASETS[name].sources)
+            )
+            X, truth = X[:, np.sort(np.argsort(-X.var(axis=0))[:N_GENES])], pd.factorize(truth)[0]
             amounts = {"few": few, "a third": lambda size: max(2, round(size / 3)), "half": lambda size: size // 2}
             for labels, per_class in amounts.items():
                 for seed in range(N_REAL):
@@ -158,7 +162,7 @@ def real(folder):
 
 
 def mice(folder):
-    table = pd.read_excel(tables.fetch(folder, tables.CSTREES, "Data_Cortex_Nuclear.xls"), engine="calamine")
+    table = pd.read_excel(Path(folder, "Data_Cortex_Nuclear.xls"), engine="calamine")
     X, mouse = table.filter(regex="_N$").to_numpy(), pd.factorize(table["MouseID"].str.split("_").str[0])[0]
     of_mouse = pd.factorize(table["class"].groupby(mouse).first())[0]
     for name in ("true", "shuffled"):

@@ -151,7 +151,9 @@ def test_a_batch_that_is_a_class_is_said_first_and_erases_nothing(tmp_path):
     X, truth = blobs(120, 2)
     table = as_table(X, label=named(truth, ROWS[:120] < 24), plate=LETTERS[truth + 5])
     found = Analysis(tmp_path, table, label_column="label", batch_column="plate")
-    assert found.answer[0].startswith("Batch and class cannot be told apart")
+    assert found.answer[0].startswith("Batch and class cannot be told apart") and found.summary["concerns"] == [
+        "batch_is_class"
+    ]
     assert found["memberships"].cluster.tolist() == LETTERS[truth].tolist()
 
 
@@ -169,7 +171,8 @@ def test_predict_warns_of_a_batch_that_is_shifted_as_far_as_a_class(tmp_path):
     table = as_table(X, label=named(truth, ROWS[:180] % 5 == 0), site=LETTERS[site + 5])
     found = Analysis(tmp_path, table, label_column="label", batch_column="site", folds=0)
     other_tissue = blobs(60, 1, d=20, seed=1)[0][:, ::-1]
-    assert "Warning: The shift of the new batch x" in predicted(found, as_table(other_tissue, site="x"))[0]
+    said, _ = predicted(found, as_table(other_tissue, site="x"))
+    assert "Warning: The shift of the new batch x" in said and "expected to be wrong" not in said
     assert "Warning" not in predicted(found, as_table(blobs(60, 3, d=20, seed=1)[0] + 0.3, site="x"))[0]
 
 

@@ -149,9 +149,11 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    recipe: Recipe, problem: Problem, fit: FittedMethod, n_folds: int, tick: Callable[[], object] = lambda: None
+    recipe: Recipe, problem: Problem, fit: FittedMethod, n_clusters: int, n_folds: int, tick: Callable[[], object]
 ) -> Judgement:
-    """`fit` is the recipe's fit to the whole problem, whose X is unprepared. `tick` is called after each fold."""
+    """`fit` is the recipe's fit to the whole problem, whose X is unprepared. The side without labels gets
+    `n_clusters`. `tick` is called after each fold.
+    """
     informed = problem.side.informed
     if not informed.any():
         return Judgement([], why_not_compared="No labels or pairs were given.")
@@ -160,7 +162,7 @@ def judge(
     if len(np.unique(problem.units[informed])) < FEWEST_GROUPS:
         return Judgement([], why_not_compared=_TOO_FEW)
     try:
-        held_out = cross_validate(recipe, as_refitted(problem, fit), len(fit.cluster_classes), n_folds, tick)
+        held_out = cross_validate(recipe, as_refitted(problem, fit), n_clusters, n_folds, tick)
     except (ValueError, TypeError) as error:
         reason = f"The test could not be run, as the method does not fit with some rows held out: {error}"
         return Judgement([], why_not_compared=reason)

@@ -49,7 +49,7 @@ def assess(result: Clustered) -> Assessment:
     if options.folds and problem.side.informed.any():
         announce("Testing whether the labels and pairs helped")
     with progress_bar(options.folds, "fold") as bar:
-        judgement = judge(result.recipe, problem, result.fit, options.folds, bar.update)
+        judgement = judge(result.recipe, problem, result.fit, _n_kinds(result), options.folds, bar.update)
     if options.resamples and len(result.names) > 1:
         announce("Measuring how stable the clusters are")
     made = judgement.held_out.refitted_clusters if judgement.held_out else []
@@ -74,6 +74,14 @@ def assess(result: Clustered) -> Assessment:
     core = assigned & is_clear & (stability.of_rows >= CORE_STABILITY)
     error = _expected_error(result, judgement, assigned & ~problem.side.labelled)
     return Assessment(judgement, found, associated, stability, assigned, error, core)
+
+
+def _n_kinds(result: Clustered) -> int:
+    """The number of clusters, less those that a search added to the classes and that hold only diffuse background."""
+    if not (result.fit.clusters.own.selection_ and len(result.problem.side.classes)):
+        return len(result.names)
+    has_calls = np.bincount(result.clusters[result.assigned], minlength=len(result.names)) > 0
+    return int((has_calls | (result.fit.cluster_classes >= 0)).sum())
 
 
 def _expected_error(result: Clustered, judgement: Judgement, called: NDArray[np.bool_]) -> float | None:
@@ -114,6 +122,7 @@ def _batch_concerns(result: Clustered, associated: pd.DataFrame, batches: list[s
     return [
         concern
         for name, strength in zip(significant["annotation"], significant["strength"], strict=True)
+        if not (result.batch_warnings and name == _stated_batch(result))  # which have said more
         for concern in concerns.follows_batch(name, strength, name == _stated_batch(result) and result.corrects_batches)
     ]
 

@@ -58,7 +58,7 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
     cautions = [*dict.fromkeys(str(each.message) for each in caught), *_warnings(model, table, placed)]
 
     names, clusters, assigned = model.cluster_names, placed.memberships.argmax(axis=1), placed.assigned
-    has_chances = model.clusters.own.predict_assigned is not None and assigned.any()
+    has_chances = model.clusters.own.predict_assigned is not None and assigned.any() and not caught
     error = float(1 - placed.memberships[assigned].max(axis=1).mean()) if has_chances else None
     scored = [(label, names[k]) for label, k in zip(table.labels, clusters, strict=True) if label is not None]
     scores, confusion = _scores(model, scored) if scored else ([], [])
