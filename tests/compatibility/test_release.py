@@ -134,4 +134,6 @@ def test_a_released_config_gives_the_same_scores(release, upgraded):
 def test_a_released_analysis_gives_the_same_memberships(release, upgraded):
     path = "plain/memberships.csv"
     old, new = read_csv(HERE / release / "results" / path), read_csv(upgraded.result(path))
+    old = old.drop(columns="core", errors="ignore")  # 0.2 called rows core without having measured their stability
     pd.testing.assert_frame_equal(new[old.columns], old, atol=1e-6)
+    assert not new.core.any()
