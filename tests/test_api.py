@@ -1,6 +1,7 @@
 """`analyse` and `Result`, beside the command."""
 
 import json
+import pickle
 import shutil
 import warnings
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 import ssfcm
 from ssfcm.errors import InputError
@@ -97,6 +99,11 @@ def test_an_array_takes_the_labels_that_estimators_do():
     X, truth = cohort.blobs(60, 2)
     found = ssfcm.analyse(X, labels=np.where(np.arange(60) < 10, truth, -1), **QUICK)
     assert found.memberships.cluster.tolist() == truth.astype(str).tolist() and found.memberships.index[0] == 0
+    assert pickle.loads(pickle.dumps(found)).memberships.equals(found.memberships)
+    with pytest.raises(InputError, match="index lacks: 60"):
+        ssfcm.analyse(pd.DataFrame(X), labels={1: "a", 2: "b", 60: "a"})
+    with pytest.warns(UserWarning, match="-1 is taken as a class"):
+        ssfcm.analyse(pd.DataFrame(X).assign(y=np.where(np.arange(60) < 10, truth, -1)), label_column="y", **QUICK)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +113,7 @@ def test_an_array_takes_the_labels_that_estimators_do():
         ({"error_rate": 5}, "from 0 to 0.5"),
         ({"labels": [0, 1]}, "one entry for each row"),
         ({"labels": {"nobody": "a"}}, "names nothing that is in the table"),
+        ({"pairs": [("r0", "r1", "perhaps")]}, "must"),
         ({"previous": "nowhere"}, "nowhere is no result"),
         ({"write_h5ad": "copy.h5ad"}, "copies an h5ad file"),
     ],
@@ -239,9 +247,14 @@ def test_names_come_back_from_a_file_as_they_were(tmp_path_factory, names):
     assert as_frame(read_csv(path)).to_dict("list") == {"id": names, "n": list(range(len(names)))}
 
 
-def test_work_on_several_cores_keeps_its_order_and_its_errors():
-    from threadpoolctl import threadpool_limits
+def test_the_result_is_the_same_on_one_core_and_on_two(frame, result):
+    for n_cores in (1, 2):
+        with threadpool_limits(n_cores):
+            found = ssfcm.analyse(frame, label_column="type", annotation_columns="ward", resamples=5)
+        assert found.summary == result.summary and found.memberships.equals(result.memberships)
 
+
+def test_work_on_several_cores_keeps_its_order_and_its_errors():
     def inverse(number):
         return 1 / number
 

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from copy import copy
 from functools import cached_property, partial
 from html import escape
 from io import BytesIO
@@ -13,13 +12,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
+from ssfcm.config.base import first_fault
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.root import Config
 from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.memory import InMemory
-from ssfcm.errors import InputError, unknown_name
+from ssfcm.errors import InputError, listing, unknown_name
 from ssfcm.methods.method import Method
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis import outputs as stored
@@ -51,8 +52,8 @@ def analyse(data: Any, **options: Any) -> "Result":
         A row for each thing to cluster. It is not changed.
     **options
         Those of `ssfcm cluster`, with underscores: `label_column="type"`, `error_rate=0.01`, `layer="X_pca"`.
-        `labels` may also be a Series or a dict keyed like the rows, or a label for each row. `pairs` and
-        `sample_sheet` may be DataFrames, and `previous` a `Result`.
+        `labels` may also be a Series or a dict keyed like the rows, or a label for each row. `pairs` may be a
+        DataFrame or a list of (id, id, "must" or "cannot"), `sample_sheet` a DataFrame, and `previous` a `Result`.
 
     Returns
     -------
@@ -103,7 +104,8 @@ class Result:
     """
 
     def __init__(self, outputs: Outputs, options: TableSettings | None = None) -> None:
-        self._outputs, self._inputs = outputs, files_read(options) if options else []
+        self._outputs = outputs
+        self._inputs = [path for path in files_read(options) if not isinstance(path, InMemory)] if options else []
         self._index = _input_index(options, list(outputs.tables["memberships"][0][1]))
         self.summary = outputs.summary
         self.answer: list[str] = headline(outputs.findings) if outputs.findings else outputs.summary["answer"]
@@ -295,6 +297,8 @@ def _settings(kind: type[Options], data: Any, options: Mapping[str, Any]) -> Opt
     given = {name: value for name, value in options.items() if value is not None} | {"table": _as_table(data)}
     if not isinstance(given.get("labels", ""), str | os.PathLike | pd.DataFrame):
         given = _with_labels(given)
+    if isinstance(given.get("pairs"), list | tuple):
+        given["pairs"] = pd.DataFrame(given["pairs"]).add_prefix("column ")
     names = {"table": f"the {type(given['table']).__name__}", "labels": "labels=", "pairs": "pairs="}
     names["sample_sheet"] = "sample_sheet="
     held = {
@@ -302,7 +306,10 @@ def _settings(kind: type[Options], data: Any, options: Mapping[str, Any]) -> Opt
         for key, name in names.items()
         if isinstance(given.get(key), pd.DataFrame) or hasattr(given.get(key), "obs")
     }
-    return kind.parse(given | {key: str(source) for key, source in held.items()}).model_copy(update=held)
+    try:
+        return kind.model_validate(given | {key: str(source) for key, source in held.items()}).model_copy(update=held)
+    except ValidationError as error:
+        raise InputError("{}: {}".format(*first_fault(error))) from None
 
 
 def _as_table(data: Any) -> Any:
@@ -326,12 +333,14 @@ def _with_labels(given: dict[str, Any]) -> dict[str, Any]:
         labels = pd.Series(list(labels), index)
     labels = pd.Series(labels).astype(object)
     labels = labels.mask(labels == -1)  # as the estimators read it
-    is_aligned = is_frame and index is not None and labels.index.isin(index).all()
-    if not is_aligned:
+    is_known = labels.index.isin(index if is_frame and index is not None else [])
+    if is_known.any() and not is_known.all() and labels.index.dtype.kind in "iu":  # as ids, they would count from 1
+        raise InputError(f"labels has keys that the DataFrame's index lacks: {listing(labels.index[~is_known])}.")
+    if not (is_known.any() and is_known.all()):
         return given | {"labels": pd.DataFrame({"id": labels.index.astype(str), "label": labels.to_numpy()})}
     if not (labels.index.is_unique or labels.index.equals(index)):
         raise InputError("labels names a row more than once. Keep one label for each.")
-    table = copy(data)
+    table = data.set_axis(data.columns.to_flat_index(), axis=1)
     table[_GIVEN_LABELS] = labels
     return given | {"table": table, "label_column": _GIVEN_LABELS}
 

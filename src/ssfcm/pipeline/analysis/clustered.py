@@ -24,7 +24,7 @@ from ssfcm.methods.problem import Problem
 from ssfcm.moments import Table, dense, means_and_spreads
 from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.preprocessing.columns import MostVariable
-from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
+from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
 from ssfcm.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
 
 MOST_CLUSTERS = 500
@@ -140,6 +140,10 @@ def _corrects_batches(method: Method, problem: Problem) -> bool:
 
 def _early_warnings(problem: Problem, method: Method, options: AnalysisSettings) -> list[str]:
     found = []
+    if {"-1", "0"} <= set(problem.side.classes) and not options.exact_labels:
+        found.append("-1 is taken as a class. If it marks the rows that have no label, leave those blank.")
+    if UNASSIGNED in problem.side.classes:
+        found.append(f"A class is named '{UNASSIGNED}', as the rows without a call are. Rename it to tell them apart.")
     if problem.batch is not None and not _corrects_batches(method, problem):
         found.append(f"The method {options.method} cannot take off a batch's shift. The method guided can.")
     n_clusters = max(len(problem.side.classes), 0 if options.clusters == "auto" else options.clusters)

@@ -1,6 +1,7 @@
 """An analysis from the user's table to its tables, its model and its findings."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ssfcm.config.analysis import AnalysisSettings
@@ -39,7 +40,7 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
     cohort = cohort_summary(findings.table_name, table, result.clusters, assessment.assigned, meaning.markers)
     model = replace(result.model, is_void=assessment.is_void, cohort=cohort)
     seen, batch = result.fit.seen, result.problem.batch
-    outputs = Outputs(tables, summary(findings), findings, model, coordinates=lambda: model.coordinates(seen, batch))
+    outputs = Outputs(tables, summary(findings), findings, model, coordinates=partial(model.coordinates, seen, batch))
     if previous is not None:
         outputs = outputs.compared_with(previous)
         if outputs.summary["n_moved"] is None:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -86,12 +87,7 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
         "notes": table.notes,
         "clusters": [{"name": name, "size": sizes[k], "n_assigned": n_assigned[k]} for k, name in enumerate(names)],
     }
-
-    def coordinates() -> Any:
-        with warnings.catch_warnings(action="ignore", category=BatchWarning):  # given above
-            return model.coordinates(seen, batch)
-
-    return Outputs(tables, summary, model=model, coordinates=coordinates)
+    return Outputs(tables, summary, model=model, coordinates=partial(model.coordinates, seen, batch))
 
 
 def _description(model: Model, table: UserTable, placed: Placement, error: float | None) -> list[str]:
