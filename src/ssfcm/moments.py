@@ -64,8 +64,10 @@ def weighted_means(X: Table, weights: Matrix) -> Matrix:
 def means_and_spreads(X: Table) -> tuple[Vector, Vector]:
     """Each column's mean and standard deviation. Both are 0 for an empty column, and the second for a constant one."""
     everything = np.ones((X.shape[0], 1))
-    means = np.nan_to_num(weighted_means(X, everything)[0])
-    masses, _, squares = weighted_sums(X, everything, means)
+    masses, sums, squares = weighted_sums(X, everything)
+    means = np.nan_to_num(sums[0] / np.maximum(masses[0], 1))
+    # A second pass keeps a small spread about a large mean exact. Sparse sums are taken about 0 in any case.
+    squares = squares - sums * means if sparse.issparse(X) else weighted_sums(X, everything, means)[2]
     spreads = np.sqrt(np.maximum(squares[0], 0) / np.maximum(masses[0], 1))
     return means, np.where(spreads > 1e-12 * np.abs(means), spreads, 0)  # less is rounding
 

@@ -9,6 +9,7 @@ import numpy as np
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.data.reading.names import folded, repeated
 from ssfcm.errors import InputError, listing
+from ssfcm.geometry import sq_distances
 from ssfcm.moments import Table, means_and_spreads, standardised
 from ssfcm.side_information import linked_groups
 
@@ -81,15 +82,13 @@ def replicates_warning(ids: Sequence[str], groups: Sequence[str]) -> str:
 
 def likely_replicates(ids: Sequence[str], X: Table, n_classes: int) -> list[str] | None:
     """Groups that nobody stated: rows that lie together and share the stem of their ids, or form tight little sets."""
-    from scipy.spatial.distance import pdist, squareform  # slow to load, and `check` does not need it
-
     n_rows = min(X.shape[0], _MOST_ROWS)  # the first rows, since a sample would part the replicates
     fewest = max(_FEWEST_GROUPS, 2 * n_classes)  # fewer groups may be the classes themselves
     if n_rows < 2 * fewest:
         return None
     most_variable = np.argsort(-means_and_spreads(X[:n_rows])[1], kind="stable")[:_MOST_COLUMNS]
     points = standardised(X[:n_rows][:, most_variable])
-    distances = squareform(pdist(points))
+    distances = np.sqrt(sq_distances(points, points))
     np.fill_diagonal(distances, np.inf)
 
     stems = [_REPLICATE_SUFFIX.sub("", name) or name for name in ids]
