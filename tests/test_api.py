@@ -142,6 +142,10 @@ def test_a_round_lists_the_calls_that_changed(frame, result, tmp_path, undrawn):
     assert f"since the previous result: {len(changed)} of 90" in repr(second)
 
     result.write(tmp_path / "out")
+    edited = cohort.read_csv(tmp_path / "out/memberships.csv").assign(remark="seen")  # as a spreadsheet saves it
+    (tmp_path / "out/memberships.csv").write_text(
+        edited.to_csv(index=False, lineterminator="\r\n") + "\r\n", "utf-8-sig"
+    )
     frame[::-1].to_csv(tmp_path / "table.csv")
     flags = [part for name, value in strict.items() for part in (f"--{name.replace('_', '-')}", value)]
     command = ["cluster", tmp_path / "table.csv", *flags, "--out"]

@@ -49,7 +49,8 @@ def read_csv(path: Path) -> Columns:
     """What `write_csv` wrote, with every cell as text."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            columns = [[_unguarded(cell) for cell in cells] for cells in zip(*csv.reader(file), strict=True)]
+            lines = filter(any, csv.reader(file))
+            columns = [[_unguarded(cell) for cell in cells] for cells in zip(*lines, strict=True)]
     except (ValueError, csv.Error) as error:
         raise DamagedFileError(f"{path} is damaged, or was saved in another form. Make it again.") from error
     return [(cells[0], cells[1:]) for cells in columns]

@@ -14,7 +14,7 @@ from ssfcm.pipeline.analysis.findings import findings_of
 from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
 from ssfcm.pipeline.analysis.outputs import Outputs, read_memberships, write_h5ad
 from ssfcm.pipeline.analysis.prediction import cohort_summary
-from ssfcm.pipeline.analysis.progress import announce
+from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.pipeline.analysis.tables import result_tables
 from ssfcm.report.analysis.findings import summary
 from ssfcm.storage.tables import Columns
@@ -45,6 +45,7 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
         outputs = outputs.compared_with(previous)
         if outputs.summary["n_moved"] is None:
             warning = "The previous result has none of these rows, so no calls were compared."
+            say([f"Warning: {warning}"])
             findings = replace(findings, warnings=[*findings.warnings, warning])
             outputs = replace(outputs, findings=findings, summary=summary(findings))
     if options.write_h5ad:

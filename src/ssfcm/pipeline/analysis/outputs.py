@@ -75,12 +75,13 @@ def row_keys(ids: Iterable[object]) -> list[RowKey]:
 
 
 def calls_of(memberships: Columns) -> dict[RowKey, str]:
-    """The call is the last column. In a release that made none, every row was given to its cluster."""
-    (_, ids), (_, clusters), (last, calls) = memberships[0], memberships[1], memberships[-1]
-    has_calls = last.partition(" (")[0] == "call" and all(
-        call in (cluster, UNASSIGNED) for call, cluster in zip(calls, clusters, strict=True)
+    """In a release that made no calls, every row was given to its cluster. A user's own column may be named `call`."""
+    (_, ids), (_, clusters) = memberships[:2]
+    named = (calls for name, calls in reversed(memberships) if name.partition(" (")[0] == "call")
+    ours = (
+        calls for calls in named if all(call in (own, UNASSIGNED) for call, own in zip(calls, clusters, strict=True))
     )
-    return dict(zip(row_keys(ids), calls if has_calls else clusters, strict=True))
+    return dict(zip(row_keys(ids), next(ours, clusters), strict=True))
 
 
 def read_memberships(folder: str | Path) -> Columns:
