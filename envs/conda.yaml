@@ -6,6 +6,7 @@ dependencies:
   - anndata >=0.11
   - charset-normalizer >=3.3
   - click >=8.1
+  - colorcet >=3.1
   - jinja2 >=3.1
   - liac-arff >=2.5
   - llvmlite >=0.44
@@ -13,7 +14,6 @@ dependencies:
   - numba >=0.61
   - numpy >=2.2
   - pandas >=2.2
-  - plotly >=5.24
   - pooch >=1.8
   - psutil >=5.9
   - pyarrow >=17
@@ -24,6 +24,7 @@ dependencies:
   - requests >=2.28
   - scikit-learn >=1.6
   - scipy >=1.14
+  - statsmodels >=0.14.4
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - urllib3 >=2

@@ -167,7 +167,8 @@ class Result:
         if name not in drawers:
             raise InputError(unknown_name("figure", name, drawers))
         with drawing(FigureStyle.parse(style)):
-            figure = drawers[name](self._outputs.findings or self.tables).figure
+            sources = [self._outputs.findings] if self._outputs.findings else [self.tables, self.summary]
+            figure = drawers[name](*sources).figure
         figure._repr_png_ = partial(_png, figure)  # Jupyter shows a figure by itself only once pyplot is in use
         return figure
 

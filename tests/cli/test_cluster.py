@@ -8,7 +8,7 @@ import pytest
 from ssfcm.cli.analysis import cluster
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
-from ssfcm.report.analysis.contents import FIGURE_NAMES
+from ssfcm.report.analysis.contents import figures_of
 from tests.pipeline.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
@@ -35,11 +35,11 @@ def test_outputs_keep_the_order_and_users_text_stays_text(tmp_path):
     assert found.id.tolist() == rows.id.tolist() and set(found["cluster (2)"]) == {"'@home"}
     np.testing.assert_allclose(found.iloc[:, 3:6].sum(axis=1), 1)
     assert list(read_csv(out / "centres.csv")) == ["cluster", TEX, "2h", "10h", "24h"]
-    page, data, plotly, own_script = re.split("<script[ >]", (out / "report.html").read_text())
-    assert "&lt;script&gt;" in page and "alert(1)" not in data + plotly + own_script
+    page, *scripts = re.split("<script[ >]", (out / "report.html").read_text())
+    assert "&lt;script&gt;" in page and "alert(1)" not in "".join(scripts)
     assert f"'{FORMULA}" in set(read_csv(out / "figures/map.csv").cluster)
-    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
-    expected = {f"{name}.{extension}" for name in FIGURE_NAMES for extension in ("png", "pdf", "csv")}
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:", "#clus", "#sect"}
+    expected = {f"{name}.{extension}" for name in figures_of(False) for extension in ("png", "pdf", "csv")}
     assert {path.name for path in (out / "figures").iterdir()} == expected
 
 

@@ -7,19 +7,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ssfcm.config.root import built_in_config
 from ssfcm.evaluation.comparison import COUNTS, MEASURES, compare, summarise
 from ssfcm.evaluation.ranks import rank_methods
 from ssfcm.pipeline.plan import Plan
+from ssfcm.registry import CLUSTERERS, LEARNERS
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import lai_section
 from ssfcm.report.study.answer import answer
 from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.ranking import ranking
 from ssfcm.report.study.score_tables import overall_section, scores_section
 from ssfcm.report.study.score_tables import tests_section as section_of_tests
+from ssfcm.report.study.titles import plain_title
 from ssfcm.scores import SCORES
 from ssfcm.storage.records import write_records
 
 ROOT = Path(__file__).parents[2]
+NCA, GDML, GUIDED, SSFCM = map(plain_title, ["nca+ssfcm", "gdml+ssfcm", "guided", "ssfcm"])
 
 
 @pytest.fixture
@@ -84,22 +89,22 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
     said = answer(found)
     assert said.headline == "A learned metric helped on 1 of 3 data sets: wine. At least one did harm on wdbc."
     texts = dict(said.by_dataset)
-    assert texts["iris"] == "Nothing scored significantly above its baseline."
-    assert texts["wine"].startswith("nca+ssfcm helped: ") and "points) with 10% labelled" in texts["wine"]
-    assert "gdml+ssfcm stayed below guessing the largest class (50.0%)" in texts["wdbc"]
+    assert texts["iris"] == "Nothing scored significantly above the baseline."
+    assert texts["wine"].startswith(f"{NCA} helped: ") and "points) with 10% labelled" in texts["wine"]
+    assert f"{GDML} stayed below guessing the largest class (50.0%)" in texts["wdbc"]
     wine = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[1]}
-    assert wine["nca+ssfcm"] == "best better significant corrected" and wine["lmnn+ssfcm"] == ""
-    harmed = next(rows[0] for rows in section_of_tests(found).blocks[-1].groups if rows[0][0] == "gdml+ssfcm")
+    assert wine[NCA] == "best better significant corrected" and wine[plain_title("lmnn+ssfcm")] == ""
+    harmed = next(rows[0] for rows in section_of_tests(found).blocks[-1].groups if rows[0][0] == GDML)
     assert (harmed[5], harmed[6].text, harmed[7].text) == ("worse", "1.000", "<0.001")
 
 
 def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(findings):
     said = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR))
     assert said.headline == "A learned metric did not clearly help on any of the 3 data sets."
-    assert said.further == ["guided did not clearly beat its baseline on any of the 3 data sets."]
+    assert said.further == [f"{GUIDED} did not clearly beat the baseline on any of the 3 data sets."]
     said = answer(findings("trial", lambda _, method: {"scaled": 0.1, "guided": 0.2}.get(method, 0), FAIR))
-    assert said.further == ["guided beat its baseline on 3 of 3 data sets: iris, wine and wdbc."]
-    assert "for scaled (+10.0 points)" in dict(said.by_dataset)["iris"]
+    assert said.further == [f"{GUIDED} beat the baseline on 3 of 3 data sets: iris, wine and wdbc."]
+    assert "for the baseline (+10.0 points)" in dict(said.by_dataset)["iris"]
     unfair = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), trial("ssfcm", "nca+ssfcm")))
     assert "helped" not in unfair.headline and "Rescaling alone may explain" in unfair.headline
 
@@ -130,7 +135,7 @@ def test_a_slight_loss_is_hinted_at_like_a_slight_gain(findings):
 def test_one_failed_cell_does_not_blank_the_overall_mean(findings):
     found = findings("trial", lambda *cell: np.nan if cell == ("wine", "guided") else 0, FAIR)
     rows = {row[1]: row[2].text for row in overall_section(found).blocks[1].groups[0]}
-    assert rows["guided"] == f"{rows['ssfcm']} (2 of 3)"
+    assert rows[GUIDED] == f"{rows[SSFCM]} (2 of 3)"
 
 
 @pytest.mark.parametrize(
@@ -169,9 +174,36 @@ def test_verdicts_on_ceccarelli_follow_the_scores(findings, gain, expected):
 
 def test_a_scaled_clusterer_against_an_unscaled_baseline_gets_the_caution(findings):
     said = answer(findings("trial", lambda _, method: 0.2 * (method == "scaled"), trial("fcm", "scaled")))
-    assert "beat its baseline on 3 of 3" in said.headline and "Rescaling alone may explain" in said.headline
+    assert "beat the baseline on 3 of 3" in said.headline and "Rescaling alone may explain" in said.headline
     said = answer(findings("trial", lambda _, method: 0.2 * (method == "scaled"), trial("kmeans_standard", "scaled")))
-    assert "beat its baseline on 3 of 3" in said.headline and "Rescaling" not in said.headline
+    assert "beat the baseline on 3 of 3" in said.headline and "Rescaling" not in said.headline
+
+
+def test_the_first_screen_names_the_best_method_its_lead_and_how_sure_that_is(findings):
+    gains = {"scaled": 0.1, "nca+ssfcm": 0.1, "guided": 0.2}
+    first = ranking(findings("trial", lambda dataset, method: gains.get(method, 0) * (dataset != "iris"), FAIR))
+    assert first.sentence.startswith(f"{GUIDED} did best, with a mean accuracy of 83.")
+    assert first.sentence.endswith("6.7 points better than the baseline.")
+    assert (
+        first.points[0].heading == "Sure only in part" and "6 of 9 settings, on wine and wdbc" in first.points[0].text
+    )
+    assert (first.standings[0].title, first.standings[0].record) == (GUIDED, "6 : 0")
+    losing = ranking(findings("trial", lambda _, method: -0.1 * (method != "ssfcm"), FAIR))
+    assert losing.sentence.startswith(f"No method beat the baseline. The best is {SSFCM}")
+
+
+def test_the_words_and_the_table_have_one_baseline(findings):
+    found = findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR)
+    assert all(text == "Nothing scored significantly above the baseline." for _, text in answer(found).by_dataset)
+    rows = [row for rows in scores_section(found).blocks[1].groups for row in rows]
+    assert not any("corrected" in cell.marks for row in rows for cell in row[2:])
+    assert {row[1] for row in rows if "baseline" in row[1]} == {"scaled (baseline)"}
+
+
+def test_built_in_methods_have_distinct_plain_titles():
+    names = [*built_in_config().learners, *built_in_config().clusterers, *LEARNERS, *CLUSTERERS]
+    titles = [plain_title(name) for name in names]
+    assert len(set(titles)) == len(names) and not any("_" in title for title in titles)
 
 
 def test_the_lower_loss_wins(findings):
@@ -181,4 +213,4 @@ def test_the_lower_loss_wins(findings):
     assert list(found.tables["ranks"].method[:3]) == ["guided", "fcm", "ssfcm"]
     assert set(found.tables["comparison"].query("method == 'guided'").verdict) == {"better"}
     marks = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[0]}
-    assert (marks["guided"], marks["ssfcm"]) == ("best better significant corrected", "")
+    assert (marks[GUIDED], marks[SSFCM]) == ("best better significant corrected", "")

@@ -43,6 +43,7 @@ def faults(monkeypatch):
         found[stem.name] = text_faults(drawn.figure, monkeypatch)
         return image
 
+    monkeypatch.setattr(page, "in_parallel", map)  # a fork would keep what it finds
     for module in (page, study_page):
         monkeypatch.setattr(module, "save_figure", checking)
     return found
@@ -61,7 +62,9 @@ def assert_fit_for_a_journal(folder, faults, width):
 def test_the_figures_of_an_analysis(tmp_path, faults, width):
     long_names = {"a": "luminal A, low proliferation", "b": "basal-like or triple negative", "c": "normal-like"}
     table = planted_table().replace({"label": long_names}).rename(columns=lambda name: name.replace("f", "ENSG000001"))
-    found = Analysis(tmp_path, table, label_column="label", annotation_columns=["age", "weight"], resamples=2)
+    table["dead"] = table.index % 2
+    outcome = {"survival_time": "age", "survival_event": "dead", "annotation_columns": ["weight"]}
+    found = Analysis(tmp_path, table, label_column="label", resamples=2, **outcome)
     page.draw_analysis(found.out, tmp_path, FigureStyle(width_mm=width, formats=["svg", "pdf"], dpi=100))
     assert_fit_for_a_journal(tmp_path, faults, width)
     assert re.search(r">PC1 \(\d+%\)<", (tmp_path / "figures/map.svg").read_text())

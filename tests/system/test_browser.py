@@ -1,83 +1,243 @@
-"""An analysis's page, used in headless Chromium."""
+"""The pages, used in headless Chromium and Firefox."""
 
-import json
 import os
+import subprocess
+from base64 import b64decode
+from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.ui import WebDriverWait
 
-from tests.pipeline.cohort import as_table, ssfcm
+from ssfcm.config.figures import FigureStyle
+from ssfcm.report.study_page import write_study_report
+from tests.pipeline.cohort import as_table, read_csv, ssfcm
+from tests.report.test_figures import many_classes
 from tests.system.tools import required
+from tests.workflow.project import ROOT
 
-MARKUP = "<img src=x onerror=alert(1)></script><b>P7"
+MARKUP = '<img src=x onerror=alert(1)></script><b>"P7'
 QUIET = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-quic"]
-QUIET += ["--disable-component-update", "--disable-sync", "--window-size=1200,1000"]
+QUIET += ["--disable-component-update", "--disable-sync"]
+CLASSES = np.array(["a", "<i>b</i>", "=c"])
 
 
 @pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = required("chromium")
-    for argument in QUIET + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(required("chromedriver"))) as driver:
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, downloads):
+    if request.param == "chromium":
+        options = webdriver.ChromeOptions()
+        options.binary_location = required("chromium")
+        for argument in QUIET + (["--no-sandbox"] if os.geteuid() == 0 else []):
+            options.add_argument(argument)
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+        driver = webdriver.Chrome(options, webdriver.ChromeService(required("chromedriver")))
+    else:
+        options = webdriver.FirefoxOptions()
+        options.binary_location = required("firefox-esr")
+        options.add_argument("--headless")
+        preferences = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+        for name, value in (preferences | {"network.dns.disabled": True}).items():
+            options.set_preference(name, value)
+        driver = webdriver.Firefox(options, webdriver.FirefoxService(required("geckodriver")))
+    with driver:
+        driver.set_window_size(1280, 1000)
         yield driver
 
 
-def write_report(folder, n_rows):
-    rng = np.random.default_rng(0)
-    truth = np.arange(n_rows) % 3
-    X = 5 * np.eye(3, 8)[truth] + rng.normal(size=(n_rows, 8))
-    ids = [MARKUP, *("".join(letters) + "-1" for letters in rng.choice(list("ACGT"), (n_rows - 1, 16)))]
-    labels = np.where(np.arange(n_rows) < 30, np.array(["a", "<i>b</i>", "c"])[truth], "")
-    as_table(X, ids, label=labels, site=rng.choice(["north", "south"], n_rows)).to_csv(folder / "t.csv", index=False)
-    ssfcm("cluster", folder / "t.csv", "--label-column", "label", "--out", folder / "out", "--figure-format", "png")
-    return folder / "out/report.html", ids
+def write_cohort(folder, n_rows):
+    """Row S1 has a wrong label, and the last row is dropped."""
+    rng, truth = np.random.default_rng(0), np.arange(n_rows) % 3
+    X = 7 * np.eye(3, 8)[truth] + rng.normal(size=(n_rows, 8))
+    X[-1] = np.nan
+    labels = np.where(np.arange(n_rows) < 30, CLASSES[truth], "")
+    labels[1] = "a"
+    ids = [MARKUP, *(f"S{row}" for row in range(1, n_rows))]
+    about = {"dose": rng.choice([0.5, 0.07, 0.25, 0.125], n_rows), "gene": [f"GAL{row}x" for row in range(n_rows)]}
+    as_table(X, ids, label=labels, **about)[::-1].to_csv(folder / "t.csv", index=False)
+    cluster(folder, "--label-column", "label", "--annotation-columns", "dose")
+    return folder
 
 
-def column(browser, number):
-    cells = browser.find_elements(By.CSS_SELECTOR, f"#listing-rows tbody td:nth-child({number})")
-    return [cell.get_attribute("textContent") for cell in cells]
+def cluster(folder, *options):
+    ssfcm("cluster", folder / "t.csv", *options, "--out", folder / "out", "--figure-format", "png", "--resamples", 2)
 
 
-def requested(browser):
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    return [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    return write_cohort(tmp_path_factory.mktemp("cohort"), 90)
 
 
-@pytest.mark.parametrize("n_rows", [70, 100_000])
-def test_search_hover_and_sort_work_offline(browser, tmp_path, n_rows):
-    page, ids = write_report(tmp_path, n_rows)
-    assert page.stat().st_size < 10e6
-    requested(browser)  # those of the browser's own first page
-    browser.get(page.as_uri())
-    search = WebDriverWait(browser, 60).until(lambda _: browser.find_element(By.CSS_SELECTOR, "#search:enabled"))
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    return write_cohort(tmp_path_factory.mktemp("large"), 100_000)
 
-    heading = browser.find_element(By.XPATH, "//*[@id='listing-rows']//button[.='typicality']")
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", heading)
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crowded")
+    many_classes(40)[0].to_csv(folder / "t.csv", index=False)
+    outcome = ("--survival-time", "months", "--survival-event", "dead")
+    cluster(folder, "--label-column", "label", "--method", "ssfcm", "--clusters", 40, "--folds", 2, *outcome)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder, findings = tmp_path_factory.mktemp("study"), ROOT / "tests/compatibility/0.2/results/trial/findings.npz"
+    write_study_report(findings, ROOT / "data/published", folder / "out", FigureStyle(formats=["png"]))
+    return folder
+
+
+def visit(browser, folder):
+    browser.get((folder / "out/report.html").as_uri())
+    WebDriverWait(browser, 60).until(lambda _: not browser.find_elements(By.CSS_SELECTOR, "#search:disabled"))
+
+
+def unfold(browser):
+    browser.execute_script("for (const details of document.querySelectorAll('details')) details.open = true")
+
+
+def texts(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
+    return browser.execute_script(script, selector)
+
+
+def in_view(browser, xpath):
+    element = browser.find_element(By.XPATH, xpath)
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+    return element
+
+
+def press(browser, words):
+    in_view(browser, f"//button[starts-with(., '{words}')]").click()
+
+
+def search(browser, query):
+    box = in_view(browser, "//input[@id='search']")
+    box.clear()
+    box.send_keys(query)
+    return " ".join(texts(browser, "#matches .card"))
+
+
+def test_columns_of_numbers_sort_by_value(browser, cohort):
+    visit(browser, cohort)
+    unfold(browser)
+    for name in ("typicality", "dose"):
+        cells = f"#listing-rows td:nth-child({texts(browser, '#listing-rows th').index(name) + 1})"
+        heading = in_view(browser, f"//*[@id='listing-rows']//button[.='{name}']")
+        heading.click()
+        lowest = [float(text) for text in texts(browser, cells)]
+        heading.click()
+        highest = [float(text) for text in texts(browser, cells)]
+        assert lowest == sorted(lowest) and highest == sorted(highest, reverse=True) and max(lowest) < min(highest)
     heading.click()
-    lowest = [float(text) for text in column(browser, 4)]
-    heading.click()
-    highest = [float(text) for text in column(browser, 4)]
-    assert lowest == sorted(lowest) and highest == sorted(highest, reverse=True) and max(lowest) < min(highest)
+    press(browser, "Show more")
+    assert list(dict.fromkeys(texts(browser, cells))) == ["0.07", "0.125", "0.25", "0.5"]
 
-    point = browser.find_element(By.CSS_SELECTOR, "#maps .scatterlayer .trace:nth-child(1) .point")
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", point)
-    ActionChains(browser).move_to_element(point).perform()
-    hover = WebDriverWait(browser, 10).until(lambda _: browser.find_element(By.CSS_SELECTOR, ".hovertext"))
-    assert "cluster <i>b</i>, membership" in hover.get_attribute("textContent")
 
-    for wanted in (ids[-1], MARKUP):
-        search.clear()
-        search.send_keys(wanted.lower())
-        assert column(browser, 1) == [wanted] and "rows: 1" in browser.find_element(By.ID, "matches").text
-    rings = browser.find_elements(By.CSS_SELECTOR, "#maps .scatterlayer .trace:nth-child(4) .point")
-    assert n_rows > 4000 or len(rings) == 2  # one on each map, unless the row is not in their sample
+def test_a_search_gives_all_that_is_known_of_a_row(browser, cohort):
+    visit(browser, cohort)
+    assert "Its label, a, is in doubt: the measurements point to <i>b</i>" in search(browser, "s1")
+    assert texts(browser, "#listing-rows td:first-child")[:2] == ["S1", "S19"]
+    assert "This row was dropped: more than half" in search(browser, "S89")
+    assert "higher in<i>b</i>" in search(browser, "f1")
+    assert MARKUP in search(browser, MARKUP.lower())
+    assert search(browser, "gal40x").startswith("S40") and "S40 (GAL40x)" in texts(browser, "#map text")
+    ring = in_view(browser, "//*[@id='map']//*[@class='ring']")
+    for offset in (-7, 0, 7):  # some of which are nearer to a neighbour
+        ActionChains(browser, duration=0).move_to_element_with_offset(ring, offset, offset).perform()
+        assert texts(browser, "#tip")[0].startswith("S40 (GAL40x)\n<i>b</i>, membership")
+    assert search(browser, "zebra") == "" and texts(browser, "#matches") == ["Nothing matches."]
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
-    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
-    assert {url.partition(":")[0] for url in requested(browser)} <= {"file", "data", "blob"}
+
+def test_a_hundred_thousand_rows_make_a_small_page_that_finds_each(browser, large):
+    assert (large / "out/report.html").stat().st_size < 10e6
+    visit(browser, large)
+    assert search(browser, "S99998").startswith("S99998")
+
+
+def test_labels_given_in_the_page_guide_the_next_round(browser, downloads, tmp_path):
+    visit(browser, write_cohort(tmp_path, 90))
+    before = read_csv(tmp_path / "out/memberships.csv").set_index("id")
+
+    def give(label):
+        browser.find_element(By.ID, "label").clear()
+        browser.find_element(By.ID, "label").send_keys(label)
+        press(browser, "Give this label")
+
+    points = pd.read_csv(tmp_path / "out/figures/map.csv")
+    left = set(points.id[points.learned_pc1 < points.learned_pc1.agg(["min", "max"]).mean()])
+    svg = in_view(browser, "//*[@id='map']")
+    x, y = svg.size["width"] // 2 - 3, svg.size["height"] // 2 - 3
+    lasso = ActionChains(browser, duration=0).move_to_element_with_offset(svg, -x, -y).click_and_hold()
+    for corner in ((8, -y), (8, y), (-x, y)):  # the axis's title moves the middle of the points to the right
+        lasso.move_to_element_with_offset(svg, *corner)
+    lasso.release().perform()
+    give("left")
+    press(browser, "Pick them all")
+    press(browser, "Remove their labels")
+    search(browser, "S1")
+    press(browser, "Pick it")
+    give("corrected, at last")
+    press(browser, "Save labels.csv")
+    saved = downloads / "labels.csv"
+    WebDriverWait(browser, 20).until(lambda _: saved.exists() and saved.stat().st_size)
+    saved = saved.rename(tmp_path / "labels.csv")
+
+    suggested = read_csv(tmp_path / "out/label_next.csv").id
+    cluster(tmp_path, "--labels", saved, "--annotation-columns", "dose,label")
+    after = read_csv(tmp_path / "out/memberships.csv").set_index("id")
+    expected = before.given_label.mask(before.index.isin(left), "left").mask(before.index.isin(suggested), "")
+    assert after.given_label.to_dict() == expected.to_dict() | {"S1": "corrected, at last"}
+    assert 20 < len(left) < 70 and "'=c" in set(before.given_label)
+    visit(browser, tmp_path)
+    moved = read_csv(tmp_path / "out/moved.csv")
+    assert texts(browser, "#listing-moved td:first-child")[:20] == list(moved.id[:20])
+    assert "Its call changed from a to corrected, at last" in search(browser, "S1")
+
+
+def test_forty_clusters_each_have_a_name_and_a_colour(browser, crowded):
+    visit(browser, crowded)
+    script = "return [...document.querySelectorAll(arguments[0])].map((each) => getComputedStyle(each)[arguments[1]])"
+    swatches = browser.execute_script(script, "#sizes .swatch", "backgroundColor")
+    assert len(set(swatches)) == 40 and browser.execute_script(script, ".cards .card", "borderTopColor") == swatches
+    assert set(browser.execute_script(script, "#map circle", "fill")) - {"rgb(200, 200, 200)"} == set(swatches)
+    assert texts(browser, ".cards h3") == texts(browser, "#sizes a > :first-child") == many_classes(40)[1]
+
+
+@pytest.mark.parametrize("page", ["crowded", "study"])
+def test_print_loses_no_column(browser, page, request, tmp_path):
+    visit(browser, request.getfixturevalue(page))
+    options = PrintOptions()
+    options.page_width, options.page_height, options.shrink_to_fit = 21, 29.7, False
+    (tmp_path / "page.pdf").write_bytes(b64decode(browser.print_page(options)))
+    command = [required("pdftotext"), "-raw", tmp_path / "page.pdf", "-"]
+    printed = Counter(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    cells = Counter(word for cell in texts(browser, "td.number:not(.corrected)") for word in cell.split())
+    assert cells.total() > 200 and not cells - printed
+    assert texts(browser, "details:not([open])") and not texts(browser, "table.part")
+
+
+@pytest.mark.parametrize("page", ["crowded", "study"])
+def test_a_phone_gets_readable_figures_and_a_page_that_scrolls_only_down(browser, page, request):
+    frame = request.getfixturevalue(page) / "phone.html"  # a window cannot be made so narrow
+    frame.write_text('<iframe src="out/report.html" style="width: 390px; height: 800px; border: 0"></iframe>')
+    browser.get(frame.as_uri())
+    browser.switch_to.frame(0)
+    WebDriverWait(browser, 60).until(lambda _: not browser.find_elements(By.CSS_SELECTOR, "#search:disabled"))
+    unfold(browser)
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
+    scales = browser.execute_script("return [...document.images].map((image) => image.width / image.naturalWidth)")
+    assert min(scales) * FigureStyle().resolution * 10 / 72 >= 10  # pixels, of 10-point text
+    assert all(svg.value_of_css_property("touch-action") == "auto" for svg in browser.find_elements(By.ID, "map"))

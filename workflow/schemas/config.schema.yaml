@@ -423,6 +423,50 @@ $defs:
         description: Write a copy of the h5ad input with the results in it.
         metavar: FILE
         title: Write H5Ad
+      survival_time:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of follow-up times. It stays out of the fit.
+        metavar: NAME
+        title: Survival Time
+      survival_event:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of outcomes, or NAME=VALUE to say which value is the event. It stays out of the fit.
+        metavar: NAME
+        title: Survival Event
+      adjust_for:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Covariates of the Cox model, such as age,sex.
+        metavar: NAMES
+        title: Adjust For
+      embedding:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'The map to draw on: a key of obsm, two columns, pca or tsne. By default, the file''s own UMAP.'
+        metavar: NAME
+        title: Embedding
       predict:
         anyOf:
         - items:

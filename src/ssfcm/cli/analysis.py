@@ -10,9 +10,11 @@ from ssfcm.config.analysis import (
     AnalysisSettings,
     CallSettings,
     FitSettings,
+    MapSettings,
     PairSettings,
     PredictionSettings,
     RoundSettings,
+    SurvivalSettings,
 )
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.table import (
@@ -30,6 +32,7 @@ _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_s
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
 @with_options(LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings)
+@with_options(SurvivalSettings, MapSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",
@@ -86,7 +89,7 @@ def check(**given: object) -> None:
     help="A folder for a report on the new rows, beside the model's own cohort.",
 )
 @with_options(
-    *(LabelSettings, GroupSettings, CallSettings, QuerySettings, FileSettings, PreparationSettings),
+    *(LabelSettings, GroupSettings, CallSettings, SurvivalSettings, QuerySettings, FileSettings, PreparationSettings),
     without=_PREPARED_AS_IN_THE_MODEL,
 )
 @click.option("--force", is_flag=True, help="Replace files that are no earlier prediction.")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ssfcm.config.base import Seed, expecting
+from ssfcm.config.base import Seed, Word, expecting
 from ssfcm.config.table import (
     File,
     FileSettings,
@@ -54,14 +54,28 @@ class RoundSettings(Options):
     write_h5ad: File | None = option(None, "FILE", "Write a copy of the h5ad input with the results in it.")
 
 
-class AnalysisSettings(RoundSettings, FitSettings, PairSettings, TableSettings):
+class SurvivalSettings(Options):
+    survival_time: Word | None = option(None, "NAME", "The column of follow-up times. It stays out of the fit.")
+    survival_event: Word | None = option(
+        None, "NAME", "The column of outcomes, or NAME=VALUE to say which value is the event. It stays out of the fit."
+    )
+    adjust_for: Words = option([], "NAMES", "Covariates of the Cox model, such as age,sex.")
+
+
+class MapSettings(Options):
+    embedding: Words = option(
+        [], "NAME", "The map to draw on: a key of obsm, two columns, pca or tsne. By default, the file's own UMAP."
+    )
+
+
+class AnalysisSettings(MapSettings, SurvivalSettings, RoundSettings, FitSettings, PairSettings, TableSettings):
     @property
     def input_files(self) -> list[str]:
         calls = self.previous and str(Path(self.previous, "memberships.csv"))
         return [*super().input_files, *filter(None, [self.pairs, self.gene_sets, calls])]
 
 
-class PredictionSettings(CallSettings, TableSettings):
+class PredictionSettings(SurvivalSettings, CallSettings, TableSettings):
     """What is not given is as it was in the model's own run."""
 
 

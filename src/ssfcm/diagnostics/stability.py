@@ -1,6 +1,6 @@
 """How well clusters survive a refit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,11 @@ CORE_STABILITY = 0.8
 
 
 class Stability(NamedTuple):
-    """Both are NaN if no refit was made."""
+    """The first two are NaN if no refit was made."""
 
     of_rows: Vector  # the share of refits that put the row into its own cluster
     of_clusters: Vector  # the mean Jaccard index between the cluster and its counterpart (Hennig 2007)
+    refits: Sequence[Indices] = ()  # every row's cluster in some of them, where those were kept
 
 
 def stability(clusters: Indices, n_clusters: int, refits: Iterable[Indices]) -> Stability:

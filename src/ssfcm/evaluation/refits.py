@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,7 @@ def as_refitted(problem: Problem, fit: FittedMethod) -> Problem:
 
 
 N_PARTS = 5
+_MOST_KEPT = 100  # refits, for the consensus map
 # A refit takes as many rows as make this many cells, within these limits: of those with side information, and again
 # of those without.
 MOST_CELLS, ROW_LIMITS = 500_000, (1000, 10_000)
@@ -92,7 +93,9 @@ def measure_stability(
     if n_clusters == 1:
         return Stability(np.ones(len(clusters)), np.ones(1))
     further = _refitted_clusters(recipe, as_refitted(problem, fit), n_refits - len(made), tick)
-    return stability(clusters, n_clusters, chain(made[:n_refits], further))
+    refits = chain(made[:n_refits], further)
+    kept = list(islice(refits, _MOST_KEPT))
+    return stability(clusters, n_clusters, chain(kept, refits))._replace(refits=kept)
 
 
 def _refitted_clusters(

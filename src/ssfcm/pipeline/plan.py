@@ -21,12 +21,11 @@ from ssfcm.pipeline.digests import ENVIRONMENT, digest, file_checksum, is_intact
 from ssfcm.pipeline.jobs import Job, Jobs
 from ssfcm.pipeline.study.planning import EvaluateTask, plan_dataset
 from ssfcm.pipeline.study.resolving import located, resolve_study
-from ssfcm.report.analysis.contents import FIGURE_NAMES, RESULT_FILES
+from ssfcm.report.analysis.contents import RESULT_FILES, figures_of
 from ssfcm.report.study.contents import figure_names, table_names
 
 RESERVED_NAMES = ("all", "figures", "test")
 _REPORT = Path(__file__).parents[1] / "report"
-_ANALYSIS_ASSETS = [_REPORT / "analysis/analysis.html", _REPORT / "analysis/explore.js"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,7 +162,7 @@ class Plan:
         plans = {dataset: plan_dataset(self.jobs, study, dataset) for dataset in study.datasets}
         task = EvaluateTask(study=study, layouts={dataset: plan.layout for dataset, plan in plans.items()})
         results = digest(task.plain(), self.jobs.sources("evaluate").code)
-        assets = [_REPORT / "study/study.html", *self.root.glob("data/published/*.csv")]
+        assets = list(self.root.glob("data/published/*.csv"))
         files = [*(f"{table}.csv" for table in table_names(study)), "provenance.yaml", "findings.npz"]
         return StudyTarget(
             name=name,
@@ -197,8 +196,8 @@ class Plan:
             jobs=[job],
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
-            figures=self._figures(name, FIGURE_NAMES),
-            report_stamp=self._report_stamp(name, results, "report_analysis", _ANALYSIS_ASSETS),
+            figures=self._figures(name, figures_of(has_survival=bool(options.survival_time))),
+            report_stamp=self._report_stamp(name, results, "report_analysis", []),
         )
 
     def _figures(self, name: str, figures: Sequence[str]) -> list[str]:
@@ -206,7 +205,8 @@ class Plan:
         return [f"results/{name}/figures/{figure}.{extension}" for figure in figures for extension in formats]
 
     def _report_stamp(self, name: str, results: str, script: str, assets: list[Path]) -> str:
-        checksums = sorted(map(file_checksum, [_REPORT / "common/base.html", *assets]))
+        pages = [path for path in _REPORT.glob("*/*") if path.suffix in (".html", ".css", ".js")]
+        checksums = sorted(map(file_checksum, [*pages, *assets]))
         drawing = digest(results, self.config.figures.plain(), self.jobs.sources(script).code, checksums)
         return f"results/{name}/.report-{drawing}"
 

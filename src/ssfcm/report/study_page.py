@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from ssfcm.config.figures import FigureStyle
+from ssfcm.report.common.blocks import Picture, Section, write_latex_tables
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import best_published_section, lai_section
 from ssfcm.report.study import data_tables, paper_figures, score_tables
 from ssfcm.report.study.answer import answer
-from ssfcm.report.study.blocks import Picture, Section, write_latex_tables
 from ssfcm.report.study.contents import SECTION_FIGURES, ranked_conditions, sweeps
 from ssfcm.report.study.curves import (
     curves_section,
@@ -21,6 +21,7 @@ from ssfcm.report.study.curves import (
     time_section,
 )
 from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.ranking import ranking
 from ssfcm.report.study.ranks import ranks_section
 from ssfcm.storage.files import write_text
 
@@ -49,6 +50,7 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
     builders = [
         score_tables.scores_section,
         curves_section,
+        score_tables.methods_section,
         *([noise_section] if found.study.sweeps_noise else []),
         *([score_tables.paper_section, ranks_section] if ranked_conditions(found.study) else []),
         *([sensitivity_section] if sweeps(found.study) else []),
@@ -61,16 +63,18 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
         sections = [build(found) for build in builders]
         pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
         images = {each.name: save_figure(each.drawn, folder / "figures" / each.name, style) for each in pictures}
-    said = answer(found)
+    first, said = ranking(found), answer(found)
     write_page(
         Path(__file__).parent / "study/study.html",
         folder / "report.html",
         style,
         title=found.study.title,
+        ranking=first,
         answer=said,
         cautions=data_tables.cautions(found),
-        sections=sections,
+        sections=[section for section in sections if section.blocks],
         images=images,
     )
-    write_text(folder / "answer.txt", said.as_text())
+    opening = [first.sentence, *(f"{point.heading}: {point.text}" for point in first.points[:1])]
+    write_text(folder / "answer.txt", "\n".join([*opening, said.as_text()]))
     return write_latex_tables(sections, folder / "tables")

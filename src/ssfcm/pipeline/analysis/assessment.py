@@ -1,6 +1,7 @@
 """How far the clusters of an analysis can be trusted, and what they mean."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ class Assessment:
         return any(concern["voids_clusters"] for concern in self.concerns)
 
 
-def assess(result: Clustered) -> Assessment:
+def assess(result: Clustered, untested: Collection[str] = ()) -> Assessment:
+    """`untested` are carried columns that say nothing as plain values, such as censored times."""
     options, problem, table = result.options, result.problem, result.table
     if options.folds and problem.side.informed.any():
         announce("Testing whether the labels and pairs helped")
@@ -56,7 +58,7 @@ def assess(result: Clustered) -> Assessment:
     with progress_bar(max(options.resamples - len(made), 0), "refit") as bar:
         stability = measure_stability(result.recipe, problem, result.fit, options.resamples, made, bar.update)
     group_column = table.design.get(options.group_column or "")
-    annotations = {name: cells for name, cells in table.annotations.items() if name != group_column}
+    annotations = {name: cells for name, cells in table.annotations.items() if name not in (group_column, *untested)}
     batches = [name for name in annotations if name == _stated_batch(result) or _BATCH_NAME.search(name.lower())]
     associated = associations(annotations, result.clusters, result.names, problem.groups, batches)
     weights = dict(zip(result.features, result.feature_weights, strict=True)) if table.suspects else {}

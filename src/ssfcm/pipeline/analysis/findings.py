@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.diagnostics.typicality import ambiguous_rows
@@ -16,9 +17,10 @@ from ssfcm.methods.problem import part
 from ssfcm.moments import Table, dense, means_and_spreads, standardised
 from ssfcm.pipeline.analysis.assessment import Assessment, Meaning
 from ssfcm.pipeline.analysis.clustered import Clustered
+from ssfcm.pipeline.analysis.embedding import Embedding
 from ssfcm.pipeline.analysis.methods_paragraph import methods_paragraph
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
-from ssfcm.report.analysis.findings import ClusterSummary, Findings, Listing
+from ssfcm.report.analysis.findings import ClusterSummary, Findings, Listing, Survival
 from ssfcm.storage.tables import Columns
 
 _MOST_FEATURES, _MOST_TIMES = 40, 120
@@ -26,6 +28,8 @@ _MOST_ROWS = 4000
 _FEWEST_PER_CLUSTER = 30
 _MOST_MAP_COLUMNS = 2000
 _MOST_ANNOTATIONS = 4
+_FEWEST_TO_EMBED, _MOST_COMPARED, _N_COMPONENTS = 20, 1000, 30
+_PURE, _CLEARER = 0.75, 0.15
 
 
 class Shown(TypedDict):
@@ -48,23 +52,39 @@ class Shown(TypedDict):
     map_before: Matrix
     map_after: Matrix
     map_shares: list[list[float]]
+    own_map: Matrix
+    own_map_axes: list[str]
+    neighbour_space: Matrix
+    row_refits: Indices
     marker_names: list[str]
     marker_values: Matrix
 
 
-def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) -> Shown:
+def shown_arrays(
+    result: Clustered, assessment: Assessment, meaning: Meaning, embedding: Embedding | None, named: set[str]
+) -> Shown:
+    """The rows whose ids are `named` are among those shown."""
     table, fit, weights = result.table, result.fit, result.feature_weights
-    rows = _sample(result.clusters, np.random.default_rng(result.options.seed))
+    wanted = np.flatnonzero([name in named for name in table.ids])
+    rows = _sample(result.clusters, wanted, np.random.default_rng(result.options.seed))
     course = time_course(result.features) if len(result.features) <= _MOST_TIMES else []
     heaviest = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
     columns = np.array([point["feature"] for point in course]) if course else heaviest
     measured = dense(result.X[:, columns])
     standard = standardised(measured)
     profiles, unit = _profiles(measured, standard, result)
-    planes = [principal_components(_varying_part(result.X[rows]), 2)]
+    spaces = [_varying_part(result.X[rows])]
     batch = part(result.problem.batch, rows)
     if not assessment.is_void and (learned := result.model.coordinates(fit.seen[rows], batch)) is not None:
-        planes.append(principal_components(learned, 2))
+        spaces.append(learned)
+    planes = [principal_components(space, 2) for space in spaces]
+    no_columns, neighbour_space = np.empty((len(rows), 0)), None
+    asked = "".join(result.options.embedding).casefold()
+    if embedding is None and asked != "pca":
+        is_wanted = asked == "tsne"
+        neighbour_space = _neighbour_space(
+            spaces[-1], planes[-1][0], result.clusters[rows], is_wanted, assessment.is_void
+        )
     markers = _leading_markers(meaning, _largest(result.clusters))
     annotations = assessment.associations.query("measure != 'eta of ranks'")["annotation"][:_MOST_ANNOTATIONS]
     return {
@@ -83,21 +103,44 @@ def shown_arrays(result: Clustered, assessment: Assessment, meaning: Meaning) ->
         "row_is_assigned": assessment.assigned[rows],
         "row_annotations": {name: [table.annotations[name][row] for row in rows] for name in annotations},
         "map_before": planes[0][0],
-        "map_after": planes[1][0] if len(planes) > 1 else np.empty((len(rows), 0)),
+        "map_after": planes[1][0] if len(planes) > 1 else no_columns,
         "map_shares": [shares.tolist() for _, shares in planes],
+        "own_map": embedding.points[rows] if embedding else no_columns,
+        "own_map_axes": embedding.axes if embedding else [],
+        "neighbour_space": no_columns if neighbour_space is None else neighbour_space,
+        "row_refits": np.column_stack([no_columns, *(each[rows] for each in assessment.stability.refits)]).astype(
+            np.int16
+        ),
         "marker_names": [table.title(table.feature_names[column]) for column in markers],
         "marker_values": standardised(table.X[:, markers])[rows].astype(np.float32) if markers else np.empty((0, 0)),
     }
+
+
+def _neighbour_space(space: Matrix, plane: Matrix, clusters: Indices, is_wanted: bool, is_void: bool) -> Matrix | None:
+    """The leading components, if they hold apart the clusters that the first two mix."""
+    if len(space) < _FEWEST_TO_EMBED:
+        return None
+    if not is_wanted and (is_void or (flat := _purity(plane, clusters)) > _PURE):
+        return None
+    components = principal_components(space, _N_COMPONENTS)[0].astype(np.float32)
+    return components if is_wanted or _purity(components, clusters) > flat + _CLEARER else None
+
+
+def _purity(points: Matrix, clusters: Indices) -> float:
+    """The share of the rows whose nearest neighbour is in their own cluster."""
+    distances = squareform(pdist(points[:_MOST_COMPARED]))
+    np.fill_diagonal(distances, np.inf)
+    return float(np.mean(clusters[distances.argmin(axis=1)] == clusters[:_MOST_COMPARED]))
 
 
 def _largest(clusters: Indices) -> Indices:
     return np.argsort(-np.bincount(clusters), kind="stable")[:MOST_CLUSTERS_SHOWN]
 
 
-def _sample(clusters: Indices, rng: np.random.Generator) -> Indices:
+def _sample(clusters: Indices, wanted: Indices, rng: np.random.Generator) -> Indices:
     order = rng.permutation(len(clusters))
     of_each = [order[clusters[order] == k][:_FEWEST_PER_CLUSTER] for k in _largest(clusters)]
-    return rng.permutation(np.unique(np.concatenate([order[:_MOST_ROWS], *of_each])))
+    return rng.permutation(np.unique(np.concatenate([order[:_MOST_ROWS], wanted[:_MOST_ROWS], *of_each])))
 
 
 def _profiles(measured: Matrix, standard: Matrix, result: Clustered) -> tuple[Matrix, str]:
@@ -127,16 +170,24 @@ def _leading_markers(meaning: Meaning, clusters: Indices) -> list[int]:
     return list(dict.fromkeys(up_first["feature"].tolist()))
 
 
-_SHOWN_ROWS = 10
+_SHOWN_ROWS, _MOST_NAMED = 10, 200
 MOST_LINES = 120_000  # of the table of rows in the page
 _MOST_ANNOTATED = 20_000  # rows, above which that table leaves out the annotations
 _MOST_MARKERS = 10_000
 _LONGEST_CELL = 200
 
 
-def findings_of(result: Clustered, assessment: Assessment, meaning: Meaning, tables: Mapping[str, Columns]) -> Findings:
+def findings_of(
+    result: Clustered,
+    assessment: Assessment,
+    meaning: Meaning,
+    tables: Mapping[str, Columns],
+    embedding: Embedding | None,
+    survival: Survival | None,
+) -> Findings:
     options, judgement = result.options, assessment.judgement
-    doubtful = _lines(tables["doubtful_labels"][:4])
+    doubtful, suggested = _lines(tables["doubtful_labels"][:4]), _lines(tables["label_next"][:5])
+    named = {str(line[0]) for line in (*suggested, *doubtful[:_MOST_NAMED])}
     return Findings(
         table_name=Path(options.table).name,
         method_name=options.method,
@@ -163,10 +214,12 @@ def findings_of(result: Clustered, assessment: Assessment, meaning: Meaning, tab
         moved=None,
         n_doubtful=len(doubtful),
         doubtful=doubtful[:_SHOWN_ROWS],
-        label_next=_lines(tables["label_next"][:5])[:_SHOWN_ROWS],
+        label_next=suggested[:_SHOWN_ROWS],
         listings=_listings(result, assessment, tables),
         methods_paragraph=methods_paragraph(result, assessment),
-        **shown_arrays(result, assessment, meaning),
+        survival=survival,
+        patient_tables={name: _whole(tables[name]) for name in ("survival", "survival_curves", "baseline")},
+        **shown_arrays(result, assessment, meaning, embedding, named),
     )
 
 
@@ -211,15 +264,22 @@ def _listings(result: Clustered, assessment: Assessment, tables: Mapping[str, Co
         ("typicality", result.placement.typicality),
         ("stability", assessment.stability.of_rows),
         ("core", assessment.core),
+        ("ambiguous", ambiguous_rows(result.fit.memberships)),
         ("outlier", result.placement.outliers),
         *([("your label", table.labels)] if any(table.labels) else []),
         *(table.annotations.items() if len(table.ids) <= _MOST_ANNOTATED else []),
     ]
+    labelled = np.flatnonzero(result.problem.side.labelled)
     markers = dict(reversed(tables["markers"]))  # of two columns with one name, ours is the first
     shown = ["cluster", "feature", *(["name"] if table.feature_titles else []), "effect", "direction", "difference"]
     strongest = np.sort(np.argsort(-np.abs(list(markers["effect"])), kind="stable")[:_MOST_MARKERS])
     return {
         "rows": listing_of(rows, MOST_LINES),
+        "labels": _whole([("id", [table.ids[row] for row in labelled]), ("label", table.labels[labelled])]),
+        "doubtful_labels": listing_of(tables["doubtful_labels"][:4], _MOST_MARKERS),
+        "label_next": listing_of(tables["label_next"][:5], _MOST_MARKERS),
+        "changes": listing_of(tables["changes"], MOST_LINES),
+        "features": listing_of(_feature_columns(result), MOST_LINES),
         "classes": listing_of(tables["classes"], _MOST_MARKERS),
         "confusion": listing_of(tables["confusion"], _MOST_MARKERS),
         "groups": listing_of(tables["groups"][:5], _MOST_MARKERS),
@@ -230,6 +290,27 @@ def _listings(result: Clustered, assessment: Assessment, tables: Mapping[str, Co
         "associations": listing_of(tables["associations"], _MOST_MARKERS),
         "unmet_pairs": listing_of(tables["unmet_pairs"], _MOST_MARKERS),
     }
+
+
+def _feature_columns(result: Clustered) -> Columns:
+    """Every feature that was read, with its weight or the reason that it has none."""
+    table, weights = result.table, dict(zip(result.features, result.feature_weights.tolist(), strict=True))
+    reasons = dict.fromkeys(
+        table.sources.values(), "dropped by --gene-filter: too few counts, or no change beyond noise"
+    )
+    reasons |= dict.fromkeys(table.feature_names, "not among the --top-features") | dict.fromkeys(weights, "clustered")
+    names = sorted(reasons, key=lambda name: -weights.get(name, -1))
+    titles = next((cells for cells in table.descriptions.values() if table.feature_titles.items() & cells.items()), {})
+    return [
+        ("feature", names),
+        *([("name", [titles.get(name, "") for name in names])] if titles else []),
+        ("weight", [weights.get(name) for name in names]),
+        ("use", [reasons[name] for name in names]),
+    ]
+
+
+def _whole(columns: Columns) -> Listing:
+    return {"headings": [name for name, _ in columns], "columns": [list(values) for _, values in columns]}
 
 
 def _most_significant(enrichment: Columns) -> Columns:

@@ -8,8 +8,10 @@ from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.reading.memory import InMemory
 from ssfcm.errors import InputError
 from ssfcm.methods.method import Method
+from ssfcm.pipeline.analysis import patients
 from ssfcm.pipeline.analysis.assessment import assess, interpret
 from ssfcm.pipeline.analysis.clustered import cluster_table
+from ssfcm.pipeline.analysis.embedding import embedding_columns, read_embedding
 from ssfcm.pipeline.analysis.findings import findings_of
 from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
 from ssfcm.pipeline.analysis.outputs import Outputs, read_memberships, write_h5ad
@@ -28,15 +30,23 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
         _check_copy_can_be_written(options, Path(options.write_h5ad))
     previous = read_memberships(options.previous) if options.previous else previous
     announce(f"Reading {options.table}")
-    table, side, cautions = read_inputs(options)
+    reading = patients.carrying(options, [*patients.outcome_columns(options), *embedding_columns(options)])
+    table, side, cautions = read_inputs(reading)
+    if unread := patients.unread_covariates(table, options):
+        table, side, cautions = read_inputs(patients.carrying(reading, unread))
+    outcome, embedding = patients.read_outcome(table, options), read_embedding(table, options)
     gene_sets = read_gene_sets(options.gene_sets, table) if options.gene_sets else None
 
     result = cluster_table(table, side, cautions, options, method)
-    assessment = assess(result)
+    untested = [*(outcome.columns if outcome else []), *(embedding.axes if embedding else [])]
+    assessment = assess(result, untested)
     meaning = interpret(result, assessment, gene_sets)
 
-    tables = result_tables(result, assessment, meaning)
-    findings = findings_of(result, assessment, meaning, tables)
+    clusters, names = result.clusters, result.names
+    survival = patients.survival_by_cluster(outcome, table, clusters, names, assessment.assigned, side.labelled)
+    baseline = patients.baseline_columns(table, options, clusters, names, assessment.associations, untested)
+    tables = result_tables(result, assessment, meaning) | survival.tables | {"baseline": baseline}
+    findings = findings_of(result, assessment, meaning, tables, embedding, survival.about)
     cohort = cohort_summary(findings.table_name, table, result.clusters, assessment.assigned, meaning.markers)
     model = replace(result.model, is_void=assessment.is_void, cohort=cohort)
     seen, batch = result.fit.seen, result.problem.batch

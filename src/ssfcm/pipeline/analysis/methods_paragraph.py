@@ -12,12 +12,12 @@ from ssfcm.pipeline.analysis.clustered import Clustered
 from ssfcm.preprocessing.step import Chain
 
 _METHODS = {
-    "GuidedFCM": "GuidedFCM, a fuzzy c-means in a metric learned from the data and any side information",
+    "GuidedFCM": "GuidedFCM, a fuzzy c-means in a metric learned from the data and any labels or pairs",
     "FuzzyCMeans": "fuzzy c-means (Bezdek 1981)",
     "KMeans": "k-means",
     "SemiSupervisedFCM": "semi-supervised fuzzy c-means (Pedrycz and Waletzky 1997)",
     "ClusterMetricFCM": "fuzzy c-means with a metric for each cluster (Ceccarelli and Maratea 2008)",
-    "ShrunkMetric": "ShrunkMetric, which blends learned and plain metrics by held-out side information",
+    "ShrunkMetric": "ShrunkMetric, which blends learned and plain metrics by held-out labels or pairs",
 }
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
 
@@ -32,6 +32,7 @@ def methods_paragraph(result: Clustered, assessment: Assessment) -> str:
         *_clustering(result),
         *_verdict(result, assessment),
         *_interpretation(result, assessment),
+        *_survival(result),
     ]
     return " ".join(sentences)
 
@@ -67,11 +68,23 @@ def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
     refitted = _in_words(["the method's whole fit", *_topics(result.model.preparation)])
     once = _in_words(_topics(result.table.encoding.values))
     return [
-        f"The side information was assessed by {result.options.folds}-fold cross-validation, in which {unit} were left "
-        f"out of {refitted}.",
+        f"The labels and pairs were assessed by {result.options.folds}-fold cross-validation, in which {unit} were "
+        f"left out of {refitted}.",
         *([f"All rows, but no labels, went into {once}."] if once else []),
-        "The baseline was the same clusterer without side information, on the better of the measured and the "
+        "The baseline was the same clusterer without them, on the better of the measured and the "
         "standardised scale, and the test was a one-sided sign-flip test at the 5% level.",
+    ]
+
+
+def _survival(result: Clustered) -> list[str]:
+    if not result.options.survival_time:
+        return []
+    covariates = _in_words(",".join(result.options.adjust_for).split(","))
+    return [
+        "The outcome took no part in the clustering. Survival was estimated by the Kaplan-Meier method, for all "
+        "patients by their nearest cluster, and compared by the log-rank test. Hazard ratios are from Cox models with "
+        f"Efron's handling of ties (statsmodels {version('statsmodels')})"
+        + (f", plain and adjusted for {covariates}." if covariates else ".")
     ]
 
 

@@ -17,6 +17,8 @@ from ssfcm.pipeline.analysis.findings import MOST_LINES, listing_of
 from ssfcm.pipeline.analysis.model_file import ForeignModelError, read_model, write_model
 from ssfcm.report.analysis.contents import PREDICTION_FILES, RESULT_FILES, UNASSIGNED
 from ssfcm.report.analysis.findings import Findings, Moved, read_findings, summary, write_findings
+from ssfcm.report.analysis.tables import baseline_table
+from ssfcm.report.common.blocks import as_latex
 from ssfcm.storage.files import DamagedFileError, write_text, written_whole
 from ssfcm.storage.tables import Columns, read_csv, write_csv
 
@@ -35,6 +37,10 @@ class Outputs:
     def write(self, folder: Path) -> None:
         for name, columns in self.tables.items():
             write_csv(folder / f"{name}.csv", columns)
+        if "baseline" in self.tables:
+            write_text(
+                folder / "baseline.tex", as_latex(baseline_table(self.tables["baseline"]), "Baseline characteristics")
+            )
         write_text(folder / "summary.json", json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n")
         if self.findings is None:
             return

@@ -18,11 +18,13 @@ from ssfcm.data.reading.formats import holds_matrix
 from ssfcm.data.reading.names import folded, natural_order
 from ssfcm.data.table import UserTable, read_new_table
 from ssfcm.errors import BatchWarning, listing
+from ssfcm.interpretation.associations import associations
 from ssfcm.interpretation.markers import find_markers
 from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import part
 from ssfcm.moments import dense, means_and_spreads
+from ssfcm.pipeline.analysis import patients
 from ssfcm.pipeline.analysis.model_file import read_model
 from ssfcm.pipeline.analysis.outputs import Outputs
 from ssfcm.pipeline.analysis.progress import aligned, say
@@ -30,8 +32,8 @@ from ssfcm.pipeline.analysis.tables import marker_columns, membership_columns
 from ssfcm.preprocessing.columns import ColumnScale
 from ssfcm.preprocessing.values import Log
 from ssfcm.report.analysis.contents import UNASSIGNED
-from ssfcm.report.analysis.findings import SUMMARY_VERSION
-from ssfcm.report.analysis.wording import small_share
+from ssfcm.report.analysis.findings import SUMMARY_VERSION, survival_summary
+from ssfcm.report.analysis.wording import small_share, survival_point
 from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
 from ssfcm.storage.tables import Columns, write_csv
 
@@ -50,7 +52,11 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
     settings = PredictionSettings.parse({"table": "new", "error_rate": model.error_rate, **stored})
     settings = settings.model_copy(update={name: getattr(options, name) for name in options.model_fields_set})
     model = replace(model, error_rate=settings.error_rate)
-    table = read_new_table(settings, model.sources, model.encoding)
+    reading = patients.carrying(settings, patients.outcome_columns(settings))
+    table = read_new_table(reading, model.sources, model.encoding)
+    if unread := patients.unread_covariates(table, settings):
+        table = read_new_table(patients.carrying(reading, unread), model.sources, model.encoding)
+    outcome = patients.read_outcome(table, settings)
     say(table.notes)
     seen, batch = model.see(table.X), None if table.batches is None else np.array(table.batches)
     with warnings.catch_warnings(record=True) as caught:
@@ -63,12 +69,18 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
     error = float(1 - placed.memberships[assigned].max(axis=1).mean()) if has_chances else None
     scored = [(label, names[k]) for label, k in zip(table.labels, clusters, strict=True) if label is not None]
     scores, confusion = _scores(model, scored) if scored else ([], [])
-    answer = [*_description(model, table, placed, error), *scores]
+    survival = patients.survival_by_cluster(outcome, table, clusters, names, assigned, np.zeros_like(assigned))
+    outlook = [survival_point(survival.about, dict(survival.tables["survival"])).text] if survival.about else []
+    answer = [*_description(model, table, placed, error), *scores, *outlook]
     say([*(f"Warning: {caution}" for caution in cautions), *answer, *confusion])
 
     sizes, n_assigned = (np.bincount(rows, minlength=len(names)).tolist() for rows in (clusters, clusters[assigned]))
     design = (part(group_numbers(values), assigned) for values in (table.batches, table.groups))
-    tables = {
+    untested = outcome.columns if outcome else []
+    carried = {name: cells for name, cells in table.annotations.items() if name not in untested}
+    associated = associations(carried if outcome else {}, clusters, names, group_numbers(table.groups))
+    tables = survival.tables | {
+        "baseline": patients.baseline_columns(table, settings, clusters, names, associated, untested),
         "memberships": membership_columns(table, model, placed, []),
         "cohorts": _cohort_columns(model, [*n_assigned, int((~assigned).sum())]),
         "markers": marker_columns(table, names, find_markers(table.X[assigned], clusters[assigned], *design)),
@@ -86,7 +98,7 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
         "warnings": cautions,
         "notes": table.notes,
         "clusters": [{"name": name, "size": sizes[k], "n_assigned": n_assigned[k]} for k, name in enumerate(names)],
-    }
+    } | survival_summary(survival.about)
     return Outputs(tables, summary, model=model, coordinates=partial(model.coordinates, seen, batch))
 
 

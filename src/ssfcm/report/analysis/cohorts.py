@@ -9,19 +9,35 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from ssfcm.config.figures import FigureStyle
+from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN, PREDICTION_FIGURES, figures_of
+from ssfcm.report.analysis.figures.survival import draw_curves
+from ssfcm.report.analysis.tables import baseline_table, survival_table
+from ssfcm.report.common.blocks import Table, numbers
 from ssfcm.report.common.page import write_page
-from ssfcm.report.common.style import Drawn, add_legend, drawing, new_figure, save_figure, shortened, statement
+from ssfcm.report.common.style import (
+    Drawn,
+    add_legend,
+    drawing,
+    new_figure,
+    room,
+    row_labels,
+    save_figure,
+    shortened,
+    statement,
+)
 
 Tables = Mapping[str, pd.DataFrame]
+Summary = Mapping[str, Any]
 
 _TEMPLATE = Path(__file__).parent / "cohorts.html"
 _COHORTS = {"first": ("the model's cohort", "#999999"), "new": ("the new rows", "#0072B2")}
-_MOST_BARS = 41
+_MOST_BARS = MOST_CLUSTERS_SHOWN + 1
 
 
-def _paired_bars(data: pd.DataFrame, labels: list[str], measure: str, unit: str) -> Drawn:
+def _paired_bars(data: pd.DataFrame, names: list[str], measure: str, unit: str) -> Drawn:
     cohorts = [name for name in _COHORTS if data[f"{measure}_{name}"].notna().any()]
-    figure = new_figure(7, 0.3 * len(data) + 0.7)
+    labels, line = row_labels(names, 0.5 * room(7))
+    figure = new_figure(7, max(line, 0.3) * len(data) + 0.7)
     axes, places = figure.subplots(), np.arange(len(data))
     bars = [
         axes.barh(places + 0.4 * k, data[f"{measure}_{name}"], height=0.38, color=_COHORTS[name][1])
@@ -35,29 +51,54 @@ def _paired_bars(data: pd.DataFrame, labels: list[str], measure: str, unit: str)
     return Drawn(figure, data)
 
 
-def draw_cohorts(tables: Tables) -> Drawn:
+def draw_cohorts(tables: Tables, _summary: Summary) -> Drawn:
     data = tables["cohorts"].nlargest(_MOST_BARS, "n_new").sort_index()
-    return _paired_bars(data, [shortened(name, 40) for name in data["call"]], "share", "share of the rows")
+    return _paired_bars(data, list(data["call"]), "share", "share of the rows")
 
 
-def draw_markers(tables: Tables) -> Drawn:
+def draw_markers(tables: Tables, _summary: Summary) -> Drawn:
     data = tables["shared_markers"].dropna(subset="effect_new")
     if data.empty:
         return statement("The model has no markers that these rows could bear out.")
     data = data.groupby("cluster").head(max(_MOST_BARS // data["cluster"].nunique(), 1))[:_MOST_BARS]
-    labels = [f"{shortened(line.cluster, 20)}: {shortened(line.name, 24)}" for line in data.itertuples()]
+    labels = [f"{line.cluster}: {shortened(line.name, 24)}" for line in data.itertuples()]
     return _paired_bars(data, labels, "effect", "the cluster less the other rows (standard deviations)")
 
 
-DRAWERS = {"cohorts": draw_cohorts, "markers": draw_markers}
+def draw_survival(tables: Tables, summary: Summary) -> Drawn:
+    clusters = pd.DataFrame(summary["clusters"]).nlargest(MOST_CLUSTERS_SHOWN, "size").sort_index()
+    return draw_curves(tables["survival_curves"], summary.get("survival"), list(clusters["name"]))
 
 
-def draw_prediction(tables: Tables, summary: Mapping[str, Any], folder: Path, style: FigureStyle) -> None:
+DRAWERS = {"cohorts": draw_cohorts, "markers": draw_markers, "survival": draw_survival}
+
+
+def draw_prediction(tables: Tables, summary: Summary, folder: Path, style: FigureStyle) -> None:
     """Write the figures and `report.html`."""
+    survival, cohorts, baseline = summary.get("survival"), tables["cohorts"], tables["baseline"]
     with drawing(style):
-        images = {name: save_figure(draw(tables), folder / "figures" / name, style) for name, draw in DRAWERS.items()}
-    lines = tables["cohorts"].astype(object).where(tables["cohorts"].notna(), None).to_dict("records")
-    has_markers = tables["shared_markers"]["effect_new"].notna().any()
+        images = {
+            name: save_figure(DRAWERS[name](tables, summary), folder / "figures" / name, style)
+            for name in figures_of(survival is not None, PREDICTION_FIGURES)
+        }
+    calls = [
+        [line.call, *numbers(_count(line.n_first, line.share_first), _count(line.n_new, line.share_new))]
+        for line in cohorts.itertuples()
+    ]
     write_page(
-        _TEMPLATE, folder / "report.html", style, summary=summary, images=images, lines=lines, has_markers=has_markers
+        _TEMPLATE,
+        folder / "report.html",
+        style,
+        title=f"New rows in {summary['table']}",
+        summary=summary,
+        images=images,
+        has_first=cohorts["n_first"].notna().any(),
+        calls=Table(["Call", *numbers("The model's cohort", "The new rows")], [calls]),
+        survival=survival,
+        survival_table=survival and survival_table(tables["survival"], survival),
+        baseline=baseline_table(baseline.fillna("").items()) if len(baseline) else None,
     )
+
+
+def _count(n: float, share: float) -> str:
+    return "–" if np.isnan(n) else f"{n:,.0f} ({share:.0%})"

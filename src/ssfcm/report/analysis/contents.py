@@ -5,13 +5,21 @@ RESULT_FILES = (
     *("classes.csv", "confusion.csv", "moved.csv"),
     *("markers.csv", "enrichment.csv", "associations.csv"),
     *("doubtful_labels.csv", "label_next.csv", "unmet_pairs.csv", "changes.csv"),
+    *("survival.csv", "survival_curves.csv", "baseline.csv", "baseline.tex"),
     *("summary.json", "methods.txt", "model.npz", "findings.npz"),
 )
 FIGURE_NAMES = (
     *("map", "profiles", "centres", "features", "markers"),
-    *("stability", "cluster_number", "side_information"),
+    *("stability", "consensus", "cluster_number", "side_information", "survival"),
 )
-PREDICTION_FILES = ("memberships.csv", "cohorts.csv", "markers.csv", "shared_markers.csv", "summary.json")
-PREDICTION_FIGURES = ("cohorts", "markers")
-MOST_CLUSTERS_SHOWN = 24
+PREDICTION_FILES = (
+    *("memberships.csv", "cohorts.csv", "markers.csv", "shared_markers.csv", "summary.json"),
+    *("survival.csv", "survival_curves.csv", "baseline.csv", "baseline.tex"),
+)
+PREDICTION_FIGURES = ("cohorts", "markers", "survival")
+MOST_CLUSTERS_SHOWN = 40
 UNASSIGNED = "unassigned"  # the call of a row whose cluster cannot be relied on
+
+
+def figures_of(has_survival: bool, names: tuple[str, ...] = FIGURE_NAMES) -> list[str]:
+    return [name for name in names if has_survival or name != "survival"]

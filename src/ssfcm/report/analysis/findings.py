@@ -42,6 +42,14 @@ class Moved(TypedDict):
     n_lost: int  # that are unassigned now
 
 
+class Survival(TypedDict):
+    time: str  # the column's name
+    p_logrank: float | None  # None with one cluster, or no event
+    reference: str  # the cluster whose hazard ratio is 1
+    covariates: list[str]
+    notes: list[str]  # who was counted
+
+
 class Listing(TypedDict):
     """A table in the page."""
 
@@ -100,11 +108,24 @@ class Findings:
     expected_error: float | None  # among the latter
     row_is_assigned: Indices
     moved: Moved | None
+    row_refits: Indices  # the sampled rows' clusters, with a column for each refit
+    own_map: Matrix  # the user's embedding of the sampled rows, without columns if there is none
+    own_map_axes: list[str]
+    neighbour_space: Matrix  # to embed, where two principal axes show one blob; otherwise without columns
+    survival: Survival | None
+    patient_tables: dict[str, Listing]  # survival, survival_curves and baseline, unrounded
 
     @property
     def is_void(self) -> bool:
         """Whether the clusters are no better than noise, so that nothing may be shown that dresses them up."""
         return any(concern["voids_clusters"] for concern in self.concerns)
+
+    def table(self, name: str) -> dict[str, list[Any]]:
+        """The columns of a listing by their headings, the first of any that share one. Empty if it has no lines."""
+        found = (self.listings | self.patient_tables).get(name)
+        if not (found and found["columns"] and found["columns"][0]):
+            return {}
+        return dict(reversed(list(zip(found["headings"], found["columns"], strict=True))))
 
     @property
     def shown_clusters(self) -> list[int]:
@@ -133,7 +154,11 @@ def summary(findings: Findings) -> dict[str, object]:
         "concerns": [concern["kind"] for concern in findings.concerns],
         "comparisons": findings.comparisons,
         "clusters": [{key: dict(cluster)[key] for key in _SUMMARISED} for cluster in findings.clusters],
-    }
+    } | survival_summary(findings.survival)
+
+
+def survival_summary(survival: Survival | None) -> dict[str, object]:
+    return {} if survival is None else {"p_logrank": survival["p_logrank"], "survival": survival}
 
 
 def write_findings(folder: Path, findings: Findings) -> None:

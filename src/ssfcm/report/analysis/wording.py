@@ -1,11 +1,15 @@
 """The findings in sentences, for the page and the terminal."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ssfcm.errors import listing
-from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, gain
-from ssfcm.report.analysis.findings import Findings
+from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, gain, leading
+from ssfcm.report.analysis.findings import ClusterSummary, Findings, Survival
+from ssfcm.report.common.blocks import Point
 
 _SIGNIFICANT = 0.05
-_STABLE = 0.75  # Hennig's (2008) bar for the mean Jaccard index
+_STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2008) bars for the mean Jaccard index
 _STRONG_ASSOCIATION = 0.3
 _MANY_GROUPS = 100  # enough that a difference near 0 is known to be small
 _OUTCOMES = {"helped": "helped", "no_clear_difference": "made no clear difference", "worse": "made the clusters worse"}
@@ -23,7 +27,111 @@ def headline(findings: Findings) -> list[str]:
     if not findings.is_void:
         sentences += _calls(findings) + _description(findings)
     verdicts = [verdict(comparison) for comparison in findings.comparisons]
+    if findings.survival:
+        sentences.append(survival_point(findings.survival, findings.table("survival")).text)
     return sentences + _movement(findings) + verdicts + _cost_of_new_clusters(findings) + _expectation(findings)
+
+
+def opening(findings: Findings) -> str:
+    """The answer in one sentence."""
+    n, n_clusters = findings.n_rows, len(findings.clusters)
+    if n_clusters == 1:
+        return f"The {n:,} rows show no clear sign of more than one cluster."
+    if findings.is_void:
+        return f"Do not rely on these clusters: the {n:,} rows were divided into {n_clusters}, no better than noise."
+    if any(concern["kind"] == "no_structure" for concern in findings.concerns):
+        return f"The {n:,} rows were divided into {n_clusters} clusters, but may be one group."
+    sentence, n_classes = (
+        f"The {n:,} rows fall into {n_clusters} clusters",
+        sum(each["is_class"] for each in findings.clusters),
+    )
+    if n_classes == n_clusters:
+        return f"{sentence}, one for each of your classes."
+    return (
+        f"{sentence}: {n_classes} for your classes, and {n_clusters - n_classes} new." if n_classes else f"{sentence}."
+    )
+
+
+def trust_points(findings: Findings) -> list[Point]:
+    """How far to trust the answer, for the first screen."""
+    if findings.is_void or len(findings.clusters) == 1:
+        return []
+    points = [_call_point(findings), _label_point(findings), _stability_point(findings.clusters)]
+    if findings.survival:
+        points.append(survival_point(findings.survival, findings.table("survival")))
+    if moved := findings.moved:
+        points.append(
+            Point("Since the previous result", f"{moved['n_moved']:,} of {moved['n_shared']:,} calls changed.")
+        )
+    return [point for point in points if point]
+
+
+def _call_point(findings: Findings) -> Point | None:
+    if not (sentences := _calls(findings)):
+        return None
+    share = (findings.n_assigned_unlabelled or 0) / (
+        findings.n_rows - sum(each["labelled"] for each in findings.clusters)
+    )
+    heading = (
+        f"{'Most' if share > 0.5 else 'Only some' if share else 'No'} rows get a call"
+        if share < 1
+        else "Every row gets a call"
+    )
+    is_good = share > 0.5 and findings.expected_error is not None
+    return Point(heading, sentences[0], "good" if is_good else "doubt")
+
+
+def _label_point(findings: Findings) -> Point | None:
+    doubts = f" Labels to check: {findings.n_doubtful:,}." * bool(findings.n_doubtful)
+    if not (test := leading(findings.comparisons)):
+        has_labels = any(cluster["labelled"] for cluster in findings.clusters)
+        return Point("Your labels were not tested", findings.why_not_compared + doubts, "doubt") if has_labels else None
+    text = (
+        f"Of {test['n']:,} held-out {test['kind']}, {test['with']:.0%} came out right, against {test['without']:.0%} "
+        f"with none given ({p_in_words(test['p'])})."
+    ) + " Your labelled rows are easier than the rest." * findings.labels_are_easier
+    heading = f"Your {test['kind']} {_OUTCOMES[test['verdict']]}"
+    return Point(
+        heading, text + doubts, "good" if test["verdict"] == "helped" else "doubt" if test["verdict"] == "worse" else ""
+    )
+
+
+def _stability_point(clusters: list[ClusterSummary]) -> Point:
+    if clusters[0]["stability"] is None:
+        return Point("Stability was not measured", "--resamples N refits the clusters on parts of the data.", "doubt")
+    if not (unstable := [each["name"] for each in clusters if (each["stability"] or 0) < _STABLE]):
+        return Point("The clusters are stable", "Each comes back when a fifth of the data is left out.", "good")
+    heading = f"{len(unstable)} of {len(clusters)} clusters {'are' if unstable[1:] else 'is'} unstable"
+    named = f"cluster{'s' * bool(unstable[1:])} {listing(unstable, 2)}"
+    return Point(heading, f"Leaving out a fifth of the data changes {named}.", "doubt")
+
+
+def cluster_trust(cluster: ClusterSummary) -> Point:
+    """For a cluster's card."""
+    if not cluster["size"]:
+        return Point("Empty.", "No row has its highest membership here.", "doubt")
+    if cluster["n_assigned"] == 0:
+        return Point("Diffuse.", "None of its rows is assigned.", "doubt")
+    if (stability := cluster["stability"]) is None:
+        return Point("Untested.", "Its stability was not measured.")
+    text = f"Its overlap with its counterparts in refits is {stability:.2f}."
+    if stability >= _STABLE:
+        return Point("Stable.", text, "good")
+    return Point("Not to be trusted." if stability < _DISSOLVED else "Unstable.", text, "doubt")
+
+
+def survival_point(survival: Survival, table: Mapping[str, Any]) -> Point:
+    """`table` holds the columns of survival.csv."""
+    counts = f"{sum(table['n']):,} patients, {sum(table['events']):,} events"
+    if (p := survival["p_logrank"]) is None:
+        return Point("Survival was not tested", f"Survival needs events and two clusters to compare ({counts}).")
+    text = f"Survival {'differs' if p < _SIGNIFICANT else 'does not clearly differ'} between the clusters"
+    heading = "Survival differs" if p < _SIGNIFICANT else "No clear difference in survival"
+    return Point(heading, f"{text} (log-rank {p_in_words(p)}; {counts}).", "good" if p < _SIGNIFICANT else "")
+
+
+def p_in_words(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def _calls(findings: Findings) -> list[str]:
@@ -125,13 +233,13 @@ def verdict(comparison: Comparison) -> str:
         if abs(gain(comparison)) < LEAST_GAIN and (is_sure or comparison["n_groups"] >= _MANY_GROUPS):
             outcome += ", and any gain is too small to matter"
         elif is_sure:
-            outcome += ", as it did no better than chance"
+            outcome += ", as they did no better than chance"
     groups = f" in {comparison['n_groups']:,} groups" if comparison["n_groups"] < comparison["n"] else ""
     groups = groups if comparison["kind"] == "labels" else ""
-    p = "p < 0.001" if comparison["p"] < 0.001 else f"p = {comparison['p']:.2g}"
+    p = p_in_words(comparison["p"])
     return (
-        f"The side information {outcome}: of {comparison['n']:,} held-out {comparison['kind']}{groups}, "
-        f"{comparison['with']:.0%} came out right with it and {comparison['without']:.0%} without ({p})."
+        f"Your {comparison['kind']} {outcome}: of {comparison['n']:,} held-out {comparison['kind']}{groups}, "
+        f"{comparison['with']:.0%} came out right with them and {comparison['without']:.0%} without ({p})."
         + _chance(comparison)
     )
 

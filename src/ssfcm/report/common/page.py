@@ -17,7 +17,7 @@ def embedded(png: bytes) -> str:
 
 
 def write_page(template: Path, destination: str | Path, style: FigureStyle, **values: Any) -> None:
-    """Render a template, which extends `base.html` and shows PNG bytes with `<img src="{{ png | embedded }}">`."""
+    """Render a template that extends `base.html`. It takes a `title`, and `images`: the PNG bytes of each figure."""
     environment = Environment(
         loader=FileSystemLoader([template.parent, _SHARED_TEMPLATES]),
         autoescape=True,
@@ -25,7 +25,10 @@ def write_page(template: Path, destination: str | Path, style: FigureStyle, **va
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = embedded
-    usual = FigureStyle()
-    zoom = round((usual.resolution * usual.points) / (style.resolution * style.points), 3)  # for text of the usual size
-    write_text(destination, environment.get_template(template.name).render(zoom=zoom, **values))
+
+    def inches(png: bytes) -> float:
+        """The width at which its text is 10 points high. A PNG's header holds its width in pixels."""
+        return round(int.from_bytes(png[16:20]) / style.resolution * 10 / style.points, 2)
+
+    environment.filters |= {"embedded": embedded, "inches": inches, "thousands": "{:,}".format}
+    write_text(destination, environment.get_template(template.name).render(contents=[], **values))

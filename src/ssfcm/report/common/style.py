@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from functools import cache
 from io import BytesIO
 from itertools import cycle, islice
-from math import ceil
+from math import ceil, dist
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,8 @@ import matplotlib.style
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -31,12 +33,14 @@ Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
 # Okabe and Ito's colour-blind-safe set without its pale yellow, then three of Paul Tol's muted colours.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#882255", "#999933")
-# Eight shapes against nine colours: no two of the first 72 series share both.
+GREY = "#c8c8c8"  # of unassigned rows
+_LEAST_CONTRAST = 0.23  # between two colours, as a distance in the RGB cube
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 _LOOK: Look = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
+    "axes.titley": 1.0,  # or each title searches for a free place, at every drawing
     "legend.frameon": False,
     "pdf.fonttype": 42,  # with the next, text stays text that can be edited
     "svg.fonttype": "none",
@@ -51,6 +55,7 @@ _style: ContextVar[FigureStyle] = ContextVar("style")
 class Drawn(NamedTuple):
     figure: Figure
     data: pd.DataFrame  # the numbers that it shows
+    is_empty: bool = False  # its file gives the reason, and the page leaves it out
 
 
 @contextmanager
@@ -91,21 +96,35 @@ def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str],
     if not labels:
         return
     width = figure.get_figwidth() / _zoom()
-    labels = [shortened(label, int((width - 0.8) / CHARACTER)) for label in labels]
-    n_columns = max(min(int(width / (CHARACTER * max(map(len, labels)) + 0.6)), len(labels)), 1)
-    n_lines = ceil(len(labels) / n_columns) + (title is not None)
+    labels = [wrapped(label, width - 0.8) for label in labels]
+    n_columns = max(min(int(width / (CHARACTER * longest_line(labels) + 0.6)), len(labels)), 1)
+    n_lines = ceil(sum(label.count("\n") + 1 for label in labels) / n_columns) + (title is not None)
     figure.set_figheight(figure.get_figheight() + (LINE * n_lines + 0.1) * _zoom())
     figure.legend(handles, labels, loc="outside lower center", ncols=n_columns, title=title, columnspacing=1)
 
 
 def shortened(text: str, limit: int = 26) -> str:
     """Cut in the middle, since names often differ only at one end."""
-    text = "".join(character if character.isprintable() else " " for character in text)
+    text = _printable(text)
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - (limit + 1) // 2 :]}"
 
 
 def wrapped(text: str, inches: float) -> str:
-    return textwrap.fill(text, max(int(inches / CHARACTER), 8))
+    return textwrap.fill(_printable(text), max(int(inches / CHARACTER), 8))
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def longest_line(labels: Sequence[str]) -> int:
+    return max(len(line) for label in labels for line in label.split("\n"))
+
+
+def row_labels(names: Sequence[str], inches: float) -> tuple[list[str], float]:
+    """Whole names for the rows of a chart, wrapped to this width, and the height that a row then needs."""
+    labels = [wrapped(name, inches) for name in names]
+    return labels, 0.05 + 0.17 * max(label.count("\n") + 1 for label in labels)
 
 
 def statement(text: str) -> Drawn:
@@ -113,25 +132,30 @@ def statement(text: str) -> Drawn:
     text = wrapped(text, room(7))
     figure = new_figure(7, 0.4 + LINE * (text.count("\n") + 1))
     figure.text(0.5, 0.5, text, ha="center", va="center")
-    return Drawn(figure, pd.DataFrame({"note": [text.replace("\n", " ")]}))
+    return Drawn(figure, pd.DataFrame({"note": [text.replace("\n", " ")]}), is_empty=True)
 
 
 def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
-    """Write `stem`.FORMAT for each format and `stem`.csv, and return the PNG for the page to embed."""
+    """Write `stem`.FORMAT for each format and `stem`.csv, and return the PNG for the page: none if it is empty."""
     figure = drawn.figure
     figure.set_size_inches(*(figure.get_size_inches() * (1 if style.width_mm else style.size, style.size)))
     _find_glyphs(figure)
+    # The layout is the slow part. Made here once, it serves every format, and none needs a trial drawing.
+    figure.set_dpi(style.resolution)
+    FigureCanvasAgg(figure)
+    if figure.axes and (layout := figure.get_layout_engine()):
+        layout.execute(figure)
+    figure.set_layout_engine(None)
     images = {}
     for extension in dict.fromkeys(["png", *style.formats]):
         buffer = BytesIO()
         figure.savefig(buffer, format=extension, dpi=style.resolution, metadata=_UNDATED.get(extension))
-        figure.set_layout_engine("none")  # the layout is the slow part, and one serves every format
         images[extension] = buffer.getvalue()
     for extension in style.formats:
         with written_whole(f"{stem}.{extension}") as partial:
             partial.write_bytes(images[extension])
     write_text(f"{stem}.csv", _as_csv(drawn.data))
-    return images["png"]
+    return b"" if drawn.is_empty else images["png"]
 
 
 def _find_glyphs(figure: Figure) -> None:
@@ -189,8 +213,19 @@ def _as_csv(data: pd.DataFrame) -> str:
 
 
 def colours(n: int) -> list[str]:
-    """Colour-blind-safe colours. They repeat after nine, so pair them with `markers` or with labels."""
-    return list(islice(cycle(_COLOURS), n))
+    """A colour for each of `n` series, whatever `n` is: nine that are colour-blind-safe, and then Glasbey's."""
+    return list(islice(cycle(_COLOURS if n <= len(_COLOURS) else _many_colours()), n))
+
+
+@cache
+def _many_colours() -> list[str]:
+    from colorcet import b_glasbey_bw_minc_20_maxl_70 as glasbey
+
+    chosen = list(_COLOURS)
+    for colour in glasbey:
+        if min(dist(to_rgb(colour), to_rgb(other)) for other in (*chosen, GREY, "black")) >= _LEAST_CONTRAST:
+            chosen.append(colour)
+    return chosen
 
 
 def markers(n: int) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ssfcm.report.common.blocks import Section, Table, fixed, numbers
 from ssfcm.report.papers.claims import Claim, claims_table, sizes_table
-from ssfcm.report.study.blocks import Section, Table, fixed, numbers
 from ssfcm.report.study.findings import Findings
 from ssfcm.report.study.paper_figures import entropy_curves
 
@@ -46,10 +46,10 @@ def _claims_on_scores(found: Findings, datasets: list[str]) -> list[Claim]:
         return Claim(text, [gain > 0 for gain in by_dataset.values()], evidence)
 
     return [
-        claim("On average, the methods with side information beat k-means.", gains),
+        claim("On average, the methods with pairs beat k-means.", gains),
         claim("SSFC, as the paper solves it, beats k-means.", ssfc_gains),
         Claim(
-            "The F-measure does not rise regularly with the amount of side information.",
+            "The F-measure does not rise regularly with the number of pairs.",
             [sum(is_rising) < len(is_rising) / 2] if is_rising else [],
             f"{sum(is_rising)} of the {len(is_rising)} mean curves rise at every step.",
         ),
@@ -106,6 +106,4 @@ def _means_table(found: Findings, datasets: list[str]) -> Table:
 
     rows = [[method, *numbers(*(fixed(mean(dataset, method), ".3f") for dataset in datasets))] for method in methods]
     header = ["Method", *numbers(*map(found.title, datasets))]
-    return Table(
-        header, [rows], "Figure 3 in brief: the pairwise F-measure, averaged over the amounts of side information."
-    )
+    return Table(header, [rows], "Figure 3 in brief: the pairwise F-measure, averaged over the numbers of pairs.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ssfcm.report.study.blocks import Table, numbers
+from ssfcm.report.common.blocks import Table, numbers
 from ssfcm.report.study.findings import Findings
 
 

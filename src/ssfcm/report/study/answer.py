@@ -1,4 +1,4 @@
-"""The opening of a study's report: what helped, where and by how much. It reads only the tests' verdicts."""
+"""What helped in a study, where and by how much. It reads only the tests' verdicts."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ssfcm.evaluation.significance import LEVEL, WEAK_LEVEL
-from ssfcm.report.study.blocks import in_words
+from ssfcm.report.common.blocks import in_words
 from ssfcm.report.study.findings import Findings, shown
 from ssfcm.scores import SCORES
 
@@ -29,14 +29,14 @@ class Verbs(NamedTuple):
 # Only a learner that meets its own clusterer on a fair scale can be said to help.
 _CREDITED = Verbs("helped", "may have helped", "did harm", "may have done harm", "did not clearly help")
 _COMPARED = Verbs(
-    "beat its baseline",
-    "may have beaten its baseline",
-    "fell below its baseline",
-    "may have fallen below its baseline",
-    "did not clearly beat its baseline",
+    "beat the baseline",
+    "may have beaten the baseline",
+    "fell below the baseline",
+    "may have fallen below the baseline",
+    "did not clearly beat the baseline",
 )
 _COMPARED_LOSS = _COMPARED._replace(
-    worse="did worse than its baseline", maybe_worse="may have done worse than its baseline"
+    worse="did worse than the baseline", maybe_worse="may have done worse than the baseline"
 )
 _UNFAIR = (
     "Rescaling alone may explain a gain. To credit the metric, add the same clusterer with `scaling: standard`, "
@@ -74,10 +74,10 @@ def answer(found: Findings) -> Answer:
     tested: dict[Subject, dict[str, Tests]] = defaultdict(lambda: defaultdict(dict))
     for dataset in found.datasets:
         for method in found.methods(dataset):
-            if (tests := found.tests(dataset, method)) is not None and not _is_reference(found, dataset, method):
+            if (tests := found.tests(dataset, method)) is not None:
                 tested[_subject(found, dataset, method)][dataset][method] = tests
     if not tested:
-        return Answer("This study has no method to test against its baseline, so it gives scores alone.", [], [], "")
+        return Answer("This study has no method to test against the baseline, so it gives scores alone.", [], [], "")
 
     subjects = sorted(tested, key=lambda subject: subject.order)
     headline, *further = (_summary(found, subject, tested[subject]) for subject in subjects)
@@ -92,27 +92,19 @@ def answer(found: Findings) -> Answer:
         f"“May have” means p < {WEAK_LEVEL}. The section Tests has each p-value."
     )
     if found.study.sweeps_noise:
-        basis += " All this is at the lowest noise. The section on wrong side information has the other levels."
+        basis += " All this is at the lowest noise. The section on wrong labels has the other levels."
     return Answer(headline, further, by_dataset, basis)
-
-
-def _is_reference(found: Findings, dataset: str, method: str) -> bool:
-    """Whether it is there as a learner's clusterer alone."""
-    design = found.settings(dataset)
-    return any(method in design.plain_forms(other) for other in design.methods)
 
 
 def _subject(found: Findings, dataset: str, method: str) -> Subject:
     facts = found.facts(dataset, method)
     is_credited = found.has_fair_baseline(dataset, method)
     verbs = _CREDITED if is_credited else _COMPARED if found.sign > 0 else _COMPARED_LOSS
-    caveat = _UNFAIR if facts.learner_kind and not is_credited else ""
-    if not facts.learner_kind and found.may_owe_to_scaling(dataset, method):
-        caveat = _UNSCALED_BASELINE
+    caveat = (_UNFAIR if facts.learner_kind else _UNSCALED_BASELINE) * found.may_owe_to_scaling(dataset, method)
     if facts.is_own:
         name = f"A variant of {facts.family_title or facts.family}" if facts.family else found.label(method)
         return Subject(0, name, facts.family is not None, verbs, caveat)
-    if facts.learner_kind:
+    if facts.learner_kind and (is_credited or caveat):
         return Subject(1 if is_credited else 2, _LEARNED, True, verbs, caveat)
     return Subject(4, _SCALED, True, verbs, caveat) if caveat else Subject(3, _OTHER, True, verbs)
 
@@ -169,14 +161,14 @@ def _about(found: Findings, dataset: str, subjects: dict[Subject, Tests]) -> str
         for verdicts in (_GAINS, _LOSSES)
     )
     sentences = [
-        *(gains or [f"Nothing scored significantly {'above' if found.sign > 0 else 'better than'} its baseline."]),
+        *(gains or [f"Nothing scored significantly {'above' if found.sign > 0 else 'better than'} the baseline."]),
         *losses,
     ]
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     below = [method for method in found.methods(dataset) if found.means(dataset, method).max() < guess]
     if below and found.sign > 0:
         who = "Every method" if len(below) == len(found.methods(dataset)) else _some(found, below)
-        sentences.append(f"{who} stayed below guessing the largest class ({_level(found, guess)}).")
+        sentences.append(f"{who} stayed below guessing the largest class ({found.level(guess)}).")
     return " ".join(sentences)
 
 
@@ -191,27 +183,24 @@ def _change(found: Findings, dataset: str, methods: Tests, verbs: Verbs, verdict
     cell = passing[ranked[0]].loc[amount]
     verb = getattr(verbs, verdict)
     if len(ranked) > 1:
-        verb = f"{verb.replace('its baseline', 'their baselines')}, {found.label(ranked[0])} most"
+        verb = f"{verb}, {found.label(ranked[0])} most"
     change = shown(cell["difference"], found.score, "+") + (" points" if found.in_percent else "")
     told = found.amount_in_words(amount)
     if found.study.unit == "fractions":
         told += " labelled" if found.settings(dataset).side_information == "labels" else " of the rows in pairs"
+    baseline = found.label(cell["baseline"]) if len(found.baselines(dataset)) > 1 else "the baseline"
     text = (
-        f"{_some(found, ranked)} {verb}: {_level(found, cell['mean'])} against {_level(found, cell['baseline_mean'])} "
-        f"for {found.label(cell['baseline'])} ({change}) with {told}."
+        f"{_some(found, ranked)} {verb}: {found.level(cell['mean'])} against {found.level(cell['baseline_mean'])} "
+        f"for {baseline} ({change}) with {told}."
     )
     guess = found.about.loc[dataset, f"guess_{found.score}"]
     if verdict in _GAINS and found.sign > 0 and cell["mean"] < guess + _NEAR_GUESS:
-        text += f" Guessing the largest class comes close or does better ({_level(found, guess)})."
+        text += f" Guessing the largest class comes close or does better ({found.level(guess)})."
     if cell["metric_cancelled"]:
         text += " The Mahalanobis distance undoes any invertible metric, so this comes from dropped dimensions."
     return text
 
 
-def _some(found: Findings, methods: list[str], limit: int = 5) -> str:
+def _some(found: Findings, methods: list[str], limit: int = 3) -> str:
     names = [found.label(method) for method in methods]
     return in_words(names if len(names) <= limit else [*names[: limit - 1], f"{len(names) - limit + 1} others"])
-
-
-def _level(found: Findings, value: float) -> str:
-    return shown(value, found.score) + ("%" if found.in_percent else "")

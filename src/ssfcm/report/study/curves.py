@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from ssfcm.evaluation.comparison import CELL, as_written
+from ssfcm.report.common.blocks import Picture, Section, in_words
 from ssfcm.report.common.style import (
     Drawn,
     Look,
@@ -20,10 +21,9 @@ from ssfcm.report.common.style import (
     markers,
     new_figure,
     room,
-    shortened,
+    row_labels,
     wrapped,
 )
-from ssfcm.report.study.blocks import Picture, Section, in_words
 from ssfcm.report.study.contents import sweeps
 from ssfcm.report.study.findings import Findings, score_label
 from ssfcm.report.study.score_tables import noise_table
@@ -53,14 +53,15 @@ def method_looks(found: Findings) -> dict[str, Look]:
 def curves_section(found: Findings) -> Section:
     looks, n_panels = method_looks(found), len(found.datasets)
     # One legend serves while the methods are few and the same everywhere. Otherwise each panel needs its own.
-    shared = len(looks) <= 9 and all(len(found.methods(dataset)) == len(looks) for dataset in found.datasets)
+    shared = len(looks) <= 12 and all(len(found.methods(dataset)) == len(looks) for dataset in found.datasets)
     is_wide = room(7) >= 7  # a narrow panel has no room for a legend of its own
     shared = shared or not is_wide
     has_curves = any(len(found.settings(dataset).amounts) > 1 for dataset in found.datasets)
     panel_width = 3.5 if shared and has_curves else 6
     n_rows, n_columns = grid_shape(n_panels, panel_width if is_wide or not has_curves else 3, 3 if shared else 2)
     most_methods = max(len(found.methods(dataset)) for dataset in found.datasets)
-    height = (3.2 if is_wide else 2.3) if has_curves and shared else max(3.2, 0.2 * most_methods + 1)
+    line = max(_method_labels(found, dataset)[1] for dataset in found.datasets)
+    height = (3.2 if is_wide else 2.3) if has_curves and shared else max(3.2, line * most_methods + 1)
     width = room(max(n_columns * panel_width, 6.5))
     figure = new_figure(width, height * n_rows)
     handles: dict[str, Artist] = {}
@@ -74,7 +75,9 @@ def curves_section(found: Findings) -> Section:
         _draw_curves(axes, found, dataset, looks)
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         if not shared:
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
+            lines, labels = axes.get_legend_handles_labels()
+            labels = [wrapped(label, 2.8) for label in labels]
+            axes.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="x-small")
     if shared:
         add_legend(figure, [*handles.values()], [*handles])
     drawn = Drawn(figure, found.summary_columns(f"{found.score}_sd"))
@@ -82,7 +85,7 @@ def curves_section(found: Findings) -> Section:
         "Means over the fits. Bands and bars reach one standard deviation to each side. "
         "The dotted line is the score of always guessing the largest class."
     ) + " The noise is at its lowest." * found.study.sweeps_noise
-    return Section("Score against side information", [Picture("curves", drawn, caption)])
+    return Section(f"Score by {found.amount_title().lower()}", [Picture("curves", drawn, caption)])
 
 
 def _values(found: Findings, dataset: str, method: str) -> tuple[Any, Any, float]:
@@ -97,7 +100,7 @@ def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Loo
     shares = np.array(settings.amounts) * (100 if settings.unit == "fractions" else 1)
     for method in methods:
         means, spreads, guess = _values(found, dataset, method)
-        line = "--" if found.baseline(dataset, method) is None else "-"
+        line = "--" if method in found.baselines(dataset) else "-"
         axes.plot(shares, means, line, label=found.label(method), markersize=4.5, linewidth=1.4, **looks[method])
         top = np.minimum(means + spreads, np.inf if found.sign < 0 else 100 if found.in_percent else 1)
         shade = min(0.15, 0.6 / len(methods))
@@ -110,13 +113,17 @@ def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Loo
         axes.set_xticks(shares, [f"{share:g}" for share in shares])
 
 
+def _method_labels(found: Findings, dataset: str) -> tuple[list[str], float]:
+    return row_labels([found.label(method) for method in found.methods(dataset)], 0.6 * room(6))
+
+
 def _draw_points(axes: Axes, found: Findings, dataset: str, looks: dict[str, Look]) -> None:
     methods = found.methods(dataset)
     for place, method in enumerate(methods):
         means, spreads, guess = _values(found, dataset, method)
         axes.errorbar(means, [place], xerr=spreads, **looks[method])
     axes.axvline(guess, **_GUESS_LOOK)
-    axes.set_yticks(range(len(methods)), [shortened(found.label(method), 30) for method in methods])
+    axes.set_yticks(range(len(methods)), _method_labels(found, dataset)[0], size="small")
     share = found.amount_in_words(found.settings(dataset).amounts[0])
     axes.set(xlabel=f"{score_label(found.score)} at {share}", ylim=(len(methods) - 0.5, -0.5))
 
@@ -156,7 +163,7 @@ def noise_section(found: Findings) -> Section:
     largest = in_words([found.amount_in_words(amount) for amount in sorted(set(cells["amount"]))])
     caption = f"The score against the share that was really made wrong, at {largest}, with one standard deviation."
     data = as_written(cells[[*CELL, "applied", found.score, f"{found.score}_sd"]], found.study)
-    return Section("Wrong side information", [Picture("noise", Drawn(figure, data), caption), noise_table(found)])
+    return Section("Wrong labels or pairs", [Picture("noise", Drawn(figure, data), caption), noise_table(found)])
 
 
 def reliability_section(found: Findings) -> Section:
@@ -236,7 +243,7 @@ def time_section(found: Findings) -> Section:
         for method in found.methods(dataset):
             seconds = found.means(dataset, method, "median_fit_seconds").mean()
             score = unit * found.means(dataset, method).mean()
-            axes.plot(seconds, score, linestyle="", label=found.label(method), **looks[method])
+            axes.plot(seconds, score, linestyle="", label=found.label(method), clip_on=False, **looks[method])
         axes.set(xlabel="Seconds for a fit", ylabel=score_label(found.score))
         axes.margins(0.12)
         if found.summary.loc[dataset, "median_fit_seconds"].gt(0).any():
@@ -253,5 +260,7 @@ def time_section(found: Findings) -> Section:
         "is that of the learner and the clusterer together, when the fit was made; details.csv has each."
     )
     return Section(
-        "Score against time", [Picture("time", Drawn(figure, found.summary_columns("median_fit_seconds")), caption)]
+        "Score against time",
+        [Picture("time", Drawn(figure, found.summary_columns("median_fit_seconds")), caption)],
+        is_folded=True,
     )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ssfcm.errors import listing
-from ssfcm.report.study.blocks import Link, Row, Section, Table, fixed, numbers, percent
+from ssfcm.report.common.blocks import Link, Row, Section, Table, fixed, numbers, percent
 from ssfcm.report.study.contents import FAILURES_LOG
 from ssfcm.report.study.findings import Findings, shown
 
@@ -146,7 +146,7 @@ def method_section(found: Findings) -> Section:
         rows.append(
             [found.title(dataset), *(str(cell or "none") for cell in cells), str(settings.n_clusters or "one a class")]
         )
-    header = ["Data set", "Repeats", "Folds", "Side information", "Scaling", "Hidden class", "Share wrong", "Clusters"]
+    header = ["Data set", "Repeats", "Folds", "Given", "Scaling", "Hidden class", "Share wrong", "Clusters"]
     versions = ", ".join(f"{name} {version}" for name, version in found.versions.items())
     note = f"Seed {found.study.seed}; {versions}. provenance.yaml has the resolved settings and the checksums."
     if found.recorded("mean_n_labels") and any(found.settings(dataset).folds is None for dataset in found.datasets):
@@ -157,4 +157,6 @@ def method_section(found: Findings) -> Section:
         faults = ["Fits without a score:", faults_table(found)]
     if found.tables["summary"]["n_failed"].any():
         faults.append(Link("The traceback of each failure is in the log,", FAILURES_LOG))
-    return Section("How this was run", [Table(header, [rows], note, name="settings"), *read, *faults])
+    return Section(
+        "How this was run", [Table(header, [rows], note, name="settings"), *read, *faults], is_folded=not faults
+    )

@@ -8,7 +8,8 @@ import pandas as pd
 from ssfcm.compat.studies import current_tables
 from ssfcm.evaluation.comparison import CELL, as_written
 from ssfcm.evaluation.study import Design, MethodFacts, Study
-from ssfcm.report.study.blocks import fixed, percent
+from ssfcm.report.common.blocks import fixed, percent
+from ssfcm.report.study.titles import plain_title
 from ssfcm.scores import SCORES
 from ssfcm.storage.records import read_records
 
@@ -74,9 +75,18 @@ class Findings:
         return self.about.loc[dataset, "title"]
 
     def label(self, method: str) -> str:
-        """A method as the report names it: by its title, if it has one."""
-        titles = (methods[method].title for methods in self.study.method_facts.values() if method in methods)
-        return next(titles, None) or method
+        """A method as the report names it: by its title, or in plain words if it is built in."""
+        return self._facts_of[method].title or (method if self.is_own(method) else plain_title(method))
+
+    def is_own(self, method: str) -> bool:
+        return self._facts_of[method].is_own
+
+    @cached_property
+    def _facts_of(self) -> dict[str, MethodFacts]:
+        return {name: facts for methods in self.study.method_facts.values() for name, facts in methods.items()}
+
+    def level(self, value: float) -> str:
+        return shown(value, self.score) + "%" * self.in_percent
 
     def methods(self, dataset: str, **facts: object) -> list[str]:
         """The data set's methods in config order, or only those with these `MethodFacts`."""
@@ -94,45 +104,59 @@ class Findings:
         """The score and these columns for each data set, method and amount, as the data of a figure."""
         return as_written(self.tables["summary"][[*CELL, self.score, *columns]], self.study)
 
+    def baselines(self, dataset: str) -> list[str]:
+        """Each of `compare_to`, on the scale that scores best on this data set. As a rule there is one."""
+        return self._baselines[dataset]
+
+    @cached_property
+    def _baselines(self) -> dict[str, list[str]]:
+        return {
+            dataset: list(dict.fromkeys(self._on_best_scale(dataset, name) for name in design.compare_to))
+            for dataset, design in self.study.datasets.items()
+        }
+
+    def _on_best_scale(self, dataset: str, name: str) -> str:
+        """Its form on another scale can stand in for a baseline if every other method was tested against that too."""
+        forms = self.settings(dataset).scales_of(name)
+        others = [method for method in self.methods(dataset) if method not in forms]
+        tested = [
+            form for form in forms[1:] if others and all((dataset, other, form) in self._tests for other in others)
+        ]
+        return max([name, *tested], key=lambda form: self.sign * self.means(dataset, form).astype(float).mean())
+
     def baseline(self, dataset: str, method: str) -> str | None:
-        """The first of what a method is marked against; None for a baseline."""
-        return next(iter(self._rivals(dataset, method)), None)
+        """What a method is marked against. Of several: its own clusterer, or else the first with its kind of start."""
+        baselines, start = self.baselines(dataset), self.facts(dataset, method).random_start
+        own = [name for name in baselines if name in self.settings(dataset).plain_forms(method)]
+        first = [*own, *(name for name in baselines if self.facts(dataset, name).random_start == start), *baselines][0]
+        forms = {form for name in baselines for form in self.settings(dataset).scales_of(name)}
+        is_baseline = method in (baselines if forms.issuperset(self.methods(dataset)) else forms)
+        return None if is_baseline or (dataset, method, first) not in self._tests else first
 
     def tests(self, dataset: str, method: str) -> pd.DataFrame | None:
-        """A method's tests by amount, against whichever of its rivals is best there; None for a baseline."""
-        against = [self._tests[dataset, method, rival] for rival in self._rivals(dataset, method)]
-        if len(against) < 2:
-            return next(iter(against), None)
-        hardest_first = pd.concat(against).sort_values("baseline_mean", ascending=self.sign < 0, kind="stable")
-        return hardest_first[~hardest_first.index.duplicated()].sort_index()
+        """A method's tests against its baseline, by amount."""
+        return self._tests.get((dataset, method, self.baseline(dataset, method)))
 
     def has_fair_baseline(self, dataset: str, method: str) -> bool:
         """Whether a method with a learner meets its own clusterer on a scale that leaves nothing to mere rescaling."""
-        plain_forms = self.settings(dataset).plain_forms(method)
-        return any(
-            self.is_on_a_fair_scale(dataset, name) for name in self._rivals(dataset, method) if name in plain_forms
-        )
+        is_own_clusterer = self.baseline(dataset, method) in self.settings(dataset).plain_forms(method)
+        return is_own_clusterer and not self.may_owe_to_scaling(dataset, method)
 
     def may_owe_to_scaling(self, dataset: str, method: str) -> bool:
-        """Whether a clusterer scales its features, and none of its baselines does."""
-        is_scaled = self.settings(dataset).methods[method].clusterer.scaling != "none"
-        return is_scaled and not any(self.is_on_a_fair_scale(dataset, name) for name in self._rivals(dataset, method))
+        """Whether a method rescales its features, and its baseline is neither scaled nor the best of its scales."""
+        design, baseline = self.settings(dataset), self.baseline(dataset, method)
+        if baseline is None or not (
+            design.methods[method].learner or design.methods[method].clusterer.scaling != "none"
+        ):
+            return False
+        forms = [form for form in design.scales_of(baseline) if (dataset, method, form) in self._tests]
+        return not any(self.is_on_a_fair_scale(dataset, form) for form in forms)
 
     def is_on_a_fair_scale(self, dataset: str, method: str) -> bool:
         design, table, facts = self.settings(dataset), self.study.tables.get(dataset), self.facts(dataset, method)
         ignores_scale = facts.clusterer_kind == "guided" or "mahalanobis" in facts.distance
         is_scaled = design.scaling != "none" or (table is not None and table.scales_columns)
         return ignores_scale or is_scaled or design.methods[method].clusterer.scaling != "none"
-
-    def _rivals(self, dataset: str, method: str) -> list[str]:
-        """Its clusterer alone or, failing that, the first baseline with its kind of start: on each scale."""
-        design = self.settings(dataset)
-        if method in design.compare_to:
-            return []
-        starts_at_random = self.facts(dataset, method).random_start
-        alike = [name for name in design.compare_to if self.facts(dataset, name).random_start == starts_at_random]
-        rivals = design.plain_forms(method) or design.scales_of((alike or design.compare_to)[0])
-        return [name for name in rivals if (dataset, method, name) in self._tests]
 
     @cached_property
     def _tests(self) -> dict[object, pd.DataFrame]:

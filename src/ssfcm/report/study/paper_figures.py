@@ -4,11 +4,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ssfcm.evaluation.comparison import as_written
-from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, shortened
-from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers
+from ssfcm.report.common.blocks import Picture, Row, Section, Table, fixed, numbers
+from ssfcm.report.common.style import (
+    Drawn,
+    add_legend,
+    colours,
+    grid_shape,
+    markers,
+    new_figure,
+    room,
+    wrapped,
+)
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
 from ssfcm.storage.records import Record
@@ -52,7 +62,7 @@ def _draw(found: Findings, dataset: str, n_dimensions: int) -> Drawn:
         for level, (what, groups) in enumerate((("true classes", view["truth"]), ("clusters", as_found))):
             place = (2 * (index // n_columns) + level) * n_columns + index % n_columns + 1
             axes = figure.add_subplot(n_rows, n_columns, place, projection="3d" if n_dimensions == 3 else None)
-            axes.set_title(f"{shortened(found.label(view['method']), 28)}\n{what}", fontsize="small")
+            axes.set_title(f"{_title(figure, found.label(view['method']), n_columns)}\n{what}", fontsize="small")
             _scatter(axes, view, groups, looks, n_dimensions)
     handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks[: len(names)]]
     add_legend(figure, handles, names)
@@ -79,6 +89,10 @@ def _scatter(axes: Any, view: Record, groups: Any, looks: list[tuple[str, str]],
         axes.set_box_aspect(None, zoom=0.92)
 
 
+def _title(figure: Figure, label: str, n_columns: int) -> str:
+    return wrapped(label, 0.75 * room(figure.get_figwidth()) / n_columns)
+
+
 def memberships_section(found: Findings) -> Section:
     looks, pictures = method_looks(found), []
     for dataset in found.study.showing("memberships"):
@@ -88,7 +102,11 @@ def memberships_section(found: Findings) -> Section:
         figure.suptitle(found.title(dataset) + ("" if views else f": {_NOTHING}"))
         for index, view in enumerate(views):
             axes = figure.add_subplot(
-                n_rows, n_columns, index + 1, title=shortened(found.label(view["method"]), 22), ylim=(-0.03, 1.03)
+                n_rows,
+                n_columns,
+                index + 1,
+                title=_title(figure, found.label(view["method"]), n_columns),
+                ylim=(-0.03, 1.03),
             )
             axes.boxplot(
                 view["sorted_memberships"],

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from ssfcm.evaluation.comparison import as_written
 from ssfcm.evaluation.significance import LEVEL
+from ssfcm.report.common.blocks import Picture, Row, Section, Table, fixed, numbers, p_value
 from ssfcm.report.common.style import Drawn, new_figure, room, wrapped
-from ssfcm.report.study.blocks import Picture, Row, Section, Table, fixed, numbers, p_value
 from ssfcm.report.study.contents import ranked_conditions
 from ssfcm.report.study.findings import Findings, score_label, shown
 
@@ -36,7 +36,11 @@ def ranks_section(found: Findings) -> Section:
         "after Holm's adjustment)." + _power_note(ranks, pairwise)
     )
     picture = Picture("ranks", Drawn(_diagrams(found, ranks, pairwise), as_written(ranks, found.study)), caption)
-    return Section("Across the data sets", [lead, _ranks_table(found, ranks), picture, _pairs_table(found, pairwise)])
+    return Section(
+        "Across the data sets",
+        [lead, _ranks_table(found, ranks), picture, _pairs_table(found, pairwise)],
+        is_folded=True,
+    )
 
 
 def _power_note(ranks: pd.DataFrame, pairwise: pd.DataFrame) -> str:
@@ -59,7 +63,7 @@ def _ranks_table(found: Findings, ranks: pd.DataFrame) -> Table:
             score = shown(row.mean_score, found.score) + (f" ({row.n_missing} missing)" if row.n_missing else "")
             cells = numbers(fixed(row.mean_rank, ".2f"), score, p_value(row.p_friedman) if is_first else "")
             groups[-1].append([found.condition(*condition) if is_first else "", found.label(row.method), *cells])
-    header = ["Side information", "Method", *numbers("Mean rank", score_label(found.score), "p, Friedman")]
+    header = [found.amount_title(), "Method", *numbers("Mean rank", score_label(found.score), "p, Friedman")]
     return Table(header, groups, name="ranks")
 
 
@@ -72,7 +76,7 @@ def _pairs_table(found: Findings, pairwise: pd.DataFrame) -> Table:
         ]
         for condition, rows in pairwise.groupby(_CONDITION)
     ]
-    header = ["Side information", "Method", "Against", *numbers("Wins", "Ties", "Losses", "p, Wilcoxon", "p, Holm")]
+    header = [found.amount_title(), "Method", "Against", *numbers("Wins", "Ties", "Losses", "p, Wilcoxon", "p, Holm")]
     return Table(header, groups, summary="Wins, ties and losses of each two methods", name="pairwise")
 
 

@@ -5,13 +5,14 @@ from collections import defaultdict
 import pandas as pd
 
 from ssfcm.evaluation.significance import LEVEL
-from ssfcm.report.study.blocks import Number, Row, Section, Table, fixed, numbers, p_value, percent
+from ssfcm.report.common.blocks import Number, Row, Section, Table, fixed, numbers, p_value, percent
 from ssfcm.report.study.contents import ranked_conditions
 from ssfcm.report.study.findings import Findings, best_of, score_label, shown
+from ssfcm.report.study.titles import description
 from ssfcm.scores import SCORES
 
 MARKS = (
-    "Bold: the best in its column. Italic: better than its baseline. Underlined: significantly so in the one-tailed "
+    "Bold: the best in its column. Italic: better than the baseline. Underlined: significantly so in the one-tailed "
     f"Mann-Whitney test (p < {LEVEL}). †: also in the corrected resampled t-test after Holm's adjustment."
 )
 
@@ -45,6 +46,16 @@ def scores_section(found: Findings) -> Section:
     return Section("Scores", [lead, *tables])
 
 
+def methods_section(found: Findings) -> Section:
+    methods = dict.fromkeys(method for dataset in found.datasets for method in found.methods(dataset))
+    rows = [
+        [found.label(name), name, "From your config." if found.is_own(name) else description(name)] for name in methods
+    ]
+    return Section(
+        "The methods", [Table(["Method", "In the config and CSV files", "What it does"], [rows])], is_folded=True
+    )
+
+
 def paper_section(found: Findings) -> Section:
     """Data sets by methods, as papers print them: a table for each noise and amount."""
     summary, ranks = found.tables["summary"], found.tables["ranks"]
@@ -62,7 +73,7 @@ def paper_section(found: Findings) -> Section:
         name = f"by-dataset-{amount:g}" + f"-noise{noise:g}" * found.study.sweeps_noise
         header = ["Data set", *numbers(*map(found.label, methods))]
         tables.append(Table(header, [rows, last], "" if tables else f"{title}.", title if tables else "", name))
-    return Section("Data sets by methods", ["Bold is the best in its row.", *tables])
+    return Section("Data sets by methods", ["Bold is the best in its row.", *tables], is_folded=True)
 
 
 def noise_table(found: Findings) -> Table:
@@ -98,11 +109,8 @@ def _marked_row(name: str, values: pd.Series, score: str) -> Row:
 
 def _note(found: Findings, datasets: list[str]) -> str:
     note = MARKS
-    if found.tables["comparison"].query("dataset in @datasets")["baseline"].nunique() > 1:
-        note += (
-            " A learner's baseline is its clusterer alone, on the scale that scores best. Any other method's is the"
-            " first baseline with the same kind of start."
-        )
+    if any(len(found.baselines(dataset)) > 1 for dataset in datasets):
+        note += " Of several baselines, a method meets its own clusterer, or else the first with its kind of start."
     if any(_is_cancelled(found, dataset, method) for dataset in datasets for method in found.methods(dataset)):
         note += (
             " ‡: the Mahalanobis distance undoes any invertible metric, so a change here can come only from lost rank."
@@ -131,7 +139,7 @@ def _score_rows(found: Findings, dataset: str, score: str) -> list[Row]:
                 text += f" ({cell['n_failed']:.0f} failed)"
             cells.append(Number(text, " ".join(marks)))
         name = found.label(method) + " ‡" * _is_cancelled(found, dataset, method)
-        name += " (baseline)" * (found.baseline(dataset, method) is None)
+        name += " (baseline)" * (method in found.baselines(dataset))
         rows.append(["" if rows else found.title(dataset), name, *cells])
     if f"guess_{score}" not in found.about:
         return rows
@@ -157,13 +165,14 @@ def tests_section(found: Findings) -> Section:
         groups = [[_test_row(found, test) for _, test in of_pair.iterrows()] for _, of_pair in pairs]
         tables.append(Table(header, groups, summary=found.title(str(dataset)), name=f"tests-{dataset}"))
     lead = (
-        "Each one-tailed test asks whether the method is better or worse than its baseline. The verdict and the "
+        "Each one-tailed test asks whether the method is better or worse than a baseline. These tables also have "
+        "the baseline's other scales, and each learner's clusterer alone. The verdict and the "
         "headline rest on the first two p-values: the corrected resampled t-test (Nadeau and Bengio 2003), which "
         "allows for the rows that folds share, after Holm's adjustment for all the tests of one data set and baseline. "
         "Mann-Whitney is the test of Lai et al., which does neither. Cliff's delta is the effect size, from -1 (always "
         "worse) to +1 (always better). comparison.csv has every row, at every level of noise."
     )
-    return Section("Tests", [lead, *tables] if tables else ["With one method there is nothing to test."])
+    return Section("Tests", [lead, *tables] if tables else [], is_folded=True)
 
 
 def _test_row(found: Findings, test: pd.Series) -> Row:
@@ -232,5 +241,5 @@ def distances_section(found: Findings) -> Section:
         ]
         for dataset, scores in means.items()
     ]
-    lead = f"{score_label(found.score)} of ssFCM with no learned metric, averaged over the amounts of side information."
+    lead = f"{score_label(found.score)} of ssFCM with no learned metric, averaged over the amounts of labels."
     return Section("ssFCM's distances", [lead, Table(["Data set", *numbers(*distances)], [rows])])

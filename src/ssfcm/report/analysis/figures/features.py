@@ -9,7 +9,18 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ssfcm.arrays import Indices
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
 from ssfcm.report.analysis.findings import Findings
-from ssfcm.report.common.style import CHARACTER, Drawn, add_legend, colours, new_figure, room, shortened, statement
+from ssfcm.report.common.style import (
+    CHARACTER,
+    Drawn,
+    add_legend,
+    colours,
+    longest_line,
+    new_figure,
+    room,
+    row_labels,
+    shortened,
+    statement,
+)
 
 _MOST_BARS = 20
 _MOST_HEATMAP_ROWS = 600
@@ -25,10 +36,10 @@ def draw_centres(findings: Findings) -> Drawn:
         return statement(WITHHELD)
     centres, names = findings.standard_centres[findings.shown_clusters], cluster_names(findings)
     n, d = centres.shape
-    width = min(10, 4.5 + 0.45 * d)
-    labels = [shortened(name, 16) for name in names]
-    inches = room(width) - 1.5 - CHARACTER * max(map(len, labels))
-    figure = new_figure(width, max(0.28 * n, 1.7) + 0.4 + upright_height(findings.feature_names, inches))
+    width = min(11, 5.5 + 0.45 * d)
+    labels, line = row_labels(names, 0.3 * room(width))
+    inches = room(width) - 1.5 - CHARACTER * longest_line(labels)
+    figure = new_figure(width, max(line * n, 1.7) + 0.4 + upright_height(findings.feature_names, inches))
     axes = figure.subplots()
     reach = max(np.nanmax(np.abs(centres)), 0.1)
     cells = axes.imshow(centres, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
@@ -65,15 +76,19 @@ def draw_markers(findings: Findings) -> Drawn:
             bars[name] = [cells[row] for row in rows]
     image, keys = _coloured(bars, cluster_names(findings))
 
-    heights = [0.19 * len(bars), max(0.17 * len(findings.marker_names), 1.6)]
+    names, values = findings.marker_names, findings.marker_values[rows]
+    if findings.time_course:  # its features are in the order of time
+        order = [names.index(name) for name in findings.feature_names if name in names]
+        names, values = [names[k] for k in order], values[:, order]
+
+    heights = [0.19 * len(bars), max(0.17 * len(names), 1.6)]
     figure = new_figure(9, sum(heights) + 0.3)
     top, axes = figure.subplots(2, height_ratios=heights)
     longest = int(0.3 * room(9) / CHARACTER)
     top.imshow(image, aspect="auto", interpolation="none")
     top.set_yticks(range(len(bars)), [shortened(name, longest) for name in bars], fontsize="small")
-    values = findings.marker_values[rows]
     cells = axes.imshow(values.T, cmap="RdBu_r", vmin=-_REACH, vmax=_REACH, aspect="auto", interpolation="none")
-    axes.set_yticks(range(values.shape[1]), [shortened(name, longest) for name in findings.marker_names], size="small")
+    axes.set_yticks(range(values.shape[1]), [shortened(name, longest) for name in names], size="small")
     for panel in (top, axes):
         for edge in np.flatnonzero(np.diff(findings.row_clusters[rows])):
             panel.axvline(edge + 0.5, color="white" if panel is top else "black", linewidth=0.7)
@@ -82,7 +97,7 @@ def draw_markers(findings: Findings) -> Drawn:
     figure.colorbar(cells, ax=axes, label=_UNIT, shrink=min(1, 2 / heights[1]), aspect=14, extend="both")
     add_legend(figure, [Patch(color=colour) for colour in keys.values()], list(keys))
     about = pd.DataFrame({"id": [findings.row_ids[row] for row in rows]} | bars)
-    return Drawn(figure, pd.concat([about, pd.DataFrame(values, columns=findings.marker_names)], axis=1))
+    return Drawn(figure, pd.concat([about, pd.DataFrame(values, columns=names)], axis=1))
 
 
 def _heatmap_rows(findings: Findings) -> Indices:
@@ -103,5 +118,5 @@ def _coloured(bars: dict[str, list[str]], clusters: list[str]) -> tuple[list[lis
         [to_rgb(colour_of.get((bar, cell), "white")) for cell in cells] for bar, cells in bars.items()
     ]
     return image, {
-        f"{shortened(bar, 12)}: {shortened(level, 18)}": colour for (bar, level), colour in colour_of.items()
+        level if bar == "cluster" else f"{bar}: {level}": colour for (bar, level), colour in colour_of.items()
     }

@@ -6,16 +6,21 @@ from math import ceil
 from matplotlib.axes import Axes
 
 from ssfcm.report.analysis.findings import Findings
-from ssfcm.report.common.style import CHARACTER, shortened
+from ssfcm.report.common.style import CHARACTER, colours, shortened
 
 WITHHELD = "Not shown, since these clusters are no better than noise."
-_UPRIGHT_LABEL = 0.17  # inches
+_UPRIGHT_LABEL = 0.15  # inches
 _LONGEST = 22
 
 
 def cluster_names(findings: Findings) -> list[str]:
     """Of the clusters that are shown."""
     return [findings.clusters[k]["name"] for k in findings.shown_clusters]
+
+
+def cluster_colours(findings: Findings) -> dict[int, str]:
+    """By the cluster's number, for every figure and the page."""
+    return dict(zip(findings.shown_clusters, colours(len(findings.shown_clusters)), strict=True))
 
 
 def name_ticks(axes: Axes, places: Sequence[float], names: Sequence[str], inches: float) -> None:

@@ -1,4 +1,6 @@
-"""The rows on their first two principal components."""
+"""The rows on a plane: their first two principal components, and the user's own map or a neighbour embedding."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,67 +11,107 @@ from ssfcm.arrays import Indices, Matrix
 from ssfcm.report.analysis.contents import UNASSIGNED
 from ssfcm.report.analysis.figures.labels import cluster_names
 from ssfcm.report.analysis.findings import Findings
-from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, markers, new_figure, room, shortened
+from ssfcm.report.common.style import GREY, Drawn, add_legend, colours, grid_shape, markers, new_figure, room
 
-GREY = "#c8c8c8"
-_TITLES = ("As measured", "In the learned metric, where gaps are fitted")
+_MOST_EMBEDDED = 600  # rows; t-SNE of more would take longer than the rest of the report
+_PRINCIPAL = "The axes are principal components, so clusters that overlap here may be apart in other directions."
+_FITTED = "The metric was fitted to these rows, so its gaps look cleaner than they would for new ones."
 
 
-def planes(findings: Findings) -> list[tuple[str, Matrix, list[str]]]:
-    """The title, the coordinates and the names of the axes of each map."""
-    found = []
-    for place, (title, plane) in enumerate(zip(_TITLES, (findings.map_before, findings.map_after), strict=True)):
-        if plane.size:
-            shares = [f" ({share:.0%})" for share in findings.map_shares[place]] if findings.map_shares else ["", ""]
-            found.append((title, plane, [f"PC{axis}{share}" for axis, share in enumerate(shares, 1)]))
-    return found
+class View(NamedTuple):
+    title: str
+    axes: list[str]
+    columns: list[str]  # in the figure's data
+    note: str
+
+
+def views(findings: Findings) -> list[View]:
+    """The maps that there are, the most telling first."""
+
+    def principal(place: int) -> list[str]:
+        shares = [f" ({share:.0%})" for share in findings.map_shares[place]] if findings.map_shares else ["", ""]
+        return [f"PC{axis}{share}" for axis, share in enumerate(shares, 1)]
+
+    found, is_learned = [], bool(findings.map_after.size)
+    if findings.own_map.size:
+        found.append(View("Your own map", findings.own_map_axes, ["own_1", "own_2"], "The map is from your file."))
+    if findings.neighbour_space.size:
+        note = "Near points are alike, but the sizes of the islands and the gaps between them mean little."
+        found.append(
+            View("Neighbour map", ["t-SNE 1", "t-SNE 2"], ["tsne_1", "tsne_2"], note + f" {_FITTED}" * is_learned)
+        )
+    if is_learned:
+        found.append(View("In the learned metric", principal(1), ["learned_pc1", "learned_pc2"], _FITTED))
+    return [*found, View("As measured", principal(0), ["measured_pc1", "measured_pc2"], _PRINCIPAL)]
+
+
+def neighbour_embedding(points: Matrix) -> Matrix:
+    """t-SNE of the first rows, which are in random order. Each other row is set among its nearest of them."""
+    from sklearn.manifold import TSNE
+    from sklearn.neighbors import NearestNeighbors
+
+    first, rest = points[:_MOST_EMBEDDED], points[_MOST_EMBEDDED:]
+    plane = TSNE(perplexity=min(20, len(first) / 4), max_iter=400, angle=0.8, random_state=0).fit_transform(first)
+    if not len(rest):
+        return plane
+    distances, nearest = NearestNeighbors(n_neighbors=5).fit(first).kneighbors(rest)
+    # A mean of neighbours on two islands would fall into the sea, so those far from the nearest one count for little.
+    apart = np.linalg.norm(plane[nearest] - plane[nearest[:, :1]], axis=2)
+    weights = np.exp(-((apart / (0.06 * np.ptp(plane))) ** 2)) / (distances + 1e-9)
+    return np.vstack([plane, (weights[..., None] * plane[nearest]).sum(axis=1) / weights.sum(axis=1, keepdims=True)])
 
 
 def draw_map(findings: Findings) -> Drawn:
-    maps, n = planes(findings), len(findings.shown_clusters)
-    n_rows, n_columns = grid_shape(len(maps), 5, 2)
-    figure = new_figure(max(5 * n_columns, 7), n_rows * min(4.4, 0.8 * room(10) / n_columns))
     data = pd.DataFrame({"id": findings.row_ids} if findings.row_ids else {})
     data["cluster"] = [findings.clusters[k]["name"] for k in findings.row_clusters]
     data["membership"], data["labelled"] = findings.row_memberships, findings.row_is_labelled
     data["assigned"] = findings.row_is_assigned
-    panels = figure.subplots(n_rows, n_columns, squeeze=False).flat
-    for axes, (title, plane, names), prefix in zip(panels, maps, ("measured", "learned"), strict=False):
-        _scatter(axes, findings, plane)
-        axes.set(title=title, xlabel=names[0], ylabel=names[1], xticks=[], yticks=[])
-        data[[f"{prefix}_pc1", f"{prefix}_pc2"]] = plane
-    keys = [Line2D([], [], color=c, marker=m, linestyle="") for c, m in zip(colours(n), markers(n), strict=True)]
-    labels = [shortened(name) for name in cluster_names(findings)]
-    if not _coloured(findings).all():
+    space, maps = findings.neighbour_space, views(findings)
+    planes = [
+        findings.map_before,
+        findings.map_after,
+        neighbour_embedding(space) if space.size else space,
+        findings.own_map,
+    ]
+    for view, plane in zip(reversed(maps), (plane for plane in planes if plane.size), strict=True):
+        data[view.columns] = plane
+
+    maps = [maps[-1], maps[0]][: len(maps)]  # as measured, beside the most telling
+    n_rows, n_columns = grid_shape(len(maps), 5, 2)
+    figure = new_figure(max(5 * n_columns, 7), n_rows * min(4.4, 0.8 * room(10) / n_columns))
+    for axes, view in zip(figure.subplots(n_rows, n_columns, squeeze=False).flat, maps, strict=True):
+        _scatter(axes, findings, data[view.columns].to_numpy())
+        axes.set(title=view.title, xlabel=view.axes[0], ylabel=view.axes[1], xticks=[], yticks=[])
+    labels = cluster_names(findings)
+    looks = zip(colours(len(labels)), markers(len(labels)), strict=True)
+    keys = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks]
+    if not coloured_rows(findings).all():
         keys.append(Line2D([], [], color=GREY, marker="o", linestyle=""))
         labels.append(UNASSIGNED)
-    if findings.row_is_labelled.any() and not findings.row_is_labelled.all():
+    if outlined_rows(findings).any():
         keys.append(Line2D([], [], marker="o", markerfacecolor="none", color="black", linestyle=""))
         labels.append("labelled by you")
     add_legend(figure, keys, labels)
     return Drawn(figure, data)
 
 
-def _coloured(findings: Findings) -> Indices:
+def coloured_rows(findings: Findings) -> Indices:
     """Where no row at all is assigned, a map of grey would not show how the rows were divided."""
     return findings.row_is_assigned | (not findings.row_is_assigned.any())
 
 
+def outlined_rows(findings: Findings) -> Indices:
+    return findings.row_is_labelled & ~findings.row_is_labelled.all()
+
+
 def _scatter(axes: Axes, findings: Findings, plane: Matrix) -> None:
-    shown = findings.shown_clusters
-    size = float(np.clip(9000 / len(plane), 6, 36)) * min((room(10) / 10) ** 1.5, 1)
-    ringed = findings.row_is_labelled & ~findings.row_is_labelled.all()
-    others = plane[~np.isin(findings.row_clusters, shown) | ~_coloured(findings)]
-    axes.scatter(others[:, 0], others[:, 1], s=size * 0.7, c=GREY, linewidths=0, rasterized=len(plane) > 1000)
+    shown, coloured, outlined = findings.shown_clusters, coloured_rows(findings), outlined_rows(findings)
+    size = float(np.clip(9000 / len(plane), 6, 36) * min((room(10) / 10) ** 1.5, 1)) ** 0.5
+    # Lines of markers are stamped, and so drawn several times as fast as a scatter.
+    look = {"linestyle": "", "markersize": size, "markeredgewidth": 0, "rasterized": len(plane) > 5000}
+    axes.plot(*plane[~np.isin(findings.row_clusters, shown) | ~coloured].T, marker="o", color=GREY, **look)
     for k, colour, marker in zip(shown, colours(len(shown)), markers(len(shown)), strict=True):
-        own = (findings.row_clusters == k) & _coloured(findings)
-        for rows, edge, layer in ((own & ~ringed, "none", 1), (own & ringed, "black", 2)):
-            if rows.any():
-                opacity = 0.25 + 0.65 * np.clip(findings.row_memberships[rows], 0, 1)
-                style = {
-                    "edgecolors": edge,
-                    "linewidths": size**0.5 / 7,
-                    "zorder": layer,
-                    "rasterized": len(plane) > 1000,
-                }
-                axes.scatter(plane[rows, 0], plane[rows, 1], s=size, c=colour, marker=marker, alpha=opacity, **style)
+        own = (findings.row_clusters == k) & coloured
+        axes.plot(*plane[own & ~outlined].T, marker=marker, color=colour, alpha=0.8, **look)
+        outline = {"markeredgecolor": "black", "markeredgewidth": size / 8, "zorder": 3}
+        axes.plot(*plane[own & outlined].T, marker=marker, color=colour, **look | outline)

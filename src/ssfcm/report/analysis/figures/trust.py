@@ -1,13 +1,18 @@
-"""How far to trust the clusters: their stability, their number, and whether the side information helped."""
+"""How far to trust the clusters: their stability, their number, and whether the labels helped."""
+
+from math import ceil
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ssfcm.report.analysis.figures.labels import cluster_names
+from ssfcm.report.analysis.figures.labels import cluster_colours, cluster_names
 from ssfcm.report.analysis.findings import Findings
-from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, new_figure, shortened, statement
+from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, new_figure, room, row_labels, statement
 
+_MOST_CONSENSUS_ROWS = 400
 _INDEX_TITLES = {
     "criterion": "Deciding cost\n(lower is better)",
     "fuzzy_silhouette": "Fuzzy silhouette\n(higher is better)",
@@ -24,16 +29,40 @@ def draw_stability(findings: Findings) -> Drawn:
     data = pd.DataFrame({"cluster": cluster_names(findings)})
     data["stability"] = [cluster["stability"] for cluster in clusters]
     data["share_in_core"] = [(cluster["n_core"] or 0) / max(cluster["size"], 1) for cluster in clusters]
-    figure = new_figure(7, 0.34 * len(data) + 0.6)
-    axes, places = figure.subplots(), np.arange(len(data))
-    bars = [
-        axes.barh(places + offset, data[column], height=0.38, color=colour)
-        for column, offset, colour in zip(("stability", "share_in_core"), (-0.2, 0.2), colours(2), strict=True)
-    ]
-    axes.set_yticks(places, [shortened(name, 22) for name in data["cluster"]])
-    axes.set(xlim=(0, 1), ylim=(len(data) - 0.4, -0.6))
-    add_legend(figure, [bar[0] for bar in bars], ["stability (Jaccard)", "share in the core"])
+    labels, line = row_labels(list(data["cluster"]), 0.45 * room(7))
+    figure = new_figure(7, line * len(data) + 0.7)
+    axes = figure.subplots()
+    axes.barh(range(len(data)), data["stability"], color=colours(len(data)))
+    axes.axvline(0.75, color="black", linestyle=":", linewidth=1)
+    axes.set_yticks(range(len(data)), labels)
+    axes.set(xlim=(0, 1), xticks=[0, 0.5, 0.75, 1], xlabel="stability", ylim=(len(data) - 0.4, -0.6))
     return Drawn(figure, data)
+
+
+def draw_consensus(findings: Findings) -> Drawn:
+    """For each two rows, the share of the refits that put them in one cluster (Monti et al. 2003)."""
+    if not findings.row_refits.size:
+        return statement("There were no refits to compare.")
+    shown, colour_of = findings.shown_clusters, cluster_colours(findings)
+    share = min(_MOST_CONSENSUS_ROWS / len(findings.row_clusters), 1)
+    members = (np.flatnonzero(findings.row_clusters == k) for k in shown)
+    chosen = [own[: ceil(share * len(own))] for own in members]
+    rows = np.concatenate([own[np.argsort(-findings.row_stabilities[own], kind="stable")] for own in chosen])
+    refits, clusters = findings.row_refits[rows], findings.row_clusters[rows]
+    consensus = (refits[:, None] == refits).mean(axis=2)
+
+    figure = new_figure(6.5, 0.8 * min(room(6.5), 6.5))
+    axes = figure.subplots()
+    cells = axes.imshow(consensus, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    band, n = np.array([[to_rgb(colour_of[k]) for k in clusters]]), len(rows)
+    axes.imshow(band, extent=(-0.5, n - 0.5, -0.015 * n - 0.5, -0.05 * n - 0.5), interpolation="none")
+    axes.imshow(band.swapaxes(0, 1), extent=(-0.05 * n - 0.5, -0.015 * n - 0.5, n - 0.5, -0.5), interpolation="none")
+    axes.set(xlim=(-0.05 * n - 0.5, n - 0.5), ylim=(n - 0.5, -0.05 * n - 0.5))
+    axes.set_axis_off()
+    figure.colorbar(cells, label="share of refits together", shrink=0.6, ticks=[0, 0.5, 1])
+    add_legend(figure, [Patch(color=colour) for colour in colour_of.values()], cluster_names(findings))
+    about = {"id": [findings.row_ids[row] for row in rows], "cluster": [findings.clusters[k]["name"] for k in clusters]}
+    return Drawn(figure, pd.DataFrame(about).join(pd.DataFrame(refits).add_prefix("cluster_in_refit_")))
 
 
 def draw_cluster_number(findings: Findings) -> Drawn:

@@ -1,15 +1,18 @@
-"""What a study's page is made of, and its tables as LaTeX for booktabs. The template alone writes HTML."""
+"""What the pages are made of, and their tables as LaTeX for booktabs. The templates alone write HTML."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from ssfcm.report.common.style import Drawn
 from ssfcm.storage.files import write_text
+
+if TYPE_CHECKING:
+    from ssfcm.report.common.style import Drawn  # Matplotlib is loaded only to draw
 
 _ENCODER = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
 _MARKS = {
@@ -55,7 +58,7 @@ class Picture:
     """A figure, saved as figures/NAME."""
 
     name: str
-    drawn: Drawn
+    drawn: "Drawn"
     caption: str
 
 
@@ -63,6 +66,15 @@ class Picture:
 class Section:
     title: str
     blocks: Sequence[str | Link | Table | Picture] = field(default_factory=list)
+    is_folded: bool = False
+
+
+class Point(NamedTuple):
+    """One thing that the first screen says of how far to trust the answer."""
+
+    heading: str
+    text: str
+    tone: Literal["", "good", "doubt"] = ""
 
 
 def numbers(*texts: object) -> list[str | Number]:

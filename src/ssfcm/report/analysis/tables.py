@@ -1,0 +1,45 @@
+"""The tables about patients, as a paper prints them."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+from ssfcm.report.analysis.findings import Survival
+from ssfcm.report.common.blocks import Row, Table, fixed, numbers, p_value
+
+
+def _p(value: Any) -> str:
+    """A table that was read back holds text."""
+    return "" if value in ("", None) or value != value else p_value(float(value))
+
+
+def baseline_table(columns: Iterable[tuple[str, Iterable[Any]]]) -> Table:
+    """From the columns of baseline.csv."""
+    headings, values = zip(*columns, strict=True)
+    groups = [
+        [[name * (place == 0), level, *numbers(*cells, _p(p))] for place, (_, level, *cells, p) in enumerate(lines)]
+        for name, lines in groupby(zip(*values, strict=True), lambda line: line[0])
+    ]
+    note = (
+        "Categories are n (% of those known). The p-values are from the Kruskal-Wallis or chi-squared test, without "
+        "adjustment. A column that was clustered has none, since the clusters were made to differ in it."
+    )
+    return Table(["Characteristic", "", *numbers("All", *headings[3:-1], "p")], groups, note)
+
+
+def survival_table(columns: Mapping[str, Any], survival: Survival) -> Table:
+    """From the columns of survival.csv."""
+    models = {"": "Hazard ratio (95% CI)"} | ({"adjusted_": "Adjusted (95% CI)"} if survival["covariates"] else {})
+    rows: list[Row] = []
+    for k, name in enumerate(columns["cluster"]):
+        median = columns["median"][k]
+        cells = [f"{columns['n'][k]:,}", f"{columns['events'][k]:,}"]
+        cells.append(f"{median:,.6g}" if median == median else "not reached" * bool(columns["n"][k]))
+        for prefix in models:
+            ratio, low, high = (columns[f"{prefix}hazard_ratio{end}"][k] for end in ("", "_low", "_high"))
+            text = fixed(ratio, ".2f") + f" ({low:.2f} to {high:.2f})" * bool(low == low)
+            cells += ["reference" if name == survival["reference"] else text, _p(columns[f"{prefix}p_value"][k])]
+        rows.append([name, *numbers(*cells)])
+    titles = [heading for title in models.values() for heading in (title, "p")]
+    note = "A hazard ratio above 1 is a higher risk than the reference's. A dash is one that cannot be estimated."
+    return Table(["Cluster", *numbers("Patients", "Events", f"Median {survival['time']}", *titles)], [rows], note)
