@@ -14,8 +14,7 @@ import pandas as pd
 from sklearn import datasets
 
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.config.root import Config, built_in_config
-from ssfcm.data import builtin, catalogue
+from ssfcm.config.root import Config
 from ssfcm.data.table import UserTable
 from ssfcm.evaluation.conclusions import leading
 from ssfcm.evaluation.cross_validation import unaided_memberships
@@ -26,10 +25,10 @@ from ssfcm.pipeline.analysis.assessment import assess
 from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.progress import quietly
 from ssfcm.side_information import check_side_information
+from tests.benchmarks.suites import some_labels, tables, usual_labels
 
 # Tables, or draws of each table. SHARE=0.1 in the environment takes a tenth as many.
 N_NULL, N_REAL, N_MICE = (math.ceil(n * float(os.environ.get("SHARE", 1))) for n in (200, 3, 20))
-N_GENES = 2000
 GUIDED = MethodNames(Config()).one("guided")
 
 
@@ -123,24 +122,11 @@ def outcome(X, truth, codes, seed, groups=None):
     }
 
 
-def some_labels(truth, per_class, rng):
-    codes = np.full(len(truth), -1)
-    for code in np.unique(truth):
-        rows = rng.permutation(np.flatnonzero(truth == code))
-        codes[rows[: per_class(len(rows))]] = code
-    return codes
-
-
 def real(folder):
     rows = []
     for suite in ("omics", "clinical"):
-        few = (lambda size: min(5, size - 1)) if suite == "omics" else (lambda size: max(2, round(0.15 * size)))
-        for name in built_in_config().studies[suite].datasets:
-            X, truth, _ = builtin.load(
-                name, *(Path(folder, source.file) for source in catalogue.DATASETS[name].sources)
-            )
-            X, truth = X[:, np.sort(np.argsort(-X.var(axis=0))[:N_GENES])], pd.factorize(truth)[0]
-            amounts = {"few": few, "a third": lambda size: max(2, round(size / 3)), "half": lambda size: size // 2}
+        for name, X, truth in tables(suite, folder):
+            amounts = {"few": usual_labels(suite), "a third": lambda n: max(2, round(n / 3)), "half": lambda n: n // 2}
             for labels, per_class in amounts.items():
                 for seed in range(N_REAL):
                     codes = some_labels(truth, per_class, np.random.default_rng(seed))

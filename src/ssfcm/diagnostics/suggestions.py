@@ -3,36 +3,46 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
+from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix, Vector
+from ssfcm.geometry import evenly_spaced, sq_distances
 
 POOL = 1500  # suggestions are chosen among this many of the most uncertain rows
+EVENING = 0.4  # a root of the uncertainty counts, since labels from the borders alone would drag the centres there
 
 
-def rows_to_label(rows: Indices, uncertainty: Vector, points_of: Callable[[Indices], Matrix], n: int) -> Indices:
-    """Up to `n` of the unlabelled `rows`, best first. `points_of` places rows in the clusters' metric."""
-    if n == 0 or len(rows) == 0:
+def rows_to_label(
+    is_labelled: NDArray[np.bool_], uncertainty: Vector, points_of: Callable[[Indices], Matrix], n: int
+) -> Indices:
+    """Up to `n` unlabelled rows, best first. `points_of` places rows in the clusters' metric."""
+    rows = np.flatnonzero(~is_labelled)
+    rows = rows[np.argsort(-uncertainty[rows], kind="stable")]
+    pool, known = rows[:POOL], evenly_spaced(np.flatnonzero(is_labelled), POOL)
+    if n == 0 or len(pool) == 0:
         return rows[:0]
-    order = np.argsort(-uncertainty, kind="stable")
-    pool = order[:POOL]
-    chosen = pool[representatives(points_of(rows[pool]), uncertainty[pool], min(n, len(pool)))]
-    return rows[np.concatenate([chosen, order[len(pool) : n]])]
+    weights = np.maximum(uncertainty[pool], 1e-12) ** EVENING
+    chosen = _representatives(points_of(np.concatenate([pool, known])), weights, min(n, len(pool)))
+    return np.concatenate([pool[chosen], rows[POOL:n]])
 
 
 def class_uncertainty(class_memberships: Matrix) -> Vector:
     """How unsure each row's class is, from 0 to 1. A row in a new cluster has no class at all."""
     padded = np.pad(class_memberships, ((0, 0), (2, 0)))  # there may be fewer than two classes
     second, first = np.partition(padded, -2, axis=1)[:, -2:].T
-    # The root evens the values out: labels from the borders alone would drag the centres there.
-    return np.maximum(1 - first + second, 1e-12) ** 0.4
+    return 1 - first + second
 
 
-def representatives(points: Matrix, uncertainty: Vector, n_chosen: int) -> Indices:
-    """Greedy facility location: the points that stand for the most uncertainty nearby, no two for the same."""
-    sq = euclidean_distances(points, squared=True)
-    likeness = np.exp(-sq / (np.quantile(sq, 0.1) + 1e-12)) * uncertainty
-    covered, gains = np.zeros(len(points)), likeness.sum(axis=1)
+def _representatives(points: Matrix, weights: Vector, n_chosen: int) -> Indices:
+    """Greedy facility location: the points that stand for the most weight which no label stands for yet.
+
+    The candidates come first, one for each weight. The other points are labelled.
+    """
+    n_candidates = len(weights)
+    sq = sq_distances(points, points[:n_candidates])
+    likeness = np.exp(-sq / (np.quantile(sq[:n_candidates], 0.1) + 1e-12)) * weights
+    covered = likeness[n_candidates:].max(axis=0, initial=0)
+    gains = np.maximum(likeness[:n_candidates] - covered, 0).sum(axis=1)
     chosen: list[int] = []
     while len(chosen) < n_chosen:
         # Gains only fall as more is covered, so only the leader needs to be brought up to date.

@@ -50,6 +50,5 @@ class ActiveSampler:
             return np.empty(0, dtype=np.intp)
         if hasattr(fit.clusters.estimator, "suggest_labels"):
             return np.asarray(fit.clusters.estimator.suggest_labels(fit.seen, n), dtype=np.intp)[:n]
-        unlabelled = np.flatnonzero(~problem.side.labelled)
-        uncertainty = class_uncertainty(fit.clusters.memberships(fit.seen[unlabelled]))
-        return rows_to_label(unlabelled, uncertainty, lambda rows: fit.seen[rows], n)
+        uncertainty = class_uncertainty(fit.clusters.memberships(fit.seen))
+        return rows_to_label(problem.side.labelled, uncertainty, fit.seen.__getitem__, n)

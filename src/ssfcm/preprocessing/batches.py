@@ -48,18 +48,18 @@ class BatchShift(Step):
 
         order = np.argsort(-sizes, kind="stable")
         n_first = np.searchsorted(np.cumsum(sizes[order]), FEWEST_REFERENCE_ROWS) + 1
-        shifts, self.confounded = np.zeros((len(names), X.shape[1])), []
+        shifts, is_kept = np.zeros((len(names), X.shape[1])), np.zeros(len(names), dtype=bool)
         for place, number in enumerate(order[1:], 1):
             is_reference = np.isin(batch, order[: max(place, n_first)]) & (batch != number)
             rows, others = (_Rows.of(Z, codes, mask) for mask in (batch == number, is_reference))
             shift = _matching_shift(rows, others)
-            if _merges_classes(rows._replace(Z=rows.Z - shift), others):
-                self.confounded.append(self.names[number])
-            else:
+            is_kept[number] = _merges_classes(rows._replace(Z=rows.Z - shift), others)
+            if not is_kept[number]:
                 shifts[number] = shift
                 Z[batch == number] -= shift
-        middle = sizes @ shifts / sizes.sum()
-        self.shifts = middle + self._trust(batch_means, sizes) * (shifts - middle)
+        middle, trust = sizes @ shifts / sizes.sum(), self._trust(batch_means, sizes)
+        self.shifts = middle + trust * (shifts - middle)
+        self.confounded = names[is_kept & (trust[:, 0] > 0.5)].tolist()  # a few rows are of one class by chance
         self.landmarks = _local_means(Z)
         return self
 

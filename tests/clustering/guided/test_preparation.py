@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
+from ssfcm.clustering.guided.space import with_loudness
 from ssfcm.errors import BatchWarning
 from tests.clustering.guided.tables import first_labels
 
@@ -25,7 +26,7 @@ def table(width, rng):
 
 @pytest.mark.parametrize("per_class", [0, 5])
 @pytest.mark.parametrize("width", WIDTHS)
-def test_the_order_and_the_units_of_the_columns_change_nothing(width, per_class):
+def test_the_order_of_the_columns_changes_nothing_and_their_units_no_cluster(width, per_class):
     rng = np.random.default_rng(width)
     X, y = table(width, rng), first_labels(TRUTH, per_class)
     X[rng.random(X.shape) < 0.01] = np.nan
@@ -38,9 +39,18 @@ def test_the_order_and_the_units_of_the_columns_change_nothing(width, per_class)
     np.testing.assert_allclose(shuffled.feature_weights_, model.feature_weights_[order], atol=1e-6)
     np.testing.assert_array_equal(shuffled.assigned_, model.assigned_)
 
-    units = rng.uniform(1, 8, width)
-    units[rng.choice(width, 3)] = [1e5, 1e3, 1e-4]
-    np.testing.assert_allclose(fit(X * units + 250, y).memberships_, model.memberships_, atol=1e-5)
+    np.testing.assert_allclose(fit(X * 1e3 + 250, y).memberships_, model.memberships_, atol=1e-5)
+    for units in (np.ones(width), rng.uniform(1, 8, width)):
+        units[[0, -1, -2]] = [1e-4, 1e5, 1e3]
+        np.testing.assert_array_equal(fit(X * units, y).labels_, model.labels_)
+
+
+@pytest.mark.parametrize(("width", "is_telling", "gain"), [(2000, True, 3), (2000, False, 1), (24, True, 1)])
+def test_loud_features_weigh_more_only_where_many_show_that_they_tell_more(width, is_telling, gain):
+    is_loud = np.arange(width) % 4 == 0
+    relevance = np.where(is_loud == is_telling, 2.0, 1.0)
+    gains = with_loudness(relevance, np.where(is_loud, 3.0, 1.0)) / relevance
+    assert gains[0] / gains[1] == pytest.approx(gain)
 
 
 def test_a_batch_that_is_a_class_keeps_it_and_is_named():
@@ -60,6 +70,7 @@ def test_labels_keep_the_classes_of_lopsided_batches_apart():
     np.testing.assert_array_equal(fit(X, y, 2, batch=plate).labels_, truth)
 
 
+@pytest.mark.filterwarnings("error::ssfcm.errors.BatchWarning")
 @pytest.mark.parametrize("run", [np.arange(90) // 3, np.arange(90) % 30], ids=["mixed", "of one class"])
 def test_tiny_batches_without_an_effect_cost_nothing(run):
     X = table(100, np.random.default_rng(0))

@@ -312,10 +312,10 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             raise InputError(
                 f"X has {table.shape[0]} rows, but {len(self.labels_)} were fitted. Give the X of the fit."
             )
-        unlabelled, rows = np.flatnonzero(~self._labelled), Rows(table, self.model_, self._batch)
-        uncertainty = suggestions.class_uncertainty(self.memberships_[unlabelled, : self._n_classes])
-        metric = self.model_.distances.prototypes.metric
-        return suggestions.rows_to_label(unlabelled, uncertainty, lambda some: rows.prepared(some) @ metric, n)
+        rows, metric = Rows(table, self.model_, self._batch), self.model_.distances.prototypes.metric
+        # A row that is unlike its cluster is in doubt, however high its membership.
+        uncertainty = np.maximum(suggestions.class_uncertainty(self.memberships_[:, : self._n_classes]), self.doubts_)
+        return suggestions.rows_to_label(self._labelled, uncertainty, lambda some: rows.prepared(some) @ metric, n)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The names of the columns of `transform` and `cluster_centers_`.

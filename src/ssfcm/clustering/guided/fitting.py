@@ -11,7 +11,7 @@ from ssfcm.clustering.guided.mixture import TOLERANCE, Guidance, Mixture, fit_mi
 from ssfcm.clustering.guided.model import GuidedModel
 from ssfcm.clustering.guided.partition import find_partition
 from ssfcm.clustering.guided.sample import Sample, canonical_order, rows_that_count, wild_rows
-from ssfcm.clustering.guided.space import PreparedRows, feature_relevance, rounding_noise
+from ssfcm.clustering.guided.space import PreparedRows, feature_relevance, rounding_noise, with_loudness
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.diagnostics.mixtures import fit_profiles, pure_weights
 from ssfcm.diagnostics.typicality import FENCE, Typicality
@@ -55,7 +55,8 @@ def fit_model(
     if side.labelled.any():
         kept = np.union1d(np.flatnonzero(side.informed), np.flatnonzero(~side.informed)[:UNLABELLED_ROWS])
         sample, Z = sample.take(kept), Z[kept]
-    rows, unbent, side = PreparedRows(Z, noise, n_clusters or 2), scaling.unbend(Z), sample.side
+    rows = PreparedRows(Z, noise, scaling.spreads / scaling.factors, n_clusters or 2)
+    unbent, side = scaling.unbend(Z), sample.side
 
     start, guide, credences, selection = find_partition(rows, sample, n_clusters, rng)
     mixture, relevance = _learn_metric(rows, guide, start, max_iter, tol)
@@ -109,7 +110,7 @@ def _learn_metric(
 ) -> tuple[Mixture, Vector]:
     """Where there are labels, they alone say which features matter. The fit's guesses would only confirm themselves."""
     guesses = np.where(start.any(axis=1), start.argmax(axis=1), -1)
-    relevance = feature_relevance(rows.Z, guide.codes if len(guide.classes) else guesses)
+    relevance = with_loudness(feature_relevance(rows.Z, guide.codes if len(guide.classes) else guesses), rows.spreads)
     return fit_mixture(rows.space(relevance), Guidance(guide), start, max_iter, tol), relevance
 
 

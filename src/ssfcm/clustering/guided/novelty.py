@@ -56,7 +56,7 @@ def find_new_clusters(space: Space, known: Guidance) -> tuple[Indices, Vector]:
         else:
             codes[members] = known.n_classes + len(leaders)
             leaders.append(part)
-    return codes, ~is_diffuse[leaders] / (1 + (EVEN_ODDS / scores[leaders]) ** 2)
+    return codes, ~is_diffuse[leaders] / (1 + (EVEN_ODDS / scores[leaders]) ** 4)
 
 
 def label_shortage(parts: Matrix, labels: Matrix) -> Vector:

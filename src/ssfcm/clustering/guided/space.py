@@ -12,6 +12,8 @@ from ssfcm.geometry import TINY, one_hot, principal_axes
 
 EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
 LEAST_RELEVANCE = 0.02  # of the mean: no feature is dropped, so the metric can still find a use for it
+MOST_LOUDNESS = 4.0  # times the median spread: a column in another unit can weigh no more than this
+LOUDNESS_EVIDENCE = 5.0  # standard errors, from which the spreads begin to count. At twice as many they count in full
 N_FACTORS, LEAST_UNIQUENESS = 10, 0.1
 
 
@@ -27,13 +29,13 @@ class Space(NamedTuple):
 
 
 class PreparedRows:
-    """Complete, standardised rows Z (n, d), and for each feature the variance that its ties hide."""
+    """Complete, standardised rows Z (n, d). For each feature: the variance that its ties hide, and its own spread."""
 
-    def __init__(self, Z: Matrix, noise: Vector, least_axes: int = 1) -> None:
-        self.Z, self.noise, self.least_axes = Z, noise, least_axes
+    def __init__(self, Z: Matrix, noise: Vector, spreads: Vector, least_axes: int = 1) -> None:
+        self.Z, self.noise, self.spreads, self.least_axes = Z, noise, spreads, least_axes
 
     def of_rows(self, rows: Indices) -> "PreparedRows":
-        return PreparedRows(self.Z[rows], self.noise, self.least_axes)
+        return PreparedRows(self.Z[rows], self.noise, self.spreads, self.least_axes)
 
     def space(self, scales: Vector) -> Space:
         """The principal axes once each feature is multiplied by its scale."""
@@ -90,6 +92,18 @@ def feature_relevance(Z: Matrix, clusters: Indices) -> Vector:
     weights = chances * np.sqrt(explained + 1 / n_rows)
     weights = weights / weights.mean() + LEAST_RELEVANCE
     return np.sqrt(weights / weights.mean())
+
+
+def with_loudness(relevance: Vector, spreads: Vector) -> Vector:
+    """Give the features their own spreads back, as far as the louder ones prove to be the more relevant.
+
+    That holds among genes, which share a unit. A few features, or features in mixed units, cannot show it.
+    """
+    loudness = np.log(np.clip(spreads / np.median(spreads), 1 / MOST_LOUDNESS, MOST_LOUDNESS))
+    covariance = np.mean(loudness * (relevance - relevance.mean()))
+    z = np.sqrt(len(spreads)) * covariance / (loudness.std() * relevance.std() + TINY)
+    scales = relevance * np.exp(loudness * np.clip(z / LOUDNESS_EVIDENCE - 1, 0, 1))
+    return scales / np.sqrt(np.mean(scales**2))
 
 
 def rounding_noise(X: Matrix) -> Vector:

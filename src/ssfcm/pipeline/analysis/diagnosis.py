@@ -57,7 +57,6 @@ def rows_to_label(result: Clustered) -> Indices:
     if suggest := fit.clusters.own.suggest_labels:
         return np.asarray(suggest(fit.seen, N_SUGGESTED), dtype=np.intp)
     # By distances, since a crisp clusterer is sure of every row.
-    rows = np.flatnonzero(~result.problem.side.labelled)
-    nearest = np.sort(cdist(fit.seen[rows], weighted_centres(fit.seen, fit)), axis=1)[:, :2]
-    closeness = nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300)
-    return suggestions.rows_to_label(rows, np.nan_to_num(closeness), fit.seen.__getitem__, N_SUGGESTED)
+    nearest = np.sort(cdist(fit.seen, weighted_centres(fit.seen, fit)), axis=1)[:, :2]
+    closeness = np.nan_to_num(nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300))
+    return suggestions.rows_to_label(result.problem.side.labelled, closeness, fit.seen.__getitem__, N_SUGGESTED)
