@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ssfcm.learners.nca import NCA
     from ssfcm.methods.shrinkage import ShrunkMetric
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "GDML",
     "LMNN",

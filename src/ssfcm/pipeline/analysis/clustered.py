@@ -147,7 +147,7 @@ def _early_warnings(problem: Problem, method: Method, options: AnalysisSettings)
     if problem.batch is not None and not _corrects_batches(method, problem):
         found.append(f"The method {options.method} cannot take off a batch's shift. The method guided can.")
     n_clusters = max(len(problem.side.classes), 0 if options.clusters == "auto" else options.clusters)
-    if n_clusters > MOST_CLUSTERS_SHOWN:
+    if MOST_CLUSTERS_SHOWN < n_clusters <= MOST_CLUSTERS:  # more are refused
         found.append(
             f"{n_clusters:,} clusters are a great many, and may take long. "
             f"The figures will show the {MOST_CLUSTERS_SHOWN} largest."
