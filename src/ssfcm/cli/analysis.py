@@ -1,11 +1,14 @@
 """`ssfcm cluster`, `check` and `predict`. The library is imported inside each, so that `--help` is instant."""
 
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any, get_origin
 
 import click
+from pydantic import ValidationError
 
-from ssfcm.cli.options import with_options
 from ssfcm.config.analysis import (
     AnalysisSettings,
     CallSettings,
@@ -16,6 +19,7 @@ from ssfcm.config.analysis import (
     RoundSettings,
     SurvivalSettings,
 )
+from ssfcm.config.base import Settings, choices, first_fault
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.table import (
     FileSettings,
@@ -28,11 +32,50 @@ from ssfcm.config.table import (
 _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet", "average_by"}
 
 
+def _with_options(*groups: type[Settings], without: Collection[str] = ()) -> Callable[[Any], Any]:
+    """Add a flag for each of the config's keys. One that is not given arrives as None or (), and takes its default."""
+    options = [_option(group, name) for group in groups for name in group.model_fields if name not in without]
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _option(group: type[Settings], name: str) -> Callable[[Any], Any]:
+    field, flag = group.model_fields[name], name.replace("_", "-")
+    if field.annotation is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=field.description)
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    default = "" if field.default in (None, []) else f" [default: {field.default}]"
+    return click.option(
+        f"--{flag}",
+        metavar=extra.get("metavar") or f"[{'|'.join(map(str, choices(field.annotation)))}]",
+        help=f"{field.description}{default}",
+        multiple=get_origin(field.annotation) is list,
+        callback=partial(_checked, group, name),
+    )
+
+
+def _checked(
+    group: type[Settings], name: str, _context: click.Context, _option: click.Parameter, value: object
+) -> object:
+    try:
+        group.model_validate({name: value})
+    except ValidationError as error:
+        raise click.BadParameter(first_fault(error)[1]) from None
+    return value
+
+
 @click.command()
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
-@with_options(LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings)
-@with_options(SurvivalSettings, MapSettings)
+@_with_options(
+    LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings
+)
+@_with_options(SurvivalSettings, MapSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",
@@ -68,7 +111,7 @@ def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[st
 
 @click.command()
 @click.argument("table")
-@with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
+@_with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
     from ssfcm.pipeline.analysis.inputs import preview, read_inputs
@@ -88,7 +131,7 @@ def check(**given: object) -> None:
     type=click.Path(file_okay=False),
     help="A folder for a report on the new rows, beside the model's own cohort.",
 )
-@with_options(
+@_with_options(
     *(LabelSettings, GroupSettings, CallSettings, SurvivalSettings, QuerySettings, FileSettings, PreparationSettings),
     without=_PREPARED_AS_IN_THE_MODEL,
 )

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssfcm.config.table import TableSettings
-from ssfcm.data.reading import limits
+from ssfcm.data.reading import source
 from ssfcm.data.table import read_user_table
 from ssfcm.errors import InputError
 from tests.data.reading.samples import FEATURES, IDS, LABELS, ROWS, VALUES, as_text, assert_is_the_sample, read
@@ -135,7 +135,7 @@ def test_a_broken_file_is_refused(tmp_path, content, message):
 
 
 def test_limits_count_after_decompression(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(source, "MAX_BYTES", 10_000)
     for content in (gzip.compress(b"1,2\n" * 5000), workbook(data=[[1, 2]] * 300)):
         assert len(content) < 10_000
         with pytest.raises(InputError, match="larger than the limit"):

@@ -10,8 +10,8 @@ from pyarrow import csv
 from ssfcm.config.table import FileSettings
 from ssfcm.data.reading.delimited import read_delimited
 from ssfcm.data.reading.grid import Grid, with_columns_below
-from ssfcm.data.reading.limits import check_cells
 from ssfcm.data.reading.names import suggests_id, suggests_label
+from ssfcm.data.reading.source import check_cells
 from ssfcm.errors import InputError
 
 FEWEST_BYTES = 2**21

@@ -1,5 +1,7 @@
-"""Which format a file has, and the readers of those that are neither plain text nor workbooks."""
+"""Which format a file has, and the readers of those that are neither plain tables of text nor workbooks."""
 
+import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +10,14 @@ import pyarrow as pa
 from ssfcm.config.table import FileSettings
 from ssfcm.data.reading.bulk import read_in_bulk
 from ssfcm.data.reading.delimited import read_delimited
-from ssfcm.data.reading.grid import ABSENT, Grid, grid_of_columns
-from ssfcm.data.reading.limits import check_bytes, check_cells
+from ssfcm.data.reading.grid import ABSENT, Grid, grid_of_columns, grid_of_rows
 from ssfcm.data.reading.memory import InMemory, grid_of_frame
-from ssfcm.data.reading.preambles import ARFF, apply_preamble, read_arff
-from ssfcm.data.reading.source import format_suffix, read_bytes, text_lines
+from ssfcm.data.reading.source import check_bytes, check_cells, format_suffix, read_bytes, text_lines
 from ssfcm.data.reading.workbook import read_workbook
 from ssfcm.errors import InputError
+
+_ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s*+%[^\n]*+\n)*+\s*@relation\s", re.IGNORECASE)
+_QUOTED = r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
 
 
 def holds_matrix(path: str) -> bool:
@@ -39,19 +42,19 @@ def read_grid(path: str, options: FileSettings) -> Grid:
     if options.sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1\x15"):
-        return read_parquet(path, data)
+        return _read_parquet(path, data)
     notes: list[str] = []
-    if ARFF.match(data[:100_000]):
-        return read_arff(path, text_lines(path, data, options.encoding, notes))
+    if _ARFF.match(data[:100_000]):
+        return _read_arff(path, text_lines(path, data, options.encoding, notes))
     grid = read_in_bulk(path, data, options)
     grid = grid or read_delimited(path, text_lines(path, data, options.encoding, notes), options.separator)
     grid.notes += notes
-    apply_gct_counts(grid)
-    apply_preamble(grid)
+    _apply_gct_counts(grid)
+    _apply_preamble(grid)
     return grid
 
 
-def apply_gct_counts(grid: Grid) -> None:
+def _apply_gct_counts(grid: Grid) -> None:
     """If the grid is a GCT file, mark its header and its annotations, and check that it is whole."""
     if len(grid.lines) < 3 or grid.text(grid.places[0, :1])[0] not in ("#1.2", "#1.3"):
         return
@@ -74,7 +77,7 @@ def apply_gct_counts(grid: Grid) -> None:
     grid.annotation_positions = range(1, 1 + n_annotation_columns)
 
 
-def read_parquet(path: str, data: bytes) -> Grid:
+def _read_parquet(path: str, data: bytes) -> Grid:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -98,3 +101,45 @@ def read_parquet(path: str, data: bytes) -> Grid:
     grid.annotation_positions = range(1, len(index))
     grid.id_position = 0 if index else None
     return grid
+
+
+def _read_arff(path: str, text: io.TextIOWrapper) -> Grid:
+    """liac-arff reads it, once rid of what Weka allows and it does not: remarks after values, tabs, and dates."""
+    import arff
+
+    content = re.sub(rf"^\s*?%.*|{_QUOTED}|[ \t]*%.*", r"\1", text.read(), flags=re.MULTILINE)
+    header, *data = re.split(r"(?im)^(\s*@data\b)", content, maxsplit=1)
+    header = re.sub(rf"(?im)^(@attribute\s+(?:{_QUOTED}|\S+)\s+)date\b.*", r"\1string", header)
+    rows = re.sub(rf"{_QUOTED}|(?<=[^\s,]) *\t[ \t]*(?=[^\s,])", lambda match: match[1] or ",", "".join(data))
+    try:
+        table = arff.loads(header + rows)
+    except arff.ArffException as error:
+        raise InputError(f"{path} is not valid ARFF. {error} Correct it, or save it as CSV.") from error
+    names, kinds = zip(*table["attributes"], strict=True)
+    cells = (["" if value is None else _as_text(value) for value in row] for row in table["data"])
+    grid = grid_of_rows(path, enumerate([list(names), *cells], header.count("\n") + 1))
+    grid.header = 0
+    grid.annotation_positions = [k for k, kind in enumerate(kinds) if isinstance(kind, list)]
+    return grid
+
+
+def _as_text(value: str | float) -> str:
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+def _apply_preamble(grid: Grid) -> None:
+    """Mark the header of a cBioPortal file, and refuse a GEO series without values."""
+    firsts = grid.text(grid.places[:6, 0])
+    n_comments = next((row for row, cell in enumerate(firsts) if not cell.startswith("#")), 0)
+    if {"#STRING", "#NUMBER"} & set(firsts[:n_comments]):
+        grid.header = n_comments
+        headings = grid.text(grid.places[n_comments])
+        grid.id_position = headings.index("SAMPLE_ID") if "SAMPLE_ID" in headings else None
+        grid.notes.append(
+            f"Recognised a clinical table from cBioPortal, with its header in line {grid.lines[n_comments]}."
+        )
+    if grid.text(grid.places[-2:, 0]) == ["ID_REF", "!series_matrix_table_end"]:
+        raise InputError(
+            f"The GEO series in {grid.source} holds no values, as is usual for sequencing. Download the counts from "
+            "the series' supplementary files."
+        )

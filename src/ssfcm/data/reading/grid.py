@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.data.reading.limits import check_cells
+from ssfcm.data.reading.source import check_cells
 from ssfcm.errors import InputError
 
 ABSENT = 0  # the place in `texts` that stands for every cell beyond the end of a short row

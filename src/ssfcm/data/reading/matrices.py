@@ -18,12 +18,11 @@ from ssfcm.config.table import TableSettings
 from ssfcm.data.reading.cells import grid_kinds
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import grid_of_columns
-from ssfcm.data.reading.limits import check_cells, check_entries
 from ssfcm.data.reading.measurements import Roles, design_columns, matched_features, with_sheet
 from ssfcm.data.reading.memory import InMemory
 from ssfcm.data.reading.names import ColumnFinder, made_unique
 from ssfcm.data.reading.programs import Program
-from ssfcm.data.reading.source import read_bytes, text_lines
+from ssfcm.data.reading.source import check_cells, check_entries, read_bytes, text_lines
 from ssfcm.errors import Caution, InputError, listing, unknown_name
 from ssfcm.moments import Table, dense
 

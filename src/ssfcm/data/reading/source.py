@@ -1,4 +1,4 @@
-"""The bytes of a file, decompressed within the size limit, and their text."""
+"""The bytes of a file and their text, and how large a file and its table may be."""
 
 import io
 import math
@@ -7,9 +7,11 @@ from pathlib import Path
 from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
-from ssfcm.data.reading.limits import MAX_BYTES, check_bytes
 from ssfcm.errors import InputError
+from ssfcm.moments import MAX_CELLS
 
+MAX_BYTES = 2**30
+MAX_ENTRIES = 500_000_000  # that a sparse matrix stores
 UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
 # Left to choose among all the encodings that it knows, the detector takes Windows-1252 for one of its neighbours.
 ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", *UNMARKED_UTF16]
@@ -75,3 +77,27 @@ def _could_be_a_table(match: CharsetMatch) -> bool:
 
 def _preference(match: CharsetMatch) -> tuple[bool, ...]:
     return not match.bom, match.encoding != "utf_8", match.encoding != "cp1252"
+
+
+def check_entries(source: str, n_entries: int) -> None:
+    if n_entries > MAX_ENTRIES:
+        raise InputError(
+            f"{source} holds {n_entries:,} values other than 0, over the limit of {MAX_ENTRIES:,}. "
+            "Save only the cells and genes that you need."
+        )
+
+
+def check_bytes(source: str, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"{source} is larger than the limit of {MAX_BYTES / 2**30:g} GiB, counted after decompression. "
+            "Save only the rows and columns that you need."
+        )
+
+
+def check_cells(source: str, n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"{source} spans at least {n_rows:,} rows and {n_columns:,} columns, over the limit of "
+            f"{MAX_CELLS:,} cells. Save only the rows and columns that you need."
+        )

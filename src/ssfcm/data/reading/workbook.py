@@ -9,7 +9,7 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ssfcm.data.reading.grid import Grid, grid_of_rows
-from ssfcm.data.reading.limits import check_bytes, check_cells
+from ssfcm.data.reading.source import check_bytes, check_cells
 from ssfcm.errors import Caution, InputError, listing, unknown_name
 from ssfcm.moments import MAX_CELLS
 
