@@ -7,6 +7,7 @@ import pytest
 
 from ssfcm.errors import InputError
 from ssfcm.storage.files import written_whole
+from ssfcm.storage.folders import staged
 from tests.pipeline.cohort import Analysis, as_table, blobs, named
 
 
@@ -37,7 +38,11 @@ def test_one_clear_refusal(tmp_path, table, options, message):
 
 
 def test_a_failed_write_names_its_file(tmp_path):
-    with pytest.raises(OSError, match="memberships.csv"), written_whole(tmp_path / "memberships.csv"):
+    with (
+        pytest.raises(OSError, match="out/memberships.csv"),
+        staged(tmp_path / "out") as stage,
+        written_whole(stage / "memberships.csv"),
+    ):
         raise OSError(errno.EFBIG, "File too large")
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix
+from ssfcm.data.reading.cells import MISSING_WORDS
+from ssfcm.data.reading.labels import spelling_key
 from ssfcm.data.reading.names import folded, repeated
 from ssfcm.errors import InputError, listing
 from ssfcm.geometry import sq_distances
@@ -25,7 +27,9 @@ def stated_groups(
     """Each row's group, from a column's `cells` or else from the ids. A row without one is named after its id."""
     if cells is None and pattern is None and not repeated(ids):
         return None
-    names = list(ids) if cells is None else _one_spelling(cells)
+    names = list(ids)
+    if cells is not None:
+        names = ["" if folded(cell) in MISSING_WORDS else cell for cell in _one_spelling(cells)]
     if pattern is not None:
         names = _matched_parts(names, pattern)
     if alone := [row_id for row_id, name in zip(ids, names, strict=True) if not name]:
@@ -63,7 +67,7 @@ def stated_batches(ids: Sequence[str], cells: Sequence[str], notes: list[str]) -
 
 def _one_spelling(cells: Sequence[str]) -> list[str]:
     first: dict[str, str] = {}
-    return [first.setdefault(folded(cell), cell) for cell in cells]
+    return [first.setdefault(spelling_key(cell), cell) for cell in cells]
 
 
 def group_numbers(groups: Sequence[str] | None) -> Indices | None:

@@ -1,5 +1,6 @@
 """Output that replaces an earlier run's only once it is complete, and never replaces an input."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -80,6 +81,10 @@ def staged(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]:
                 path.replace(destination)
             for path in set(outdated).difference(moves.values()):
                 path.unlink(missing_ok=True)
+    except OSError as error:
+        if error.filename:  # the stage is gone by the time that the message is read
+            error.filename = re.sub(r"\.partial-[^/\\]+[/\\]", "", str(error.filename))
+        raise
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()

@@ -32,6 +32,13 @@ def test_class_codes_are_not_taken_for_numeric_ids(tmp_path):
     assert table.labels.tolist() == ["2", "1", None, "2"]
 
 
+@pytest.mark.parametrize(("in_table", "in_file"), [("", ".0"), (".0", "")])
+def test_ids_that_pandas_wrote_as_floats_match(tmp_path, in_table, in_file):
+    labels = save(tmp_path, f"id,class\n101{in_file},a\n103{in_file},b\n", "a.csv")
+    table = read(tmp_path, "id,x\n" + "".join(f"10{k}{in_table},.{k}\n" for k in (1, 2, 3)), labels=labels)
+    assert table.labels.tolist() == ["a", None, "b"]
+
+
 @pytest.mark.parametrize("tokens", ["1 1 0 0 1 0", "b b a a b a"])
 def test_cls(tmp_path, tokens):
     labels = save(tmp_path, f"6 2 1\n# a b\n{tokens} \n\n", "a.cls")

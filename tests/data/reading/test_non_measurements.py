@@ -72,6 +72,14 @@ def test_nor_do_counts_answers_or_logarithms(seed):
         assert not missing_codes(names, values.astype(float))
 
 
+def test_one_huge_row_does_not_make_a_sample_the_mean_of_its_neighbours():
+    counts = np.random.default_rng(0).poisson([[1e6], *[[30]] * 15], (16, 40)).astype(float)
+    names = [f"s{column}" for column in range(41)]
+    assert not non_measurements(names[:40], counts)
+    with_mean = np.column_stack([counts, counts.mean(axis=1).round(1)])
+    assert non_measurements(names, with_mean) == {"s40": "sums or means of other columns"}
+
+
 A, B, C, D = INTENSITIES[:4]
 MAXQUANT = {"Protein IDs": NAMES, "Peptides": COUNT}
 REPORTER = "Reporter intensity corrected"

@@ -80,6 +80,22 @@ def test_a_mark_that_could_mean_thousands_is_not_guessed(tmp_path, mark, other):
     assert read(tmp_path, content, decimal=other).X.tolist() == [[1234, 12], [17, 2500]]
 
 
+@pytest.mark.parametrize("separator", "\t| ")
+def test_thousands_points_are_not_guessed_whatever_the_separator(tmp_path, separator):
+    counts = "id;a;b\nx;1.234;12\ny;17;2.500\n".replace(";", separator)
+    with pytest.raises(InputError, match="line 2 .*--decimal"):
+        read(tmp_path, counts)
+    assert read(tmp_path, counts, decimal=",").X.tolist() == [[1234, 12], [17, 2500]]
+    ages_and_ratios = "id;a;b\nx;1.234;12\ny;0;25\n".replace(";", separator)
+    assert read(tmp_path, ages_and_ratios).X.tolist() == [[1.234, 12], [0, 25]]
+
+
+def test_groups_and_batches_are_spelt_as_freely_as_labels(tmp_path):
+    content = "id,mouse,plate,a\np,M1,1,.5\nq,m1.,1.0,.6\nr,NA,2,.7\ns,NA,2,.9\n"
+    table = read(tmp_path, content, group_column="mouse", batch_column="plate")
+    assert (table.groups, table.batches) == (["M1", "M1", "row r", "row s"], ["1", "1", "2", "2"])
+
+
 @pytest.mark.parametrize(
     ("columns", "names"),
     [

@@ -79,12 +79,20 @@ def rough_value(text: str) -> float:
 
 
 def to_numbers(
-    texts: pa.Array, decimal: str | None, separator: str | None, describe: Callable[[int], str]
+    texts: pa.Array,
+    decimal: str | None,
+    separator: str | None,
+    describe: Callable[[int], str],
+    columns: Callable[[], Indices] | None = None,
 ) -> tuple[Vector, str]:
-    """The values, with NaN for a cell that is no finite number, and the decimal mark, which all cells must share."""
+    """The values, with NaN for a cell that is no finite number, and the decimal mark, which all cells must share.
+
+    `columns` gives the column of each cell, if there are several.
+    """
     texts = pc.replace_substring(pc.replace_substring(texts, "\u2212", "-"), "\u2013", "-")
     has = {mark: pc.match_substring(texts, mark).to_numpy(zero_copy_only=False) for mark in ".,"}
-    mark = decimal or _decimal_mark(texts, has, separator, describe)
+    is_plain = not has[","].any() and not _may_have_thousands_points(texts, has["."], separator, columns)
+    mark = decimal or ("." if is_plain else _decimal_mark(texts, has, describe))
     other = "," if mark == "." else "."
     valid = matches(texts, _plain(mark))
     if not valid.all():
@@ -109,11 +117,17 @@ def _grouped(mark: str) -> str:
     return rf"^[-+]?[1-9]\d{{0,2}}(([{other}]|{_GAP})\d{{3}})+([{mark}]\d*)?$"
 
 
-def _decimal_mark(
-    texts: pa.Array, has: dict[str, NDArray[np.bool_]], separator: str | None, describe: Callable[[int], str]
-) -> str:
-    if not has[","].any() and separator != ";":
-        return "."
+def _may_have_thousands_points(
+    texts: pa.Array, has_point: NDArray[np.bool_], separator: str | None, columns: Callable[[], Indices] | None
+) -> bool:
+    """Whether a column mixes cells such as 354 and 1.517, as counts do where the decimal mark is a comma."""
+    if separator in (None, ",") or not matches(texts.take(np.flatnonzero(has_point)[:1000]), _EITHER).all():
+        return False
+    column = columns() if columns else np.zeros(len(texts))
+    return separator == ";" or bool(np.isin(column[has_point], column[matches(texts, r"^-?[1-9]\d{0,2}$")]).any())
+
+
+def _decimal_mark(texts: pa.Array, has: dict[str, NDArray[np.bool_]], describe: Callable[[int], str]) -> str:
     either = matches(texts, _EITHER)
     votes = {
         mark: int((matches(texts, f"{_plain(mark)}|{_grouped(mark)}") & (has["."] | has[","]) & ~either).sum())

@@ -262,7 +262,11 @@ def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
         return f"line {grid.line_of(spots[k])} ('{text[:40]}' for {roles.ids[rows[row]]} in {frame.noun} '{name}')"
 
     values, mark = to_numbers(
-        grid.texts.take(np.maximum(spots, ABSENT)), decimal, grid.separator, lambda k: f"{grid.source}, {describe(k)}"
+        grid.texts.take(np.maximum(spots, ABSENT)),
+        decimal,
+        grid.separator,
+        describe=lambda k: f"{grid.source}, {describe(k)}",
+        columns=lambda: np.nonzero(present)[1],
     )
     bad = np.flatnonzero(np.isnan(values))
     if len(bad):

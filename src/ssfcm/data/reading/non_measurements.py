@@ -121,8 +121,13 @@ def _totals(values: Matrix) -> list[int]:
 def _agrees(column: Vector, candidates: Matrix) -> bool:
     """Whether a column equals one of these to within rounding, and varies enough for that to be no chance."""
     column = np.nan_to_num(column)
-    is_equal = np.abs(candidates - column[:, None]).max(axis=0) < 0.02 * column.std()
-    return bool(is_equal.any()) and len(np.unique(column)) >= 5
+    distinct = np.unique(column)
+    if len(distinct) < 5:
+        return False
+    # One huge row would inflate the standard deviation until all the others agreed.
+    usual_spread = np.subtract(*np.quantile(distinct, [0.75, 0.25]))
+    rounding = np.minimum(0.02 * column.std(), 0.02 * usual_spread + 1e-3 * np.abs(column))
+    return bool((np.abs(candidates - column[:, None]) < rounding[:, None]).all(axis=0).any())
 
 
 def _unlike(values: Matrix) -> list[int]:

@@ -120,7 +120,9 @@ def id_index(ids: Sequence[str]) -> NameIndex:
     patterns = [pattern.replace(" ", "[ ._-]+") for program in PROGRAMS for pattern in program.samples.split("|")]
     affixes = [f"^{each[:-1]}" if each.endswith("*") else f"{each[1:]}$" for each in patterns if each]
     affix = re.compile("|".join(affixes), re.IGNORECASE)
-    return NameIndex(ids, [affix.sub("", name) for name in ids])
+    # pandas writes the id 1001 as 1001.0 in a column with a gap.
+    aliases = [f"{name}.0" if name.isdecimal() else affix.sub("", name).removesuffix(".0") for name in ids]
+    return NameIndex(ids, aliases)
 
 
 def sample_columns(frame: Frame, program: Program) -> list[int]:
