@@ -136,4 +136,4 @@ def test_a_released_analysis_gives_the_same_memberships(release, upgraded):
     old, new = read_csv(HERE / release / "results" / path), read_csv(upgraded.result(path))
     old = old.drop(columns="core", errors="ignore")  # 0.2 called rows core without having measured their stability
     pd.testing.assert_frame_equal(new[old.columns], old, atol=1e-6)
-    assert not new.core.any()
+    assert new.core.any() == new.stability.ne("").any() == (release == "0.1")  # the other has `resamples: 0`

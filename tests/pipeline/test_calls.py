@@ -125,11 +125,11 @@ def test_a_class_without_labels_is_a_new_cluster_and_background_is_unassigned(tm
     assert calls[9:450:10].str.startswith("new_").mean() > 0.8 and (calls[-50:] == "unassigned").mean() > 0.9
 
 
-def test_a_new_cluster_without_an_assigned_row_is_called_background(overlapping):
+def test_a_new_cluster_without_an_assigned_row_is_named_apart(overlapping):
     findings = overlapping[0].findings
     new = [{**findings.clusters[0], "name": f"new_{n}", "is_class": False, "n_assigned": n} for n in (0, 9)]
     said = " ".join(headline(replace(findings, clusters=[*findings.clusters, *new])))
-    assert "labelled classes: new_9." in said and "Diffuse background, in which no row is assigned: new_0." in said
+    assert "labelled classes: new_9." in said and "too doubtful to assign any row to: new_0." in said
 
 
 def test_the_verdict_is_about_the_labels_and_the_cost_of_new_clusters_is_said_apart(tmp_path):

@@ -80,7 +80,7 @@ def test_the_noise_that_was_applied_is_the_one_reported(counted):
     assert list(wrong) == [0, 0, 6]
     assert any("0% in place of 40% on Wine at 1 label a class" in caution for caution in cautions(counted.found))
     settings = method_section(counted.found).blocks[0].groups[0][0]
-    assert settings[4:7] == ["none; standard for svm, nested", "none", "0%, 0% to 40%"]
+    assert settings[4:7] == ["none; standard for Support vector machine, nested", "none", "0%, 0% to 40%"]
 
 
 def test_no_side_information_is_a_point_on_the_curve(counted):
@@ -101,7 +101,7 @@ def test_the_report_has_the_tables_and_figures_for_a_paper(counted):
     table = (counted.folder / "tables/by-dataset-5-noise0.tex").read_text()
     assert "swept[gamma=1]+kmeans" in table and "gamma=0.1" not in table and "\nWine & " in table
     lines = (counted.folder / "tables/noise.tex").read_text().splitlines()
-    assert lines[6].startswith("0 & kmeans & ") and lines[7].startswith(" & pca+kmeans & ")
+    assert lines[6].startswith("0 & k-means & ") and lines[7].startswith(" & pca+kmeans & ")
     noise, sweep, bins = (
         pd.read_csv(counted.folder / f"figures/{name}.csv")
         for name in ("noise", "sensitivity-swept+kmeans-swept.gamma", "reliability")

@@ -172,7 +172,7 @@ class Plan:
             tables=[f"results/{name}/{file}" for file in files],
             results_stamp=f"results/{name}/.results-{results}",
             figures=self._figures(name, figure_names(study)),
-            report_stamp=self._report_stamp(name, results, "report_study", assets),
+            report_stamp=self._report_stamp(name, results, "study", assets),
         )
 
     def _analysis(self, name: str, entry: AnalysisEntry) -> AnalysisTarget:
@@ -197,17 +197,18 @@ class Plan:
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
             figures=self._figures(name, figures_of(has_survival=bool(options.survival_time))),
-            report_stamp=self._report_stamp(name, results, "report_analysis", []),
+            report_stamp=self._report_stamp(name, results, "analysis", []),
         )
 
     def _figures(self, name: str, figures: Sequence[str]) -> list[str]:
         formats = [*self.config.figures.formats, "csv"]
         return [f"results/{name}/figures/{figure}.{extension}" for figure in figures for extension in formats]
 
-    def _report_stamp(self, name: str, results: str, script: str, assets: list[Path]) -> str:
-        pages = [path for path in _REPORT.glob("*/*") if path.suffix in (".html", ".css", ".js")]
+    def _report_stamp(self, name: str, results: str, kind: str, assets: list[Path]) -> str:
+        files = [*_REPORT.glob("common/*"), *_REPORT.glob(f"{kind}/*")]
+        pages = [path for path in files if path.suffix in (".html", ".css", ".js")]
         checksums = sorted(map(file_checksum, [*pages, *assets]))
-        drawing = digest(results, self.config.figures.plain(), self.jobs.sources(script).code, checksums)
+        drawing = digest(results, self.config.figures.plain(), self.jobs.sources(f"report_{kind}").code, checksums)
         return f"results/{name}/.report-{drawing}"
 
 

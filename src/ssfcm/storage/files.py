@@ -32,7 +32,8 @@ def written_whole(path: str | Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)  # a failed write does not name its file
+        if error.errno and not error.filename:  # a failed write does not name its file
+            error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)

@@ -15,16 +15,20 @@ def _p(value: Any) -> str:
 
 def baseline_table(columns: Iterable[tuple[str, Iterable[Any]]]) -> Table:
     """From the columns of baseline.csv."""
-    headings, values = zip(*columns, strict=True)
+    headings, (*values, last) = zip(*columns, strict=True)
+    p_values = [_p(p) for p in last]
+    note, headings = "Categories are n (% of those known).", ("All", *headings[3:-1])
+    if any(p_values):
+        values, headings = [*values, p_values], (*headings, "p")
+        note += (
+            " The p-values are from the Kruskal-Wallis or chi-squared test, without adjustment. A column that was "
+            "clustered has none, since the clusters were made to differ in it."
+        )
     groups = [
-        [[name * (place == 0), level, *numbers(*cells, _p(p))] for place, (_, level, *cells, p) in enumerate(lines)]
+        [[name * (place == 0), level, *numbers(*cells)] for place, (_, level, *cells) in enumerate(lines)]
         for name, lines in groupby(zip(*values, strict=True), lambda line: line[0])
     ]
-    note = (
-        "Categories are n (% of those known). The p-values are from the Kruskal-Wallis or chi-squared test, without "
-        "adjustment. A column that was clustered has none, since the clusters were made to differ in it."
-    )
-    return Table(["Characteristic", "", *numbers("All", *headings[3:-1], "p")], groups, note)
+    return Table(["Characteristic", "", *numbers(*headings)], groups, note)
 
 
 def survival_table(columns: Mapping[str, Any], survival: Survival) -> Table:

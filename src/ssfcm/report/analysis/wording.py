@@ -111,7 +111,7 @@ def cluster_trust(cluster: ClusterSummary) -> Point:
     if not cluster["size"]:
         return Point("Empty.", "No row has its highest membership here.", "doubt")
     if cluster["n_assigned"] == 0:
-        return Point("Diffuse.", "None of its rows is assigned.", "doubt")
+        return Point("No calls.", "None of its rows is assigned.", "doubt")
     if (stability := cluster["stability"]) is None:
         return Point("Untested.", "Its stability was not measured.")
     text = f"Its overlap with its counterparts in refits is {stability:.2f}."
@@ -182,13 +182,11 @@ def _description(findings: Findings) -> list[str]:
     clusters, sentences = findings.clusters, []
     new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
     if len(new) < len(clusters):
-        diffuse = [
-            each["name"] for each in clusters if each["name"] in new and each["size"] and each["n_assigned"] == 0
-        ]
-        if distinct := [name for name in new if name not in diffuse]:
+        unsure = [each["name"] for each in clusters if each["name"] in new and each["size"] and each["n_assigned"] == 0]
+        if distinct := [name for name in new if name not in unsure]:
             sentences.append(f"Clusters that match none of your labelled classes: {listing(distinct)}.")
-        if diffuse:
-            sentences.append(f"Diffuse background, in which no row is assigned: {listing(diffuse)}.")
+        if unsure:
+            sentences.append(f"New clusters too diffuse or too doubtful to assign any row to: {listing(unsure)}.")
     if empty := [cluster["name"] for cluster in clusters if not cluster["size"]]:
         sentences.append(f"No row has its highest membership in {listing(empty)}.")
     clarity = "" if _calls(findings) else f"{_clarity(findings)} "
