@@ -36,7 +36,7 @@ def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
         return _categories(np.where(is_known, np.char.mod("%g", values), ""), parts)
 
     def summary(known: Vector) -> str:
-        quartiles = np.quantile(known, [0.5, 0.25, 0.75]) if len(known) else []
+        quartiles = np.quantile(known, [0.5, 0.25, 0.75]) if len(known) else known
         shown = [f"{value:.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}" for value in quartiles]
         return "{} ({} to {})".format(*shown) if shown else ""
 

@@ -112,7 +112,7 @@ def _numbers(cells: list[str], name: str, table: UserTable, options: Options) ->
     )
     if len(bad := np.flatnonzero(np.isnan(values[rows]))):
         raise InputError(
-            f"These are no numbers: {listing(map(describe, bad), 3)}. Correct them, or give --missing-words."
+            f"These are no numbers: {listing(map(describe, bad.tolist()), 3)}. Correct them, or give --missing-words."
         )
     return values
 
