@@ -98,3 +98,11 @@ def test_column_preparation_learns_from_the_fitted_rows_alone():
 
 def test_input_files():
     assert AnalysisSettings(table="a", pairs="b", sample_sheet="c", label_column="d").input_files == ["a", "c", "b"]
+
+
+def test_a_sheet_about_the_rows_joins_a_table_that_is_not_turned(tmp_path):
+    (tmp_path / "s.csv").write_text("id,subtype,site\np3,a,x\np1,b,y\np2,,x\n")
+    patients = "id,bmi,crp\np1,21.5,3.1\np2,30.2,1.4\np3,25.1,2.2\n"
+    table = read(tmp_path, patients, sample_sheet=str(tmp_path / "s.csv"), label_column="subtype")
+    assert list(table.labels) == ["b", None, "a"] and table.annotations == {"site": ["y", "x", "x"]}
+    assert table.feature_names == ["bmi", "crp"]

@@ -47,6 +47,12 @@ def _is_remark(cells: list[str], names: NameIndex) -> bool:
     return cells[0].startswith(("#", "```")) and not names.find(cells[0]) and sum(map(bool, cells)) == 1
 
 
+def lines_naming(path: str, names: Sequence[str]) -> int:
+    """How many lines of the file hold one of the names."""
+    index = id_index(names)
+    return sum(any(cell and index.find(cell) for cell in cells) for _, cells in _records(path, index, []))
+
+
 def read_keyed(path: str, names: Sequence[str], value_column: str | None, notes: list[str]) -> list[tuple[str, str]]:
     """The name and the label in each line."""
     headings, body, key = read_columns(path, id_index(names), names, notes)

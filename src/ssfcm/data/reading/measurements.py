@@ -13,6 +13,7 @@ from ssfcm.data.reading.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, to_num
 from ssfcm.data.reading.formats import read_grid
 from ssfcm.data.reading.frame import Frame
 from ssfcm.data.reading.grid import ABSENT, block
+from ssfcm.data.reading.keyed import lines_naming
 from ssfcm.data.reading.layout import find_table
 from ssfcm.data.reading.names import NameIndex, repeated
 from ssfcm.data.reading.programs import Program, columns_matching, recognised, sample_columns, without_other_rows
@@ -80,7 +81,8 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
         frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
         id_column, chosen, carried = None, {}, set(range(grid.n_annotation_rows))
     n_own = len(frame.headings)
-    frame, sheet = with_sheet(frame, ids, options, of_rows=options.transpose or needed is not None)
+    samples_are_rows = options.transpose or _lists_the_rows(options.sample_sheet, ids, frame.names)
+    frame, sheet = with_sheet(frame, ids, options, of_rows=samples_are_rows or needed is not None)
     label = frame.finder.one(label_name) if label_name else None
     design = design_columns(frame, options, needed is not None)
     elsewhere = [part for part in set_aside if part not in (*in_columns, *design_names)]
@@ -118,10 +120,15 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
         categorical=categorical,
         program=program,
         sheet=sheet,
-        samples_are_rows=options.transpose,
+        samples_are_rows=samples_are_rows,
         named=named,
         features=features,
     )
+
+
+def _lists_the_rows(sheet: str | None, ids: list[str], columns: list[str]) -> bool:
+    """Whether a sample sheet is about the table's rows. Its header may repeat the name of a column."""
+    return sheet is not None and lines_naming(sheet, columns) <= 1 < lines_naming(sheet, ids)
 
 
 def with_sheet(frame: Frame, ids: list[str], options: TableSettings, of_rows: bool) -> tuple[Frame, Sheet | None]:
