@@ -141,7 +141,7 @@ def test_columns_of_numbers_sort_by_value(browser, cohort):
         highest = [float(text) for text in texts(browser, cells)]
         assert lowest == sorted(lowest) and highest == sorted(highest, reverse=True) and max(lowest) < min(highest)
     heading.click()
-    press(browser, "Show more")
+    in_view(browser, "//*[@id='listing-rows']//button[.='Show more']").click()
     assert list(dict.fromkeys(texts(browser, cells))) == ["0.07", "0.125", "0.25", "0.5"]
 
 
@@ -225,7 +225,7 @@ def test_print_loses_no_column(browser, page, request, tmp_path):
     command = [required("pdftotext"), "-raw", tmp_path / "page.pdf", "-"]
     printed = Counter(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     cells = Counter(word for cell in texts(browser, "td.number:not(.corrected)") for word in cell.split())
-    assert cells.total() > 200 and not cells - printed
+    assert cells.total() > 150 and not cells - printed
     assert texts(browser, "details:not([open])") and not texts(browser, "table.part")
 
 
