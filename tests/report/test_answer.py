@@ -87,7 +87,7 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
     gains = {("wine", "nca+ssfcm"): 0.2, ("wdbc", "gdml+ssfcm"): -0.25}
     found = findings("trial", lambda *cell: gains.get(cell, 0), FAIR)
     said = answer(found)
-    assert said.headline == "A learned metric helped on 1 of 3 data sets: wine. At least one did harm on wdbc."
+    assert said.headline == "A metric learned first helped on 1 of 3 data sets: wine. At least one did harm on wdbc."
     texts = dict(said.by_dataset)
     assert texts["iris"] == "Nothing scored significantly above the baseline."
     assert texts["wine"].startswith(f"{NCA} helped: ") and "points) with 10% labelled" in texts["wine"]
@@ -100,7 +100,7 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
 
 def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(findings):
     said = answer(findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR))
-    assert said.headline == "A learned metric did not clearly help on any of the 3 data sets."
+    assert said.headline == "A metric learned first did not clearly help on any of the 3 data sets."
     assert said.further == [f"{GUIDED} did not clearly beat the baseline on any of the 3 data sets."]
     said = answer(findings("trial", lambda _, method: {"scaled": 0.1, "guided": 0.2}.get(method, 0), FAIR))
     assert said.further == [f"{GUIDED} beat the baseline on 3 of 3 data sets: iris, wine and wdbc."]
@@ -120,7 +120,7 @@ def test_the_headline_names_the_users_own_method(findings):
     config = trial("ssfcm", "scaled", "nca+ssfcm", "mine+ssfcm", learners=learners)
     said = answer(findings("trial", lambda _, method: {"nca+ssfcm": 0.2, "mine+ssfcm": -0.1}.get(method, 0), config))
     assert said.headline.startswith("My learner + ssfcm did not clearly help on any of the 3 data sets. It did harm")
-    assert said.further[0].startswith("A learned metric helped on 3 of 3")
+    assert said.further[0].startswith("A metric learned first helped on 3 of 3")
 
 
 def test_a_slight_loss_is_hinted_at_like_a_slight_gain(findings):

@@ -49,7 +49,7 @@ def assess(result: Clustered, untested: Collection[str] = ()) -> Assessment:
     """`untested` are carried columns that say nothing as plain values, such as censored times."""
     options, problem, table = result.options, result.problem, result.table
     if options.folds and problem.side.informed.any():
-        announce("Testing whether the labels and pairs helped")
+        announce("Testing whether what you know helped")
     with progress_bar(options.folds, "fold") as bar:
         judgement = judge(result.recipe, problem, result.fit, _n_kinds(result), options.folds, bar.update)
     if options.resamples and len(result.names) > 1:

@@ -67,8 +67,9 @@ def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
     unit = "rows" if result.problem.groups is None else "whole groups of rows"
     refitted = _in_words(["the method's whole fit", *_topics(result.model.preparation)])
     once = _in_words(_topics(result.table.encoding.values))
+    told = " and ".join(comparison["kind"] for comparison in assessment.judgement.comparisons)
     return [
-        f"The labels and pairs were assessed by {result.options.folds}-fold cross-validation, in which {unit} were "
+        f"The {told} were assessed by {result.options.folds}-fold cross-validation, in which {unit} were "
         f"left out of {refitted}.",
         *([f"All rows, but no labels, went into {once}."] if once else []),
         "The baseline was the same clusterer without them, on the better of the measured and the "

@@ -165,9 +165,7 @@ def read_outcome(table: UserTable, options: Options) -> Outcome | None:
             "with --where, or give --group-column none if each row is another patient."
         )
     happened, censored = (listing(cell for cell, code in codes.items() if code == kind) for kind in (True, False))
-    coding = (
-        f"In '{event}', an event is {happened or 'absent'}" + f", and {censored} is censored" * bool(censored) + "."
-    )
+    coding = f"In '{event}', the events are: {happened or 'none'}." + f" Censored: {censored}." * bool(censored)
     covariates = [names[k] for k in finder.several(options.adjust_for)]
     if {time, event} & set(covariates):
         raise InputError("--adjust-for names the outcome itself. Give only what was known at the start.")

@@ -8,7 +8,7 @@ addEventListener("click", ({ target }) => {
   }
 });
 
-const PAGE_WIDTH = 900; // of A4, in the pixels of a table on screen, whose letters are larger
+const PAGE_WIDTH = 840; // of A4, in the pixels of a table on screen, whose letters are larger
 
 // The columns of a table in runs that fit the page. Each run repeats the first columns, which name the lines.
 function columnRuns(table) {

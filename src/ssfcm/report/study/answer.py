@@ -12,7 +12,7 @@ from ssfcm.report.study.findings import Findings, shown
 from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
-_LEARNED, _OTHER, _SCALED = "A learned metric", "Another method", "A method with scaled features"
+_LEARNED, _OTHER, _SCALED = "A metric learned first", "Another method", "A method with scaled features"
 _GAINS, _LOSSES = ("better", "maybe_better"), ("worse", "maybe_worse")  # the surer verdict first
 
 Tests = dict[str, pd.DataFrame]  # by method

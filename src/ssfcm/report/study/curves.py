@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from ssfcm.arrays import Vector
 from ssfcm.evaluation.comparison import CELL, as_written
 from ssfcm.report.common.blocks import Picture, Section, in_words
 from ssfcm.report.common.style import (
@@ -95,6 +96,15 @@ def _values(found: Findings, dataset: str, method: str) -> tuple[Any, Any, float
     return means, np.nan_to_num(spreads), unit * found.about.loc[dataset, f"guess_{found.score}"]
 
 
+def _band(found: Findings, means: Vector, spreads: Vector) -> tuple[Vector, Vector]:
+    """A standard deviation to each side, but never above a perfect score."""
+    return means - spreads, np.minimum(means + spreads, np.inf if found.sign < 0 else 100 if found.in_percent else 1)
+
+
+def _shade(look: Look, n_methods: int) -> Look:
+    return {"color": look["color"], "alpha": min(0.15, 0.6 / n_methods), "linewidth": 0}
+
+
 def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Look]) -> None:
     settings, methods = found.settings(dataset), found.methods(dataset)
     shares = np.array(settings.amounts) * (100 if settings.unit == "fractions" else 1)
@@ -102,9 +112,7 @@ def _draw_curves(axes: Axes, found: Findings, dataset: str, looks: dict[str, Loo
         means, spreads, guess = _values(found, dataset, method)
         line = "--" if method in found.baselines(dataset) else "-"
         axes.plot(shares, means, line, label=found.label(method), markersize=4.5, linewidth=1.4, **looks[method])
-        top = np.minimum(means + spreads, np.inf if found.sign < 0 else 100 if found.in_percent else 1)
-        shade = min(0.15, 0.6 / len(methods))
-        axes.fill_between(shares, means - spreads, top, color=looks[method]["color"], alpha=shade, linewidth=0)
+        axes.fill_between(shares, *_band(found, means, spreads), **_shade(looks[method], len(methods)))
     axes.axhline(guess, **_GUESS_LOOK)
     axes.set(
         xlabel=found.amount_title(dataset) + " (%)" * (settings.unit == "fractions"), ylabel=score_label(found.score)
@@ -153,11 +161,9 @@ def noise_section(found: Findings) -> Section:
     cells = cells[cells["amount"] == cells.groupby("dataset")["amount"].transform("max")]
     for (dataset, method), rows in cells.groupby(["dataset", "method"], sort=False):
         wrong, means, spreads = 100 * rows["applied"], unit * rows[found.score], unit * rows[f"{found.score}_sd"]
-        axes, shade = panels[dataset], min(0.15, 0.6 / len(looks))
+        axes = panels[dataset]
         axes.plot(wrong, means, label=found.label(method), markersize=4.5, linewidth=1.4, **looks[method])
-        axes.fill_between(
-            wrong, means - spreads, means + spreads, color=looks[method]["color"], alpha=shade, linewidth=0
-        )
+        axes.fill_between(wrong, *_band(found, means, spreads), **_shade(looks[method], len(looks)))
         axes.set(xlabel="Made wrong (%)", ylabel=score_label(found.score))
     _add_panels_legend(figure)
     largest = in_words([found.amount_in_words(amount) for amount in sorted(set(cells["amount"]))])

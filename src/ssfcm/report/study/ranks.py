@@ -105,7 +105,7 @@ def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> F
     texts = (f"{found.label(row.method)} ({row.mean_rank:.2f})" for row in ranks.itertuples())
     labels = pd.Series([wrapped(text, (room(8) - 1.2) / 2) for text in texts], ranks.index, dtype=object)
     line = _LINE_INCHES * (1 + 0.7 * max((label.count("\n") for label in labels), default=0))
-    figure = new_figure(8, max(sum(line * height + 0.75 for height in heights), 1))
+    figure = new_figure(8, max(sum(line * height + 0.85 for height in heights), 1))
     if not panels:
         figure.suptitle("No method has a result to rank.")
         return figure
@@ -113,7 +113,7 @@ def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> F
         figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0], panels, strict=True
     ):
         _diagram(axes, list(labels[rows.index]), list(rows["mean_rank"]), runs)
-        axes.set_title(f"Mean rank at {found.condition(*rows[_CONDITION].iloc[0])}")
+        axes.set_title(f"Mean rank at {found.condition(*rows[_CONDITION].iloc[0])}", pad=24)  # above the ticks
     return figure
 
 

@@ -126,7 +126,7 @@ def _is_cancelled(found: Findings, dataset: str, method: str) -> bool:
 def _score_rows(found: Findings, dataset: str, score: str) -> list[Row]:
     means = pd.DataFrame({method: found.means(dataset, method, score) for method in found.methods(dataset)})
     rows: list[Row] = []
-    for method in means:
+    for method in means if score == found.score else means.dropna(axis=1, how="all"):
         tests = found.tests(dataset, method) if score == found.score else None
         cells = []
         for amount, mean in means[method].items():

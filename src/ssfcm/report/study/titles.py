@@ -17,7 +17,7 @@ _PARTS = {
     "fcm": ("fuzzy c-means", "Each row is shared among the centres, and labels do not guide it."),
     "ssfcm": ("semi-supervised c-means", "Fuzzy c-means (ssFCM) pulls labelled rows towards their class."),
     "ssfc": ("c-means with cluster metrics", "Fuzzy c-means (SSFC) learns a metric for each cluster."),
-    "guided": ("guided c-means", "GuidedFCM learns its scaling and metric from the rows and labels together."),
+    "guided": ("guided c-means", "Guided c-means learns its scaling and metric while it clusters."),
     "cop_kmeans": ("COP k-means", "This k-means treats pairs as rules."),
     "pck_means": ("PCK-means", "This k-means pays a penalty for each pair that it breaks."),
     "mpck_means": ("MPCK-means", "This k-means pays for broken pairs, and learns a metric."),

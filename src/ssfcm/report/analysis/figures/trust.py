@@ -66,7 +66,8 @@ def draw_consensus(findings: Findings) -> Drawn:
 
 
 def draw_cluster_number(findings: Findings) -> Drawn:
-    indices = [name for name in _INDEX_TITLES if np.isfinite(findings.count_indices.get(name, [])).any()]
+    n_finite = {name: np.isfinite(values).sum() for name, values in findings.count_indices.items()}
+    indices = [name for name in _INDEX_TITLES if n_finite.get(name, 0) > 1]  # one point compares nothing
     if not indices:
         return statement(findings.count_reason)
     data = pd.DataFrame(findings.count_indices)[["n_clusters", *indices]].sort_values("n_clusters")
