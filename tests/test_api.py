@@ -95,6 +95,45 @@ def test_rows_keep_the_index_of_the_input_when_some_are_dropped(frame, index):
     assert not found.label_next.index.isin(labels.index).any() and found.label_next.index.isin(table.index).all()
 
 
+def test_a_default_index_names_the_rows_from_zero(frame):
+    table = frame.drop(columns="ward").reset_index(drop=True)
+    labels = table.pop("type").dropna()
+    table.iloc[35] = np.nan
+    first = ssfcm.analyse(table, labels=labels.rename_axis("id").reset_index(), **QUICK)
+    assert first.memberships.given_label.dropna().to_dict() == labels.to_dict()
+    assert list(first.memberships.id) == [str(row) for row in range(90) if row != 35]
+    shuffled = ssfcm.analyse(table.sample(frac=1, random_state=0), labels=labels, previous=first, **QUICK)
+    assert shuffled.summary["n_moved"] == 0
+    cells = pytest.importorskip("anndata").AnnData(table.rename(index=str))
+    shuffled.annotate(cells)
+    assert cells.obs.ssfcm.dropna().tolist() == first.memberships.call.tolist()
+
+
+def test_a_categorical_column_of_numbers_is_carried_along(frame):
+    found = ssfcm.analyse(frame.assign(ward=pd.Categorical(np.arange(90) % 4)), label_column="type", **QUICK)
+    assert "ward" in found.memberships and "ward" not in found.centres
+
+
+def test_a_column_named_call_is_warned_of(frame):
+    with pytest.warns(UserWarning, match=r"the calls are 'call \(2\)'"):
+        found = ssfcm.analyse(frame.assign(call="x"), label_column="type", **QUICK)
+    assert set(found.memberships["call (2)"]) >= {"=a", "7"}
+
+
+def test_rows_without_ids_are_not_compared_once_their_number_changes(frame, tmp_path):
+    for name, table in (("all.csv", frame), ("fewer.csv", frame[1:])):
+        table.drop(columns="ward").to_csv(tmp_path / name, index=False)
+    first = ssfcm.analyse(tmp_path / "all.csv", label_column="type", **QUICK)
+    assert ssfcm.analyse(tmp_path / "all.csv", label_column="type", previous=first, **QUICK).summary["n_moved"] == 0
+    with pytest.warns(UserWarning, match="no calls were compared"):
+        assert ssfcm.analyse(tmp_path / "fewer.csv", label_column="type", previous=first, **QUICK).moved.empty
+
+
+def test_new_rows_at_another_error_rate_are_not_set_beside_the_first_in_silence(frame, result):
+    with pytest.warns(UserWarning, match="error rate of 0.05, and these rows at 0.001"):
+        result.predict(frame, error_rate=0.001)
+
+
 def test_an_array_takes_the_labels_that_estimators_do():
     X, truth = cohort.blobs(60, 2)
     found = ssfcm.analyse(X, labels=np.where(np.arange(60) < 10, truth, -1), **QUICK)
@@ -227,6 +266,11 @@ def test_the_command_writes_an_annotated_copy_and_replaces_no_other_file(adata, 
     for _ in range(2):
         cohort.ssfcm(*command, tmp_path / "copy.h5ad")
     copy = pytest.importorskip("anndata").read_h5ad(tmp_path / "copy.h5ad")
+    copy[:40].write_h5ad(tmp_path / "fewer.h5ad")
+    copy.obs["curated"] = "yes"
+    copy.write_h5ad(tmp_path / "curated.h5ad")
+    for name in ("fewer.h5ad", "curated.h5ad"):
+        assert "no earlier copy" in cohort.ssfcm(*command, tmp_path / name, succeeds=False)
     assert copy.obs.ssfcm.tolist() == cohort.read_csv(tmp_path / "out/memberships.csv").call.tolist()
     assert (copy.X != adata.X).nnz == 0 and copy.obsm["X_ssfcm"].shape == (90, 5)
 

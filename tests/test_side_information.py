@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from ssfcm.errors import InputError
+from ssfcm.folds import deal_folds
 from ssfcm.side_information import (
     ContradictionWarning,
     SideInformation,
     check_side_information,
     cluster_names,
-    deal_folds,
     encode_labels,
     sample_rows,
 )

@@ -19,6 +19,7 @@ from ssfcm.config.base import first_fault
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.root import Config
 from ssfcm.config.table import TableSettings
+from ssfcm.data.reading.measurements import FROM_INDEX
 from ssfcm.data.reading.memory import InMemory
 from ssfcm.errors import InputError, listing, unknown_name
 from ssfcm.methods.method import Method
@@ -106,7 +107,8 @@ class Result:
     def __init__(self, outputs: Outputs, options: TableSettings | None = None) -> None:
         self._outputs = outputs
         self._inputs = [path for path in files_read(options) if not isinstance(path, InMemory)] if options else []
-        self._index = _input_index(options, list(outputs.tables["memberships"][0][1]))
+        notes = outputs.findings.notes if outputs.findings else outputs.summary["notes"]
+        self._index = _input_index(options, list(outputs.tables["memberships"][0][1]), notes)
         self.summary = outputs.summary
         self.answer: list[str] = headline(outputs.findings) if outputs.findings else outputs.summary["answer"]
 
@@ -186,7 +188,9 @@ class Result:
             In the place of "ssfcm", to keep several results in one AnnData.
         """
         outputs = self._outputs
-        stored.annotate(adata, outputs, outputs.coordinates() if outputs.coordinates else None, key)
+        cells = self._index.astype(str) if self._index.nlevels == 1 else pd.Index([])
+        names = cells.tolist() if cells.isin(adata.obs_names).any() else None  # the ids may be those of a column
+        stored.annotate(adata, outputs, key, names)
         if outputs.coordinates is None and outputs.model is not None:  # a folder holds the metric, but not the rows
             with suppress(InputError), quietly():  # the AnnData need not hold the features
                 placed = run_prediction(outputs.model, _settings(PredictionSettings, adata, {}))
@@ -269,7 +273,7 @@ def result_folder(folder: Path, inputs: Sequence[str], force: bool, is_predictio
     check_inputs_are_safe(outputs, inputs)
     is_result = all((folder / name).is_file() for name in marks)
     if not (force or is_result):
-        check_nothing_is_lost(folder, outputs)
+        check_nothing_is_lost(folder, outputs, "prediction" if is_prediction else "result")
     with staged(folder, outdated=outputs if is_result else []) as stage:
         yield stage
 
@@ -335,7 +339,7 @@ def _with_labels(given: dict[str, Any]) -> dict[str, Any]:
     labels = pd.Series(labels).astype(object)
     labels = labels.mask(labels == -1)  # as the estimators read it
     is_known = labels.index.isin(index if is_frame and index is not None else [])
-    if is_known.any() and not is_known.all() and labels.index.dtype.kind in "iu":  # as ids, they would count from 1
+    if is_known.any() and not is_known.all() and labels.index.dtype.kind in "iu":
         raise InputError(f"labels has keys that the DataFrame's index lacks: {listing(labels.index[~is_known])}.")
     if not (is_known.any() and is_known.all()):
         return given | {"labels": pd.DataFrame({"id": labels.index.astype(str), "label": labels.to_numpy()})}
@@ -346,7 +350,7 @@ def _with_labels(given: dict[str, Any]) -> dict[str, Any]:
     return given | {"table": table, "label_column": _GIVEN_LABELS}
 
 
-def _input_index(options: TableSettings | None, ids: list[str]) -> pd.Index:
+def _input_index(options: TableSettings | None, ids: list[str], notes: list[str]) -> pd.Index:
     """The input's index for the rows that were kept, or their ids where that cannot be told."""
     source = options.table if options else None
     if options is None or options.transpose or not isinstance(source, InMemory):
@@ -356,14 +360,10 @@ def _input_index(options: TableSettings | None, ids: list[str]) -> pd.Index:
         return pd.Index(ids)
     if len(frame) == len(ids):
         return frame.index
-    columns = (values for _, values in frame.items() if values.dtype.kind != "f")
-    numbers = frame.notna().any(axis=1).cumsum().drop_duplicates()  # the reader skips blank rows, and counts from 1
-    is_numbered = frame.index.equals(pd.RangeIndex(len(frame)))
-    for names in (
-        *([] if is_numbered else [frame.index.get_level_values(0).to_series(frame.index)]),
-        *columns,
-        numbers,
-    ):
+    columns = [values for _, values in frame.items() if values.dtype.kind != "f"]
+    index = frame.index.get_level_values(0).to_series(frame.index)
+    is_from_index = FROM_INDEX in notes or frame.index.name or frame.index.dtype.kind not in "iu"
+    for names in [index, *columns] if is_from_index else columns:
         found = pd.Index(names.astype(str))
         if found.is_unique and (rows := found.get_indexer(ids)).min() >= 0:
             return names.index[rows]

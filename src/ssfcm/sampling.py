@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.arrays import Indices, Matrix
-from ssfcm.side_information import UNLABELLED, SideInformation, deal, group_classes, random_pairs
+from ssfcm.folds import deal
+from ssfcm.side_information import UNLABELLED, SideInformation, group_classes, random_pairs
 
 _NO_PAIRS = np.empty((0, 2), dtype=np.intp)
 

@@ -1,4 +1,4 @@
-"""Labels, pairs and groups: checked and encoded, and the one way to take, hide, sample and deal their rows."""
+"""Labels, pairs and groups: checked and encoded, and the one way to take, hide and sample their rows."""
 
 import warnings
 from dataclasses import dataclass
@@ -133,20 +133,6 @@ def with_implied_pairs(side: SideInformation, most: int = 200_000) -> SideInform
 
     must, cannot = joined(side.must_link, pairs[ends[:, 0] == ends[:, 1]]), joined(side.cannot_link, pairs[is_apart])
     return SideInformation(side.classes, side.codes, must, cannot)
-
-
-def deal_folds(side: SideInformation, n_folds: int, rng: Random, groups: Indices | None = None) -> Indices:
-    """A fold for each group that holds an informed row, with each class spread evenly; -1 for the other rows."""
-    groups = np.arange(len(side.codes)) if groups is None else groups
-    shuffled = rng.permutation(np.unique(groups[side.informed]))
-    return deal(shuffled, group_classes(side.codes, groups), n_folds)[groups]
-
-
-def deal(shuffled: Indices, classes: Indices, n_folds: int) -> Indices:
-    """Deal these entries of `classes` like cards, class by class. Unlike scikit-learn, it takes classes of any size."""
-    folds = np.full(len(classes), -1)
-    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(shuffled)) % n_folds
-    return folds
 
 
 def group_classes(codes: Indices, groups: Indices) -> Indices:

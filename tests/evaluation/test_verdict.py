@@ -8,11 +8,12 @@ from sklearn.base import BaseEstimator
 from ssfcm.evaluation.cross_validation import cross_validate
 from ssfcm.evaluation.refits import Recipe
 from ssfcm.evaluation.verdict import compare, expected_accuracy, sign_flip_test
+from ssfcm.folds import deal_folds
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
 from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.sampling import Protocol, make_draws
-from ssfcm.side_information import check_side_information, deal_folds
+from ssfcm.side_information import check_side_information
 
 
 class Parrot(BaseEstimator):

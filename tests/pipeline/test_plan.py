@@ -191,3 +191,11 @@ def test_one_value_of_a_sweep_is_ranked(keys, ranked):
 def test_a_count_replaces_the_fractions_of_the_study_that_it_extends():
     design = resolved({"studies": {"ceccarelli2008": {"n_pairs": 50}}}, "ceccarelli2008")["datasets"]["yeast"]
     assert (design["fractions"], design["n_pairs"], design["side_information"]) == (None, [50], "both")
+
+
+def test_an_analysis_may_not_read_a_file_that_it_writes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "results/own").mkdir(parents=True)
+    (tmp_path / "results/own/label_next.csv").write_text("id,label\n")
+    with pytest.raises(InputError, match="label_next.csv, which its results would replace"):
+        Plan({"analyses": {"own": {"table": __file__, "labels": "results/own/label_next.csv"}}}, ROOT, asked_for="")

@@ -145,3 +145,10 @@ def test_an_unknown_number_of_clusters_does_not_give_a_hidden_class_away(tmp_pat
     table = np.random.default_rng(0).normal(size=(120, 3)) + 12 * np.eye(3)[truth], truth
     keys = {"methods": ["ssfcm", "guided"], "per_class": 5, "hide_class": "0", "folds": None}
     assert list(Study(tmp_path, table, n_clusters="auto", **keys).details.n_clusters) == [2, 3]
+
+
+def test_an_amount_that_the_table_cannot_give_is_said(tmp_path):
+    study = Study(tmp_path, methods=["ssfcm"], per_class=[5, 100])
+    assert "There are too few rows for some amounts: 30 in place of 100 labels a class on Wine." in cautions(
+        study.found
+    )

@@ -147,11 +147,15 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
     from ssfcm.api import result_folder, write_files
     from ssfcm.pipeline.analysis.model_file import read_model
     from ssfcm.pipeline.analysis.prediction import run_prediction
+    from ssfcm.report.analysis.contents import PREDICTION_FILES
     from ssfcm.storage.folders import check_inputs_are_safe, check_is_prediction
     from ssfcm.storage.tables import write_csv
 
     options = PredictionSettings.parse(given)
     inputs = [model, *options.input_files]
+    of_report = {"", "report.html", "answer.txt", *PREDICTION_FILES} - {"memberships.csv"}  # which is the same table
+    if out and report and Path(out).resolve() in (Path(report, name).resolve() for name in of_report):
+        raise click.UsageError(f"The report would replace {out}. Choose another --out.")
     if out:
         check_inputs_are_safe([Path(out)], inputs)
         if not force:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.evaluation.refits import N_PARTS, Recipe, deal_all
+from ssfcm.evaluation.refits import N_PARTS, Recipe
+from ssfcm.folds import deal_all
 from ssfcm.methods.estimators import build_estimator, requires_labels
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
@@ -58,7 +59,7 @@ def cross_validate(
     problem = whole if sampled.all() else whole.of_rows(sampled)
     side = problem.side
     units = problem.units
-    fold_of = deal_all(problem, n_folds, rng)
+    fold_of = deal_all(problem.side, n_folds, rng, problem.units)
     fold_of[np.isin(units, _sole_groups(side, units))] = -1
     is_scored = side.labelled & (fold_of >= 0)
     pairs, is_must_link = _independent_pairs(side, units, rng)

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.diagnostics.stability import Stability, stability
+from ssfcm.folds import deal_all
 from ssfcm.methods.estimators import keeps_form
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
@@ -20,7 +21,7 @@ from ssfcm.moments import Table
 from ssfcm.parallel import in_parallel
 from ssfcm.preprocessing.columns import column_steps
 from ssfcm.preprocessing.step import Chain
-from ssfcm.side_information import deal_folds, sample_rows
+from ssfcm.side_information import sample_rows
 
 PLAIN_CASE = 0.99  # a membership above which further digits say nothing of how hard a row is
 
@@ -106,7 +107,7 @@ def _refitted_clusters(
     kept: list[NDArray[np.bool_]] = []
     for number in range(n_refits):
         if number % N_PARTS == 0:
-            part_of = deal_all(problem, N_PARTS, rng)
+            part_of = deal_all(problem.side, N_PARTS, rng, problem.units)
         kept.append((part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows))
 
     def refitted(number: int) -> Indices | None:
@@ -120,10 +121,3 @@ def _refitted_clusters(
         tick()
         if clusters is not None:
             yield clusters
-
-
-def deal_all(problem: Problem, n_parts: int, rng: np.random.Generator) -> Indices:
-    """A part for every group, with the labelled classes spread evenly."""
-    informed = deal_folds(problem.side, n_parts, rng, problem.groups)
-    others = (rng.permutation(problem.units.max() + 1) % n_parts)[problem.units]
-    return np.where(informed >= 0, informed, others)

@@ -27,7 +27,7 @@ def event_codes(cells: Sequence[str], column: str, stated: Sequence[str] = ()) -
     """Whether each distinct cell is an event. `stated` are the values that the user calls events."""
     levels = sorted(set(cells) - {""})
     keys = {level: _key(level) for level in levels}
-    fix = f"Say which value is the event, as in --survival-event '{column}={levels[-1] if levels else 1}'."
+    fix = f"Give --survival-event '{column}=VALUE', with the value that means that the event happened."
     if stated:
         if unknown := [value for value in stated if _key(value) not in keys.values()]:
             raise InputError(f"'{column}' never holds {listing(unknown)}. Its values are {listing(levels)}. {fix}")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ssfcm.arrays import Indices
+from ssfcm.folds import deal_folds
 from ssfcm.methods.method import Method, combinations, spelt_out
 from ssfcm.methods.problem import Problem
-from ssfcm.side_information import deal_folds
 
 INNER_FOLDS = 3
 

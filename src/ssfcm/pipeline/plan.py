@@ -37,6 +37,7 @@ class Target:
 
     name: str
     jobs: Sequence[Job]
+    input_files: list[str]  # the user's
     tables: list[str]
     results_stamp: str
     figures: list[str]
@@ -118,6 +119,8 @@ class Plan:
         studies = [name for name in self.config.studies | built_in if name not in self.analyses]
         self.studies = {name: self._study(name) for name in studies}
         self.targets: dict[str, Target] = {**self.studies, **self.analyses}
+        for name in self.own_targets:
+            _check_inputs_are_kept(self.targets[name])
 
     def is_done(self, names: Sequence[str]) -> bool:
         """Whether Snakemake would surely have nothing to do: stamps are named by all that decides their files."""
@@ -157,8 +160,8 @@ class Plan:
         study = resolve_study(name, self.config, self._names)
         if self._check_classes and name in self.config.studies:
             _check_sampling(study)
-        files = [path for table in study.tables.values() for path in table.input_files]
-        study = study.model_copy(update={"checksums": self.jobs.checksums(files)})
+        inputs = [path for table in study.tables.values() for path in table.input_files]
+        study = study.model_copy(update={"checksums": self.jobs.checksums(inputs)})
         plans = {dataset: plan_dataset(self.jobs, study, dataset) for dataset in study.datasets}
         task = EvaluateTask(study=study, layouts={dataset: plan.layout for dataset, plan in plans.items()})
         results = digest(task.plain(), self.jobs.sources("evaluate").code)
@@ -167,6 +170,7 @@ class Plan:
         return StudyTarget(
             name=name,
             task=task,
+            input_files=inputs,
             data=[plan.data.output for plan in plans.values()],
             jobs=[job for plan in plans.values() for job in (plan.data, *plan.jobs)],
             tables=[f"results/{name}/{file}" for file in files],
@@ -194,6 +198,7 @@ class Plan:
             predictions=predictions,
             prediction_stamp=f"results/{name}/predictions/.predicted-{predicting}",
             jobs=[job],
+            input_files=[*options.input_files, *files],
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
             figures=self._figures(name, figures_of(has_survival=bool(options.survival_time))),
@@ -229,6 +234,12 @@ def _check_files(options: TableSettings, place: str) -> None:
     for path in options.input_files:
         if not Path(path).is_file():
             raise config_error(place, f"There is no file '{path}'. Correct the path, which starts from {Path.cwd()}.")
+
+
+def _check_inputs_are_kept(target: Target) -> None:
+    written = {Path(path).resolve() for path in target.files}
+    if lost := [path for path in target.input_files if Path(path).resolve() in written]:
+        raise config_error("", f"'{target.name}' reads {lost[0]}, which its results would replace. Move that file.")
 
 
 def _check_sampling(study: Study) -> None:

@@ -11,6 +11,10 @@ from pathlib import Path
 from ssfcm.errors import InputError, listing
 
 _LOCK = ".running"
+# A column after these is a fit's, or one that the user added.
+_PREDICTION_HEADER = re.compile(
+    rb"id,cluster,membership,((?!.*,typicality).*|.*,typicality( \(\d\))?(,group_cluster)?(,call( \(\d\))?)?)"
+)
 
 
 def check_inputs_are_safe(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
@@ -22,23 +26,23 @@ def check_inputs_are_safe(outputs: Iterable[Path], inputs: Iterable[str]) -> Non
             raise InputError(f"Writing {output} would replace one of the input files. Choose another --out.")
 
 
-def check_nothing_is_lost(folder: Path, outputs: Iterable[Path]) -> None:
-    """For a folder that is no earlier result."""
+def check_nothing_is_lost(folder: Path, outputs: Iterable[Path], kind: str) -> None:
+    """For a folder that is no earlier result of this kind."""
     present = [output.relative_to(folder) for output in outputs if output.exists()]
     if present:
         raise InputError(
-            f"{folder} is no earlier result, and its {listing(present)} would be replaced. Choose another folder, or "
+            f"{folder} is no earlier {kind}, and its {listing(present)} would be replaced. Choose another folder, or "
             "give --force."
         )
 
 
 def check_is_prediction(path: Path) -> None:
-    """Of files, only an earlier prediction may be replaced unasked. A fit's memberships have a column `core`."""
+    """Of files, only an earlier prediction may be replaced unasked."""
     if not path.is_file() or not path.stat().st_size:
         return
     with path.open("rb") as file:
         header = file.readline(1_000_000)
-    if not header.startswith(b"id,cluster,membership,") or b",stability,core" in header:
+    if not _PREDICTION_HEADER.fullmatch(header.rstrip()):
         raise InputError(
             f"{path} is no earlier prediction, and would be replaced. Choose another --out, or give --force."
         )

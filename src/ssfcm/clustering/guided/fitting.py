@@ -15,12 +15,13 @@ from ssfcm.clustering.guided.space import PreparedRows, feature_relevance, round
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.diagnostics.mixtures import fit_profiles, pure_weights
 from ssfcm.diagnostics.typicality import FENCE, Typicality
+from ssfcm.folds import deal
 from ssfcm.geometry import centroids, one_hot, softmax, sq_distances
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.gaps import GapFiller
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
-from ssfcm.side_information import SideInformation, deal, group_classes
+from ssfcm.side_information import SideInformation, group_classes
 
 N_FOLDS = 5
 FOLD_STEPS = 8

@@ -33,6 +33,7 @@ class Grid:
     n_annotation_rows: int = 0  # directly below it
     annotation_positions: Sequence[int] = ()  # columns that the format itself sets apart from the measurements
     id_position: int | None = None  # the column that the format says names the rows
+    row_numbers: Sequence[int] = ()  # a DataFrame's own, which name the rows if no column does
     numbers: Vector = field(default_factory=lambda: np.empty(0))
     notes: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)  # for the methods paragraph

@@ -23,6 +23,8 @@ from ssfcm.errors import InputError, listing
 from ssfcm.moments import Table, as_dense
 
 MOST_CARRIED = 200  # of a new table's other columns of numbers: more are measurements that the model does not use
+FROM_INDEX = "Ids are from the index."
+NUMBERED = "No column holds ids, so rows are numbered from 1; --id-column names one."
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 
 
@@ -168,9 +170,13 @@ def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated:
 
 
 def _ids(frame: Frame, column: int | None) -> list[str]:
-    notes = frame.grid.notes
+    grid, notes = frame.grid, frame.grid.notes
+    if column is None and grid.row_numbers:
+        notes.append(FROM_INDEX)
+        rows = frame.places[:, 0] - grid.places[1, frame.positions[0] - 1]  # a column's cells lie in a run
+        return [str(grid.row_numbers[row]) for row in rows]
     if column is None:
-        notes.append("No column holds ids, so rows are numbered from 1; --id-column names one.")
+        notes.append(NUMBERED)
         return [str(number) for number in range(1, len(frame.kinds) + 1)]
     notes.append(f"Ids are from '{frame.names[column]}'.")
     typed = frame.text(column)

@@ -25,17 +25,17 @@ class InMemory(str):
 
 
 def grid_of_frame(source: InMemory) -> Grid:
-    """As from a Parquet file: the index names the rows, unless it only numbers them from 0."""
+    """As from a Parquet file: the index names the rows, but mere numbers give way to a column of ids."""
     frame = source.data
     if not frame.size:
         raise InputError(f"There is nothing in {source}. Give a table with a row for each thing to cluster.")
-    is_numbering = (
-        frame.index.name is None and frame.index.dtype.kind == "i" and (frame.index == range(len(frame))).all()
-    )
+    is_numbering = frame.index.name is None and frame.index.dtype.kind in "iu"
     levels = range(0 if is_numbering else frame.index.nlevels)
     index = [(str(frame.index.names[k] or ""), _array(frame.index.get_level_values(k))) for k in levels]
     grid = grid_of_columns(source, [*index, *((str(name), _array(values)) for name, values in frame.items())])
-    grid.annotation_positions, grid.id_position = range(1, len(index)), 0 if index else None
+    categories = [len(index) + k for k, dtype in enumerate(frame.dtypes) if dtype == "category"]
+    grid.annotation_positions, grid.id_position = [*range(1, len(index)), *categories], 0 if index else None
+    grid.row_numbers = frame.index.tolist() if is_numbering else ()
     return grid
 
 

@@ -188,6 +188,7 @@ def findings_of(
     options, judgement = result.options, assessment.judgement
     doubtful, suggested = _lines(tables["doubtful_labels"][:4]), _lines(tables["label_next"][:5])
     named = {str(line[0]) for line in (*suggested, *doubtful[:_MOST_NAMED])}
+    is_adjusted = any(np.isfinite(ratio) for ratio in dict(tables["survival"]).get("adjusted_hazard_ratio", []))
     return Findings(
         table_name=Path(options.table).name,
         method_name=options.method,
@@ -216,7 +217,7 @@ def findings_of(
         doubtful=doubtful[:_SHOWN_ROWS],
         label_next=suggested[:_SHOWN_ROWS],
         listings=_listings(result, assessment, tables),
-        methods_paragraph=methods_paragraph(result, assessment),
+        methods_paragraph=methods_paragraph(result, assessment, is_adjusted),
         survival=survival,
         patient_tables={name: _whole(tables[name]) for name in ("survival", "survival_curves", "baseline")},
         **shown_arrays(result, assessment, meaning, embedding, named),

@@ -14,7 +14,7 @@ from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.embedding import embedding_columns, read_embedding
 from ssfcm.pipeline.analysis.findings import findings_of
 from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
-from ssfcm.pipeline.analysis.outputs import Outputs, read_memberships, write_h5ad
+from ssfcm.pipeline.analysis.outputs import Outputs, is_earlier_copy, read_memberships, write_h5ad
 from ssfcm.pipeline.analysis.prediction import cohort_summary
 from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.pipeline.analysis.tables import result_tables
@@ -54,7 +54,7 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
     if previous is not None:
         outputs = outputs.compared_with(previous)
         if outputs.summary["n_moved"] is None:
-            warning = "The previous result has none of these rows, so no calls were compared."
+            warning = "No row of the previous result could be matched by its id, so no calls were compared."
             say([f"Warning: {warning}"])
             findings = replace(findings, warnings=[*findings.warnings, warning])
             outputs = replace(outputs, findings=findings, summary=summary(findings))
@@ -74,15 +74,12 @@ def _check_copy_can_be_written(options: AnalysisSettings, copy: Path) -> None:
         )
     if not copy.exists():
         return
-    import h5py
-
     if any(Path(path).exists() and copy.samefile(path) for path in options.input_files):
         raise InputError(f"Writing {copy} would replace one of the input files. Choose another --write-h5ad.")
-    if copy.is_file() and h5py.is_hdf5(copy):
-        with h5py.File(copy) as file:
-            if "uns/ssfcm" in file:
-                return
-    raise InputError(f"{copy} is no earlier copy with results, and would be replaced. Choose another --write-h5ad.")
+    if not is_earlier_copy(copy, source.data if isinstance(source, InMemory) else source):
+        raise InputError(
+            f"{copy} is no earlier copy of {source}, or has been added to. Choose another --write-h5ad, or delete it."
+        )
 
 
 def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> None:

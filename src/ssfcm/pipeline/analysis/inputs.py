@@ -44,7 +44,10 @@ def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, 
         f"These pairs contradict the labels or the other pairs: {listing(named, 30)}. "
         "All are used as given; correct or remove the wrong ones."
     )
-    return table, side, [*table.warnings, *([warning] if named else [])]
+    cautions = [*table.warnings, *([warning] if named else [])]
+    if "call" in (*table.annotations, *classes):  # it had that heading in the results before there were calls
+        cautions.append("Your column or class 'call' keeps its heading in the results, so the calls are 'call (2)'.")
+    return table, side, cautions
 
 
 def preview(table: UserTable, size: int = 5) -> list[str]:

@@ -22,7 +22,7 @@ _METHODS = {
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
 
 
-def methods_paragraph(result: Clustered, assessment: Assessment) -> str:
+def methods_paragraph(result: Clustered, assessment: Assessment, is_adjusted: bool) -> str:
     libraries = ", ".join(f"{title} {version(name)}" for name, title in _LIBRARIES.items())
     sentences = [
         f"We clustered {len(result.table.ids):,} rows on {len(result.features):,} features with ssfcm {__version__} "
@@ -32,7 +32,7 @@ def methods_paragraph(result: Clustered, assessment: Assessment) -> str:
         *_clustering(result),
         *_verdict(result, assessment),
         *_interpretation(result, assessment),
-        *_survival(result),
+        *_survival(result, is_adjusted),
     ]
     return " ".join(sentences)
 
@@ -77,7 +77,7 @@ def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
     ]
 
 
-def _survival(result: Clustered) -> list[str]:
+def _survival(result: Clustered, is_adjusted: bool) -> list[str]:
     if not result.options.survival_time:
         return []
     covariates = _in_words(",".join(result.options.adjust_for).split(","))
@@ -85,7 +85,7 @@ def _survival(result: Clustered) -> list[str]:
         "The outcome took no part in the clustering. Survival was estimated by the Kaplan-Meier method, for all "
         "patients by their nearest cluster, and compared by the log-rank test. Hazard ratios are from Cox models with "
         f"Efron's handling of ties (statsmodels {version('statsmodels')})"
-        + (f", plain and adjusted for {covariates}." if covariates else ".")
+        + (f", plain and adjusted for {covariates}." if is_adjusted else ".")
     ]
 
 

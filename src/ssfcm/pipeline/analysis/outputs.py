@@ -1,6 +1,7 @@
 """All that an analysis or a prediction gives, apart from its figures: in memory, in a folder, and in an AnnData."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ssfcm.arrays import Matrix
+from ssfcm.data.reading.measurements import NUMBERED
 from ssfcm.errors import InputError, listing
 from ssfcm.methods.model import Model
 from ssfcm.pipeline.analysis.findings import MOST_LINES, listing_of
@@ -23,6 +25,7 @@ from ssfcm.storage.files import DamagedFileError, write_text, written_whole
 from ssfcm.storage.tables import Columns, read_csv, write_csv
 
 RowKey = tuple[str, int]
+_OURS = re.compile(r"(X_)?ssfcm(_memberships?)?")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Outputs:
         before, after = calls_of(earlier), calls_of(self.tables["memberships"])
         shared = [key for key in after if key in before]
         if self.findings is None or not shared:
+            return self
+        if NUMBERED in self.findings.notes and before.keys() != after.keys():  # the numbers may have shifted
             return self
         keys = [key for key in shared if before[key] != after[key]]
         was, now = [before[key] for key in keys], [after[key] for key in keys]
@@ -122,18 +127,20 @@ def read_outputs(folder: Path) -> Outputs:
     return Outputs(tables, summary(findings), findings, model, model_file)
 
 
-def annotate(adata: Any, outputs: Outputs, coordinates: Matrix | None, key: str = "ssfcm") -> None:
-    """Put the results where scanpy looks for them. A cell that was not clustered gets NaN."""
+def annotate(adata: Any, outputs: Outputs, key: str = "ssfcm", cells: list[str] | None = None) -> None:
+    """Put the results where scanpy looks for them. `cells` names the rows, if their ids do not. Others get NaN."""
+    coordinates = outputs.coordinates() if outputs.coordinates else None
     memberships = outputs.tables["memberships"]
     names, calls = [cluster["name"] for cluster in outputs.summary["clusters"]], calls_of(memberships)
-    place = {row: number for number, row in enumerate(calls)}
+    keys = row_keys(cells) if cells else list(calls)
+    place = {row: number for number, row in enumerate(keys)}
     rows = np.array([place.get(row, -1) for row in row_keys(adata.obs_names)], dtype=np.intp)
     if not (rows >= 0).any():
         raise InputError(
             f"The AnnData has none of the result's rows. Its cells begin {listing(adata.obs_names[:3])}, and the "
-            f"result's ids {listing(name for name, _ in list(calls)[:3])}. Give the AnnData that was analysed."
+            f"result's ids {listing(name for name, _ in keys[:3])}. Give the AnnData that was analysed."
         )
-    if not adata.obs_names.is_unique and list(calls) != row_keys(adata.obs_names):
+    if not adata.obs_names.is_unique and keys != row_keys(adata.obs_names):
         raise InputError("Cells share a name, so they cannot be matched. Call obs_names_make_unique, and run again.")
 
     def by_cell(values: Any) -> Matrix:
@@ -158,6 +165,25 @@ def write_h5ad(source: Any, destination: str, outputs: Outputs) -> None:
     import anndata
 
     adata = anndata.read_h5ad(source) if isinstance(source, str) else source.to_memory(copy=True)
-    annotate(adata, outputs, outputs.coordinates() if outputs.coordinates else None)
+    annotate(adata, outputs)
     with written_whole(destination) as partial:
         adata.write_h5ad(partial)
+
+
+def is_earlier_copy(path: Path, source: Any) -> bool:
+    """Whether `write_h5ad` could have made this file from `source`: the same cells, and nothing added but results."""
+    import anndata
+
+    def contents(adata: Any) -> tuple[list[str], set[tuple[str, str]]]:
+        places = ("obs", "var", "obsm", "varm", "obsp", "layers", "uns")
+        found = list(adata.obs_names), {(place, key) for place in places for key in getattr(adata, place)}
+        if adata is not source:
+            adata.file.close()
+        return found
+
+    try:
+        cells, keys = contents(anndata.read_h5ad(path, backed="r"))
+    except (OSError, KeyError, TypeError, ValueError):
+        return False
+    own_cells, own_keys = contents(anndata.read_h5ad(source, backed="r") if isinstance(source, str) else source)
+    return cells == own_cells and ("uns", "ssfcm") in keys and all(_OURS.fullmatch(key) for _, key in keys - own_keys)

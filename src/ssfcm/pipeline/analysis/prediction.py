@@ -51,7 +51,7 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
     stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
     settings = PredictionSettings.parse({"table": "new", "error_rate": model.error_rate, **stored})
     settings = settings.model_copy(update={name: getattr(options, name) for name in options.model_fields_set})
-    model = replace(model, error_rate=settings.error_rate)
+    own_rate, model = model.error_rate, replace(model, error_rate=settings.error_rate)
     reading = patients.carrying(settings, patients.outcome_columns(settings))
     table = read_new_table(reading, model.sources, model.encoding)
     if unread := patients.unread_covariates(table, settings):
@@ -63,6 +63,11 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
         warnings.simplefilter("always", BatchWarning)
         placed = model.place(seen, batch)
     cautions = [*dict.fromkeys(str(each.message) for each in caught), *_warnings(model, table, placed)]
+    if model.cohort and own_rate != model.error_rate:
+        cautions.append(
+            f"The model's cohort was called at an error rate of {own_rate:g}, and these rows at {model.error_rate:g}, "
+            "so their shares of unassigned rows cannot be compared."
+        )
 
     names, clusters, assigned = model.cluster_names, placed.memberships.argmax(axis=1), placed.assigned
     has_chances = model.clusters.own.predict_assigned is not None and assigned.any() and not caught

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ssfcm.errors import listing
 from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, gain, leading
 from ssfcm.report.analysis.findings import ClusterSummary, Findings, Survival
-from ssfcm.report.common.blocks import Point
+from ssfcm.report.common.blocks import Point, in_words
 
 _SIGNIFICANT = 0.05
 _STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2008) bars for the mean Jaccard index
@@ -47,9 +49,15 @@ def opening(findings: Findings) -> str:
     )
     if n_classes == n_clusters:
         return f"{sentence}, one for each of your classes."
-    return (
-        f"{sentence}: {n_classes} for your classes, and {n_clusters - n_classes} new." if n_classes else f"{sentence}."
-    )
+    if not n_classes:
+        return f"{sentence}."
+    n_uncalled = sum(not each["is_class"] and each["n_assigned"] == 0 for each in findings.clusters)
+    counts = {
+        "for your classes": n_classes,
+        "new": n_clusters - n_classes - n_uncalled,
+        "of unassigned rows": n_uncalled,
+    }
+    return f"{sentence}: {in_words([f'{count} {kind}' for kind, count in counts.items() if count])}."
 
 
 def trust_points(findings: Findings) -> list[Point]:
@@ -102,8 +110,7 @@ def _stability_point(clusters: list[ClusterSummary]) -> Point:
     if not (unstable := [each["name"] for each in clusters if (each["stability"] or 0) < _STABLE]):
         return Point("The clusters are stable", "Each comes back when a fifth of the data is left out.", "good")
     heading = f"{len(unstable)} of {len(clusters)} clusters {'are' if unstable[1:] else 'is'} unstable"
-    named = f"cluster{'s' * bool(unstable[1:])} {listing(unstable, 2)}"
-    return Point(heading, f"Leaving out a fifth of the data changes {named}.", "doubt")
+    return Point(heading, f"Changed by leaving out a fifth of the data: {listing(unstable, 3)}.", "doubt")
 
 
 def cluster_trust(cluster: ClusterSummary) -> Point:
@@ -126,8 +133,13 @@ def survival_point(survival: Survival, table: Mapping[str, Any]) -> Point:
     if (p := survival["p_logrank"]) is None:
         return Point("Survival was not tested", f"Survival needs events and two clusters to compare ({counts}).")
     text = f"Survival {'differs' if p < _SIGNIFICANT else 'does not clearly differ'} between the clusters"
-    heading = "Survival differs" if p < _SIGNIFICANT else "No clear difference in survival"
-    return Point(heading, f"{text} (log-rank {p_in_words(p)}; {counts}).", "good" if p < _SIGNIFICANT else "")
+    text += f" (log-rank {p_in_words(p)}; {counts})."
+    if p >= _SIGNIFICANT:
+        return Point("No clear difference in survival", text)
+    ratios = np.array(table["hazard_ratio"], dtype=float)
+    if np.isfinite(ratios).sum() > 1:
+        text += f" The hazard is highest in cluster {list(table['cluster'])[np.nanargmax(ratios)]}."
+    return Point("Survival differs", text)
 
 
 def p_in_words(p: float) -> str:
@@ -147,7 +159,7 @@ def _calls(findings: Findings) -> list[str]:
         sentence += f", of which {small_share(findings.expected_error)} are expected to be wrong"
     elif n_called:
         sentence += ", by memberships that are no chances, so their error is unknown"
-    rest = f" The other {n - n_called:,} are unassigned: unlike their cluster, or not sure enough." * (n_called < n)
+    rest = f" Unassigned, as unlike their cluster or not sure enough: {n - n_called:,}." * (n_called < n)
     return [f"{sentence}.{rest}"]
 
 

@@ -87,7 +87,7 @@ def percent(fraction: float) -> str:
 
 def fixed(value: float, spec: str) -> str:
     """A number in this format, or a dash where there is none."""
-    return "–" if value != value else format(value, spec)
+    return "–" if value != value else format(value + 0.0, spec)  # adding 0 drops the sign of -0
 
 
 def p_value(p: float) -> str:

@@ -95,7 +95,8 @@ def cautions(found: Findings) -> list[str]:
     if counts["n_not_converged"]:
         stopped = f"{counts['n_not_converged']:,} of {total:,} fits"
         notes.append(f"{stopped} gave a convergence warning. They are scored as they stood; details.csv marks them.")
-    return [*notes, *_noise_cautions(found), *_untold_cautions(found), *filter(None, found.about["warning"])]
+    notes += [*_noise_cautions(found), *_amount_cautions(found)]
+    return [*notes, *_untold_cautions(found), *filter(None, found.about["warning"])]
 
 
 def _noise_cautions(found: Findings) -> list[str]:
@@ -108,6 +109,22 @@ def _noise_cautions(found: Findings) -> list[str]:
     ]
     reason = "A whole number is made wrong, and each class keeps one true label."
     return [f"The noise that was applied is not what was asked for: {listing(cases, 4)}. {reason}"] if cases else []
+
+
+def _amount_cautions(found: Findings) -> list[str]:
+    """A class may have fewer rows than the labels that were asked for, and a table fewer pairs."""
+    if found.study.unit == "fractions" or not found.recorded("mean_n_labels"):
+        return []
+    is_pairs = found.study.unit == "n_pairs"
+    given = found.tables["summary"].groupby(["dataset", "amount"])["mean_n_pairs" if is_pairs else "mean_n_labels"]
+    cases = []
+    for (dataset, amount), total in given.max().items():
+        each = total / (
+            1 if is_pairs else found.about.loc[dataset, "classes"] - bool(found.settings(dataset).hide_class)
+        )
+        if 0 < each < 0.75 * amount:
+            cases.append(f"{each:,.0f} in place of {found.amount_in_words(amount)} on {found.title(dataset)}")
+    return [f"There are too few rows for some amounts: {listing(cases, 4)}."] if cases else []
 
 
 def _untold_cautions(found: Findings) -> list[str]:

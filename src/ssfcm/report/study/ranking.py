@@ -116,10 +116,7 @@ def _certainty(found: Findings, best: str) -> Point:
     if (verdicts == "not_tested").all():
         return Point("Not tested", "There are too few fits to test its difference from the baseline.", "doubt")
     if won.empty:
-        heading, text = (
-            "Not sure",
-            f"In none of the {len(verdicts)} settings is its lead over the baseline beyond chance.",
-        )
+        heading, text = "Not sure", "Its lead over the baseline is not beyond chance in any setting."
     else:
         heading = "Sure" if len(won) == len(verdicts) else "Sure only in part"
         text = (
@@ -139,4 +136,4 @@ def _lead_is_tested(found: Findings, best: str, second: str) -> str:
     p = pairs.loc[pairs["method"].isin([best, second]) & pairs["other"].isin([best, second]), "p_holm"].astype(float)
     if n_clear := int((p < LEVEL).sum()):
         return f" Across the data sets the two differ beyond chance at {n_clear} of {len(p)} amounts."
-    return " No test here tells those two apart."
+    return " That gap is not shown to be beyond chance."
