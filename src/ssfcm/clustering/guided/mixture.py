@@ -13,7 +13,7 @@ from ssfcm.side_information import SideInformation
 LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per axis
 RADIUS_PRIOR = 20.0  # rows' worth of belief that all radii are equal
 LEAST_SHRINKAGE = 0.1  # the share of the Euclidean metric in the learned one
-UNGUIDED_ROWS = 20  # per class (three, if there are fewer), the most that all rows without label or pair may weigh
+UNGUIDED_ROWS = 30  # the most that all the rows without a label or a pair may weigh together
 SHARPNESS = 0.5  # a density counts to this power, since real features are less independent than the mixture assumes
 PAIR_WEIGHT = 8.0  # of the pairs' log-likelihood, when fits are compared
 STEPS, TOLERANCE = 40, 1e-3
@@ -28,7 +28,7 @@ class Guidance:
         self.pairs = Pairs(side.must_link, side.cannot_link)
         # The other rows are weighed down, or their number would overrule what is known wherever the two disagree.
         informed = side.informed
-        allowance = UNGUIDED_ROWS * max(self.n_classes, 3) if informed.any() else np.inf
+        allowance = UNGUIDED_ROWS if informed.any() else np.inf
         self.weights = np.where(informed, 1.0, min(1.0, allowance / max((~informed).sum(), 1)))
 
     @property
