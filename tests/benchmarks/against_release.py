@@ -1,6 +1,7 @@
 """Wall times beside an earlier release: python -m tests.benchmarks.against_release ITS_CHECKOUT FOLDER [PART ...]
 
-The parts are sweep, clone and analyses. FOLDER holds the downloaded data.
+The parts are sweep, clone and analyses. FOLDER holds the downloaded data. Run `./run --version` in the checkout first,
+which sets up the release's own environment.
 """
 
 import json
@@ -45,6 +46,10 @@ def environment(code):
     return kept | ({"PYTHONPATH": str(code / "src")} if code else {})
 
 
+def python(code):
+    return code / ".venv/bin/python"
+
+
 def seconds(*command, cwd, code=None):
     start = time.perf_counter()
     subprocess.run(command, cwd=cwd, env=environment(code), check=True, capture_output=True)
@@ -56,7 +61,7 @@ def sweep(code, data, config):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(yaml.safe_dump({"mirror": data} | config))
         shutil.copyfile(ROOT / "tests/pipeline/lab.py", Path(folder, "mylab.py"))
-        command = (sys.executable, "-m", "ssfcm", "run", "sweep", "--cores", "2")
+        command = (python(code), "-m", "ssfcm", "run", "sweep", "--cores", "2")
         first, *reruns = (seconds(*command, cwd=folder, code=code) for _ in range(3))
         return first, min(reruns), list(pd.read_csv(Path(folder, "results/sweep/scores.csv")).accuracy)
 
@@ -101,24 +106,14 @@ def compare_analyses(released, data):
         write_tables(Path(folder), data)
         for code in (released, ROOT):  # bytecode and the list of fonts are made once
             warm_up = ("cluster", "tumours.csv", "--out", "warm", "--force", "--folds", "0", "--resamples", "0")
-            seconds(sys.executable, "-m", "ssfcm", *warm_up, cwd=folder, code=code)
+            seconds(python(code), "-m", "ssfcm", *warm_up, cwd=folder, code=code)
         for name, (table, options) in ANALYSES.items():
             flags = [
                 f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}") for key, value in options.items()
             ]
+            command = ("-m", "ssfcm", "cluster", table, *flags, "--out")
             old, new = (
-                seconds(
-                    sys.executable,
-                    "-m",
-                    "ssfcm",
-                    "cluster",
-                    table,
-                    *flags,
-                    "--out",
-                    f"{k}-{table}",
-                    cwd=folder,
-                    code=code,
-                )
+                seconds(python(code), *command, f"{k}-{table}", cwd=folder, code=code)
                 for k, code in enumerate((released, ROOT))
             )
             print_ratio(f"{name}: the command", new, old)

@@ -199,3 +199,9 @@ def test_an_analysis_may_not_read_a_file_that_it_writes(tmp_path, monkeypatch):
     (tmp_path / "results/own/label_next.csv").write_text("id,label\n")
     with pytest.raises(InputError, match="label_next.csv, which its results would replace"):
         Plan({"analyses": {"own": {"table": __file__, "labels": "results/own/label_next.csv"}}}, ROOT, asked_for="")
+
+
+def test_a_plan_that_imports_no_class_names_the_same_files():
+    config = {"learners": {"a": {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [1, 3]}}}} | trial(methods=["a+ssfcm"])
+    full, quick = (Plan(config, ROOT, asked_for="", imports=imports).studies["trial"] for imports in (True, False))
+    assert full.files == quick.files and full.task != quick.task

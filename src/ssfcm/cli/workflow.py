@@ -72,7 +72,7 @@ def _is_done(arguments: tuple[str, ...]) -> bool:
 
     config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
     with suppress(InputError, ImportError, AttributeError):  # the full run checks the classes, and names the fault
-        return Plan(config, workflow_root(), check_classes=False, asked_for=" ".join(names)).is_done(names)
+        return Plan(config, workflow_root(), asked_for=" ".join(names), imports=False).is_done(names)
     return False
 
 

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from itertools import product
 
@@ -46,7 +47,7 @@ class NamedMethod:
 class MethodNames:
     """The learners and clusterers that can be named: the built-in ones, and over them those of a user's config."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, imports: bool = True) -> None:
         learners = {}
         for name, path in LEARNERS.items():
             learners[name] = LearnerEntry.parse({"class": path})
@@ -55,7 +56,7 @@ class MethodNames:
         clusterers = {name: ClustererEntry.parse({"class": path}) for name, path in CLUSTERERS.items()}
         self._learners = learners | built_in_config().learners | config.learners
         self._clusterers = clusterers | built_in_config().clusterers | config.clusterers
-        self._config = config
+        self._config, self._imports = config, imports  # without imports, no grid's default is known
 
     def expand(self, name: str) -> list[NamedMethod]:
         """The method, or a variant of it for each combination of values in the grids of its parts."""
@@ -64,8 +65,9 @@ class MethodNames:
             raise InputError(f"The method '{name}' has several learners. Write it as learner+clusterer.")
         if last in self._learners and last not in self._clusterers:
             raise InputError(f"'{last}' is a learner, and needs a clusterer after it: '{last}+ssfcm'.")
-        learners = _variants("learner", first[0], self._learners, self._config.learners) if first else [None]
-        clusterers = _variants("clusterer", last, self._clusterers, self._config.clusterers)
+        variants = partial(_variants, imports=self._imports)
+        learners = variants("learner", first[0], self._learners, self._config.learners) if first else [None]
+        clusterers = variants("clusterer", last, self._clusterers, self._config.clusterers)
         methods = []
         for learner, clusterer in product(learners, clusterers):
             parts = [part for part in (learner, clusterer) if part is not None]
@@ -90,13 +92,13 @@ def step_of(entry: EstimatorEntry) -> Step:
 
 
 def _variants(
-    role: str, name: str, known: Mapping[str, EstimatorEntry], own: Mapping[str, EstimatorEntry]
+    role: str, name: str, known: Mapping[str, EstimatorEntry], own: Mapping[str, EstimatorEntry], imports: bool
 ) -> list[Part]:
     stem = name.partition("[")[0]
     if stem not in known:
         raise InputError(unknown_name(role, stem, known) + f" Your own go under `{role}s:` in the config.")
     entry = known[stem]
-    variants, ranked = [], _ranked_values(entry)
+    variants, ranked = [], _ranked_values(entry) if imports and entry.grid else {}
     for values in combinations(entry.grid):
         suffix = f"[{spelt_out(values)}]" if values else ""
         title = f"{entry.title} {suffix}".rstrip() if entry.title else stem + suffix
@@ -111,8 +113,6 @@ def _variants(
 
 def _ranked_values(entry: EstimatorEntry) -> dict[str, object]:
     """For each parameter of a grid, a value that owes nothing to scores: from `params`, the default, or the first."""
-    if not entry.grid:
-        return {}
     module, _, name = defining_path(entry.class_path).rpartition(".")
     parameters = inspect.signature(getattr(import_module(module), name)).parameters
     usual = {key: parameter.default for key, parameter in parameters.items()} | entry.params

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ssfcm.config.analysis import AnalysisEntry, AnalysisSettings, PredictionSettings
 from ssfcm.config.base import config_error
@@ -99,18 +100,24 @@ class Plan:
     """Checks the config and plans every study and analysis. `root` holds the Snakefile.
 
     `asked_for` is the text of a command's arguments. Built-in studies that it does not mention are then left out.
+    Without `imports`, no method's class is loaded, and the plan serves only to name files.
     """
 
     def __init__(
-        self, values: object, root: str | Path, check_classes: bool = True, asked_for: str | None = None
+        self,
+        values: object,
+        root: str | Path,
+        check_classes: bool = True,
+        asked_for: str | None = None,
+        imports: bool = True,
     ) -> None:
         self.root, self.config = Path(root), Config.parse(values)
         self.own_targets = [*self.config.studies, *self.config.analyses]
         sys.path.append(os.getcwd())  # a user's own methods may lie beside the config
-        self._check_classes = check_classes
+        self._check_classes = check_classes and imports
         self._check_entries()
 
-        self._names = MethodNames(self.config)
+        self._names = MethodNames(self.config, imports)
         self.jobs = Jobs(self.root / "scripts")
         self.analyses = {name: self._analysis(name, options) for name, options in self.config.analyses.items()}
         built_in = built_in_config().studies
@@ -164,7 +171,9 @@ class Plan:
         study = study.model_copy(update={"checksums": self.jobs.checksums(inputs)})
         plans = {dataset: plan_dataset(self.jobs, study, dataset) for dataset in study.datasets}
         task = EvaluateTask(study=study, layouts={dataset: plan.layout for dataset, plan in plans.items()})
-        results = digest(task.plain(), self.jobs.sources("evaluate").code)
+        # Which variant is ranked follows from the config and the code, which both count already.
+        ranks: Any = {"study": {"method_facts": {"__all__": {"__all__": {"is_ranked"}}}}}
+        results = digest(task.model_dump(by_alias=True, exclude=ranks), self.jobs.sources("evaluate").code)
         assets = list(self.root.glob("data/published/*.csv"))
         files = [*(f"{table}.csv" for table in table_names(study)), "provenance.yaml", "findings.npz"]
         return StudyTarget(

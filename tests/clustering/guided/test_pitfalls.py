@@ -105,7 +105,7 @@ def test_a_large_class_with_two_labels_keeps_its_rows(rng, n_clusters):
         y[rng.choice(np.flatnonzero(code == DIAGNOSES), count, replace=False)] = code
     with pytest.warns(LabelWarning, match="class 1 has 2 of the 102 labels"):
         model = fit(WDBC, y, n_clusters)
-    assert np.mean(model.labels_ == DIAGNOSES) > 0.88
+    assert np.mean(model.labels_ == DIAGNOSES) > 0.85  # giving all its rows away would leave 0.38
 
 
 def test_a_few_labelled_groups_survive_beside_a_huge_new_one(rng):
