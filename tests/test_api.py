@@ -1,8 +1,11 @@
 """`analyse` and `Result`, beside the command."""
 
 import json
+import os
 import pickle
 import shutil
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -310,3 +313,13 @@ def test_work_on_several_cores_keeps_its_order_and_its_errors():
         assert list(in_parallel(inverse, [1, 2, 4, 5])) == [1, 0.5, 0.25, 0.2]
         with pytest.raises(ZeroDivisionError):
             list(in_parallel(inverse, [1, 0]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_workers_end_when_their_parent_is_killed():
+    script = "import os, numpy; from ssfcm.parallel import in_parallel; me = os.getpid()\n"
+    script += "list(in_parallel(lambda _: os.kill(me, 9), [0, 1]))"
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "2")
+    # The output's pipe stays open for as long as any worker lives.
+    ended = subprocess.run([sys.executable, "-c", script], env=os.environ | threads, capture_output=True, timeout=60)
+    assert ended.returncode == -9

@@ -41,15 +41,21 @@ def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple
     for start in range(0, X.shape[0], step):
         block, share = X[start : start + step], weights[start : start + step].T.astype(np.float64)
         if sparse.issparse(block):
-            block = block.astype(np.float64)
+            # Built on the same indices, which `astype` and `power` would copy.
+            block = block.tocsr()
+            block.sum_duplicates()
+            values = block.data.astype(np.float64)
+            block, squared = (
+                sparse.csr_array((each, block.indices, block.indptr), block.shape) for each in (values, values**2)
+            )
             mass, total = share.sum(axis=1, keepdims=True), share @ block
             masses += mass
             sums += total - mass * about
-            squares += share @ block.power(2) - 2 * total * about + mass * np.square(about)
+            squares += share @ squared - 2 * total * about + mass * np.square(about)
         else:
-            known = ~np.isnan(block)
-            offsets = np.where(known, block - about, 0)
-            masses += share @ known
+            offsets, gaps = np.subtract(block, about, dtype=np.float64), np.isnan(block)
+            offsets[gaps] = 0
+            masses += share @ ~gaps if gaps.any() else share.sum(axis=1, keepdims=True)
             sums += share @ offsets
             squares += share @ offsets**2
     return masses, sums, squares

@@ -1,10 +1,12 @@
 """Independent pieces of work, spread over the cores that we are given."""
 
 import multiprocessing
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -29,14 +31,25 @@ def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterat
         if n_workers < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
             yield from map(work, items)
             return
-        shared = {"work": work, "items": items}
-        pool = ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _inherited.update, (shared,))
+        pool = ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _start, (work, items))
         try:
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of the idle BLAS threads
                 answers = pool.map(_do, range(len(items)))
             yield from answers
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _start(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
+    _inherited.update(work=work, items=items)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """The workers of a process that was killed would otherwise wait for work for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _do(number: int) -> Any:

@@ -64,7 +64,11 @@ class ArcsinhScaling(Step):
 
     def _scaled(self, values: Matrix, columns: Indices | slice) -> Matrix:
         curve = _Curve(self.locations[columns], self.spreads[columns])
-        return (np.arcsinh(curve.linear(values)) - self.means[columns]) * self.factors[columns]
+        Z = curve.linear(values)
+        np.arcsinh(Z, out=Z)  # in place, since these arrays are as large as the table
+        Z -= self.means[columns]
+        Z *= self.factors[columns]
+        return Z
 
 
 class _Curve(NamedTuple):
@@ -72,7 +76,8 @@ class _Curve(NamedTuple):
     spreads: Vector
 
     def linear(self, X: Matrix) -> Matrix:
-        return np.clip((X - self.locations) / self.spreads, -1e100, 1e100)  # so that squares stay finite
+        linear = (X - self.locations) / self.spreads
+        return linear.clip(-1e100, 1e100, out=linear)  # so that squares stay finite
 
 
 class _SortedColumns:

@@ -26,6 +26,7 @@ from ssfcm.side_information import SideInformation, group_classes
 N_FOLDS = 5
 FOLD_STEPS = 8
 LEAST_FENCE = 1.25  # among many features, a row of another kind lies only a little farther out than the rest
+FENCE_ROWS = 300  # held-out rows that are enough for a fence
 UNLABELLED_ROWS = 1500  # beside labels the others weigh little, so this many serve
 
 
@@ -137,10 +138,14 @@ def _hold_out_rows(
     rows: PreparedRows, unbent: Matrix, guide: SideInformation, memberships: Matrix, folds: Indices
 ) -> Matrix:
     """Both distances to the nearest cluster, (n, 2), from fits without the row. Axes bend to the rows that they saw."""
-    to_nearest = np.zeros((len(folds), 2))
+    to_nearest, is_done = np.zeros((len(folds), 2)), np.zeros(len(folds), dtype=bool)
     for fold in range(folds.max() + 1):
         out = folds == fold
         kept = np.flatnonzero(~out if folds.max() else out)
         mixture, _ = _learn_metric(rows.of_rows(kept), guide.take(kept), memberships[kept], 1, TOLERANCE)
         to_nearest[out] = Centres.of(mixture, unbent[kept]).to_nearest(rows.Z[out], unbent[out])
-    return to_nearest[distinct_rows(rows.Z, range(len(folds)), len(folds))]  # copies of one row would set the limits
+        is_done |= out
+        distinct = distinct_rows(rows.Z, np.flatnonzero(is_done), len(folds))  # copies of one row would set the limits
+        if len(distinct) >= FENCE_ROWS:
+            break
+    return to_nearest[distinct]

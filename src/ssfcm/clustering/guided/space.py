@@ -40,7 +40,8 @@ class PreparedRows:
     def space(self, scales: Vector) -> Space:
         """The principal axes once each feature is multiplied by its scale."""
         weighted = self.Z * scales
-        projection = (principal_axes(weighted - weighted.mean(axis=0), self.least_axes) * scales).T
+        weighted -= weighted.mean(axis=0)
+        projection = (principal_axes(weighted, self.least_axes) * scales).T
         points = self.Z @ projection
         unit = np.sqrt(points.var(axis=0).mean()) + TINY
         return Space(projection / unit, points / unit, (projection.T * self.noise) @ projection / unit**2)

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 import pandas as pd
+from fontTools.subset import Options
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -64,9 +65,21 @@ def drawing(style: FigureStyle) -> Iterator[None]:
     text = {"font.size": style.points, "text.parse_math": False, "text.usetex": False}
     chosen: Any = {} if style.style == "default" else style.style
     _style.set(style)
-    with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings(), _plain_fonts():
         warnings.filterwarnings("ignore", message="Glyph .* missing from")  # `_find_glyphs` says it once
         yield
+
+
+@contextmanager
+def _plain_fonts() -> Iterator[None]:
+    """A PDF places each glyph itself, so its fonts need no layout tables. Cutting those down is half of its cost."""
+    dropped: list[str] = getattr(Options, "_drop_tables_default", [])  # Matplotlib has no setting for them
+    usual = dropped.copy()
+    dropped += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        dropped[:] = usual
 
 
 def room(wanted: float) -> float:
