@@ -145,7 +145,7 @@ class COPKMeans(PCKMeans):
     _forbids, weight = True, 0.0
 
     def __init__(
-        self, n_clusters: int | None = None, *, n_init: int = 3, max_iter: int = 100, random_state: Any = None
+        self, n_clusters: int | None = None, *, n_init: int = 10, max_iter: int = 100, random_state: Any = None
     ) -> None:
         self.n_clusters = n_clusters
         self.n_init = n_init
