@@ -55,7 +55,7 @@ def opening(findings: Findings) -> str:
     counts = {
         "for your classes": n_classes,
         "new": n_clusters - n_classes - n_uncalled,
-        "of unassigned rows": n_uncalled,
+        "with no calls": n_uncalled,
     }
     return f"{sentence}: {in_words([f'{count} {kind}' for kind, count in counts.items() if count])}."
 
