@@ -41,7 +41,7 @@ def opening(findings: Findings) -> str:
         return f"The {n:,} rows show no clear sign of more than one cluster."
     if findings.is_void:
         return f"Do not rely on these clusters: the {n:,} rows were divided into {n_clusters}, no better than noise."
-    if any(concern["kind"] == "no_structure" for concern in findings.concerns):
+    if _may_be_one_group(findings):
         return f"The {n:,} rows were divided into {n_clusters} clusters, but may be one group."
     sentence, n_classes = (
         f"The {n:,} rows fall into {n_clusters} clusters",
@@ -60,11 +60,15 @@ def opening(findings: Findings) -> str:
     return f"{sentence}: {in_words([f'{count} {kind}' for kind, count in counts.items() if count])}."
 
 
+def _may_be_one_group(findings: Findings) -> bool:
+    return any(concern["kind"] == "no_structure" for concern in findings.concerns)
+
+
 def trust_points(findings: Findings) -> list[Point]:
     """How far to trust the answer, for the first screen."""
     if findings.is_void or len(findings.clusters) == 1:
         return []
-    points = [_call_point(findings), _label_point(findings), _stability_point(findings.clusters)]
+    points = [_call_point(findings), _label_point(findings), _stability_point(findings)]
     if findings.survival:
         points.append(survival_point(findings.survival, findings.table("survival")))
     if moved := findings.moved:
@@ -104,10 +108,13 @@ def _label_point(findings: Findings) -> Point | None:
     )
 
 
-def _stability_point(clusters: list[ClusterSummary]) -> Point:
+def _stability_point(findings: Findings) -> Point:
+    clusters = findings.clusters
     if clusters[0]["stability"] is None:
         return Point("Stability was not measured", "--resamples N refits the clusters on parts of the data.", "doubt")
     if not (unstable := [each["name"] for each in clusters if (each["stability"] or 0) < _STABLE]):
+        if _may_be_one_group(findings):
+            return Point("The cut is repeatable", "It survives leaving out a fifth of the data, as a continuum's can.")
         return Point("The clusters are stable", "Each comes back when a fifth of the data is left out.", "good")
     heading = f"{len(unstable)} of {len(clusters)} clusters {'are' if unstable[1:] else 'is'} unstable"
     return Point(heading, f"Changed by leaving out a fifth of the data: {listing(unstable, 3)}.", "doubt")
