@@ -44,7 +44,9 @@ def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None
         counts = search.try_numbers()
         return _of_search(best_count(counts).mixture.memberships, side, search.evidence_table(counts))
     if n_clusters is not None and n_clusters > n_classes:
-        return _of_search(search.best(n_clusters).memberships, side, {})
+        memberships = search.best(n_clusters).memberships
+        # The user vouches for these clusters, so they get as many labels for their size as the classes have.
+        return _of_search(memberships, side, {}, n_labels.sum() / max(memberships[:, :n_classes].sum(), 1))
 
     start = one_hot(side.codes, n_classes)
     if n_labels.min() < 3:  # one or two labels may well be odd ones
@@ -68,20 +70,22 @@ def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None
     return _of_search(start, guide, selection)._replace(credences=np.append(credences, of_new))
 
 
-def _of_search(memberships: Matrix, side: SideInformation, selection: dict[str, Vector]) -> Partition:
+def _of_search(memberships: Matrix, side: SideInformation, selection: dict[str, Vector], rate: float = 0) -> Partition:
     """Beside labelled classes, each new cluster is one more class."""
     n_clusters = memberships.shape[1]
     if len(side.classes):
         new = np.arange(len(side.classes), n_clusters)
-        side = _with_stand_ins(replace(side, classes=np.arange(n_clusters)), memberships, new)
+        side = _with_stand_ins(replace(side, classes=np.arange(n_clusters)), memberships, new, rate)
     return Partition(memberships, side, np.ones(n_clusters), selection)
 
 
-def _with_stand_ins(side: SideInformation, memberships: Matrix, clusters: Indices | list[int]) -> SideInformation:
-    """Label these clusters' rows half as often as the table's, so that true labels win where the two meet."""
-    codes = side.codes.copy()
+def _with_stand_ins(
+    side: SideInformation, memberships: Matrix, clusters: Indices | list[int], rate: float = 0
+) -> SideInformation:
+    """Label these clusters' rows, by default at half the table's rate, so that true labels win where the two meet."""
+    codes, rate = side.codes.copy(), rate or side.labelled.mean() / 2
     for cluster in clusters:
         members = np.flatnonzero((memberships[:, cluster] > 0.5) & ~side.labelled)
-        n_labels = max(round(side.labelled.mean() / 2 * len(members)), FEWEST_ROWS)
+        n_labels = max(round(rate * len(members)), FEWEST_ROWS)
         codes[members[:n_labels]] = cluster  # the rows are in no telling order
     return replace(side, codes=codes)
