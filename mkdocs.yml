@@ -31,5 +31,5 @@ nav:
   - Python: [library.md, api.md]
   - Studies: [configuration.md, methods-paper.md, datasets.md, workflow.md, slurm.md]
   - Methods: [guided.md, clusterers.md, learners.md, safe-metrics.md, rivals.md, methods.md]
-  - Measurements: [shootout.md, reproduction.md, performance.md]
+  - Measurements: [results.md, reproduction.md, performance.md]
   - contributing.md
