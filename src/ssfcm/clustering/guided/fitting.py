@@ -67,7 +67,7 @@ def fit_model(
     _, first_rows, groups = np.unique(sample.groups, return_index=True, return_inverse=True)
     folds = deal(np.argsort(first_rows), group_classes(guide.codes, groups), N_FOLDS)[groups]
     held_out = _hold_out_labels(rows, side, guide, folds, distances.log_sizes)
-    to_nearest = _hold_out_rows(rows, unbent, guide, mixture.memberships, folds)
+    to_nearest = _hold_out_rows(rows, unbent, guide, mixture.memberships, folds, centres.to_nearest(Z, unbent))
     _, group_of_row, group_sizes = np.unique(sample.groups[held_out.rows], return_inverse=True, return_counts=True)
     counts = np.minimum(rows_that_count(mixture.space.points, sample.groups) / group_sizes[group_of_row], 1)
     weights = fit_weights(held_out.nearness.terms, side.codes[held_out.rows], counts)
@@ -135,9 +135,13 @@ def _hold_out_labels(
 
 
 def _hold_out_rows(
-    rows: PreparedRows, unbent: Matrix, guide: SideInformation, memberships: Matrix, folds: Indices
+    rows: PreparedRows, unbent: Matrix, guide: SideInformation, memberships: Matrix, folds: Indices, fitted: Matrix
 ) -> Matrix:
-    """Both distances to the nearest cluster, (n, 2), from fits without the row. Axes bend to the rows that they saw."""
+    """Both distances to the nearest cluster, (n, 2): from a fit without the row or as `fitted`, whichever is longer.
+
+    Axes bend to the rows that they saw. Those lie nearer than new rows along the classes' axes, and farther along the
+    axes of noise. Neither is a sign of an outlier.
+    """
     to_nearest, is_done = np.zeros((len(folds), 2)), np.zeros(len(folds), dtype=bool)
     for fold in range(folds.max() + 1):
         out = folds == fold
@@ -148,4 +152,4 @@ def _hold_out_rows(
         distinct = distinct_rows(rows.Z, np.flatnonzero(is_done), len(folds))  # copies of one row would set the limits
         if len(distinct) >= FENCE_ROWS:
             break
-    return to_nearest[distinct]
+    return np.maximum(to_nearest, fitted)[distinct]
