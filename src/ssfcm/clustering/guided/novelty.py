@@ -12,7 +12,8 @@ from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, sq_distances
 
 TREE_ROWS = 700
 LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks
-LEAST_SHORTAGE, MOST_SHORTAGE = 2.0, 15.0  # fewer labels go missing by chance, and more make a part little surer
+BY_CHANCE, MOST_SHORTAGE = 2.0, 15.0  # so many labels go missing anyway, and more make a part little surer
+HANDFUL = 10
 THRESHOLD = 9.0  # on a part's shortage of labels times its apartness, beside one class
 EVEN_ODDS = 14.0  # the score at which a new cluster is as likely real as not
 DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
@@ -63,8 +64,10 @@ def label_shortage(parts: Matrix, labels: Matrix) -> Vector:
     """How many labels each part lacks, at the rate of the whole table."""
     is_unlabelled, inside, n_labels = ~labels.any(axis=1), parts.T @ labels, labels.sum(axis=0)
     expected = is_unlabelled @ parts * n_labels.sum() / is_unlabelled.sum()
-    lacking = expected - LABEL_COST * inside.sum(axis=1) - LEAST_SHORTAGE
-    lacking = np.maximum(lacking, 0) * (2 * inside < n_labels).all(axis=1)  # with half of its labels, it is that class
+    lacking = np.maximum(expected - LABEL_COST * inside.sum(axis=1), 0)
+    # Of a handful of labels no part could lack enough, so less is put down to chance, and apartness decides.
+    lacking -= np.minimum(lacking * min(n_labels.sum() / HANDFUL, 1), BY_CHANCE)
+    lacking *= (2 * inside < n_labels).all(axis=1)  # with half of its labels, it is that class
     return lacking / (1 + lacking / MOST_SHORTAGE)
 
 

@@ -61,6 +61,10 @@ def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None
         return Partition(start, guide, credences, {})
 
     codes, of_new = find_new_clusters(search.space, Guidance(guide))
+    if n_classes == 1:
+        counts = search.try_numbers()
+        if len(best_count(counts).mixture.sizes) > n_classes + len(of_new):
+            return _of_search(best_count(counts).mixture.memberships, side, search.evidence_table(counts))
     chosen = describe_partition(search.space, search.known, start)
     counts = []
     if len(of_new):
