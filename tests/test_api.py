@@ -94,7 +94,7 @@ def test_rows_keep_the_index_of_the_input_when_some_are_dropped(frame, index):
     table.iloc[40, -6:-1] = table.iloc[50, -6:] = np.nan
     found = ssfcm.analyse(table, labels=labels, method="ssfcm", **QUICK)
     assert found.memberships.index.equals(table.index.delete([40, 50]))
-    assert found.memberships.given_label.dropna().equals(labels[::-1].rename("given_label"))
+    assert list(found.memberships.given_label.dropna().items()) == list(labels[::-1].items())
     assert not found.label_next.index.isin(labels.index).any() and found.label_next.index.isin(table.index).all()
 
 

@@ -89,7 +89,8 @@ def _read_hdf(path: str, layer: str | None) -> CellMatrix:
 
 def _of_anndata(source: str, adata: Any, layer: str | None) -> CellMatrix:
     choices = {name: (values, None) for name, values in adata.obsm.items()}
-    choices |= {name: (values, adata.var) for name, values in adata.layers.items() if name}
+    # Newer anndata lists X as the layer None, even in a file that has no X.
+    choices |= {name: (adata.layers[name], adata.var) for name in adata.layers if name}
     if adata.raw is not None:
         choices["raw"] = adata.raw.X, adata.raw.var
     if "X" in adata.file if adata.isbacked else adata.X is not None:

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from ssfcm.data.reading.grid import Grid, grid_of_columns
@@ -42,4 +43,4 @@ def grid_of_frame(source: InMemory) -> Grid:
 def _array(values: Any) -> pa.Array:
     if values.dtype.kind in "iuf":
         return pa.array(values.to_numpy(float, na_value=float("nan")) if values.hasnans else values.to_numpy())
-    return pa.array(values.astype(str), pa.large_string(), mask=values.isna().__array__())
+    return pa.array(np.asarray(values.astype(str), object), pa.large_string(), mask=np.asarray(values.isna()))

@@ -96,7 +96,7 @@ def draw_prediction(tables: Tables, summary: Summary, folder: Path, style: Figur
         calls=Table(["Call", *numbers("The model's cohort", "The new rows")], [calls]),
         survival=survival,
         survival_table=survival and survival_table(tables["survival"], survival),
-        baseline=baseline_table(baseline.fillna("").items()) if len(baseline) else None,
+        baseline=baseline_table(baseline.astype(object).where(baseline.notna(), "").items()) if len(baseline) else None,
     )
 
 

@@ -98,7 +98,7 @@ def indistinct_runs(methods: list[str], pairwise: pd.DataFrame) -> list[tuple[in
 def _diagrams(found: Findings, ranks: pd.DataFrame, pairwise: pd.DataFrame) -> Figure:
     ranks = ranks.reset_index(drop=True)
     panels = [
-        (rows, indistinct_runs(list(rows["method"]), pairwise[(pairwise[_CONDITION] == condition).all(axis=1)]))
+        (rows, indistinct_runs(list(rows["method"]), pairwise[(pairwise[_CONDITION] == list(condition)).all(axis=1)]))
         for condition, rows in ranks.groupby(_CONDITION)
     ]
     heights = [ceil(len(rows) / 2) + _BAR_STEP * len(runs) + 1 for rows, runs in panels]
