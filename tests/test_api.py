@@ -98,6 +98,27 @@ def test_rows_keep_the_index_of_the_input_when_some_are_dropped(frame, index):
     assert not found.label_next.index.isin(labels.index).any() and found.label_next.index.isin(table.index).all()
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.MultiIndex.from_product([list("abc"), range(30)]),
+        pd.Index(np.arange(90) / 7),
+        pd.Index(np.arange(90) // 2),
+        pd.Index([f" r{row} " for row in range(90)]),
+    ],
+)
+def test_each_line_has_the_index_of_its_own_row_whatever_the_ids(frame, index):
+    table = frame.assign(row=np.arange(90)).set_axis(index)
+    table.iloc[40, :5] = np.nan
+    options = {"label_column": "type", "annotation_columns": "ward,row", "where": "row!=50", **QUICK}
+    found = ssfcm.analyse(table, **options)
+    again = ssfcm.analyse(table, previous=found, error_rate=0.001, **options)
+    for lines in (found.memberships, found.label_next, found.predict(table, annotation_columns="row").memberships):
+        assert 0 < len(lines) < 90 and lines.index.equals(index[lines.row.to_numpy()])
+    changed = found.memberships.index[found.memberships.call.to_numpy() != again.memberships.call.to_numpy()]
+    assert len(changed) and again.moved.index.equals(changed)
+
+
 def test_a_default_index_names_the_rows_from_zero(frame):
     table = frame.drop(columns="ward").reset_index(drop=True)
     labels = table.pop("type").dropna()

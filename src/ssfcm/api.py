@@ -19,14 +19,13 @@ from ssfcm.config.base import first_fault
 from ssfcm.config.figures import FigureStyle
 from ssfcm.config.root import Config
 from ssfcm.config.table import TableSettings
-from ssfcm.data.reading.measurements import FROM_INDEX
 from ssfcm.data.reading.memory import InMemory
 from ssfcm.errors import InputError, listing, unknown_name
 from ssfcm.methods.method import Method
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis import outputs as stored
 from ssfcm.pipeline.analysis.fitting import run_analysis
-from ssfcm.pipeline.analysis.outputs import Outputs, row_keys
+from ssfcm.pipeline.analysis.outputs import Outputs
 from ssfcm.pipeline.analysis.prediction import run_prediction
 from ssfcm.pipeline.analysis.progress import quietly
 from ssfcm.report.analysis.contents import FIGURE_NAMES, PREDICTION_FIGURES, PREDICTION_FILES, RESULT_FILES
@@ -107,8 +106,7 @@ class Result:
     def __init__(self, outputs: Outputs, options: TableSettings | None = None) -> None:
         self._outputs = outputs
         self._inputs = [path for path in files_read(options) if not isinstance(path, InMemory)] if options else []
-        notes = outputs.findings.notes if outputs.findings else outputs.summary["notes"]
-        self._index = _input_index(options, list(outputs.tables["memberships"][0][1]), notes)
+        self._input_index = options.table.row_index if options and isinstance(options.table, InMemory) else None
         self.summary = outputs.summary
         self.answer: list[str] = headline(outputs.findings) if outputs.findings else outputs.summary["answer"]
 
@@ -117,11 +115,16 @@ class Result:
         files = RESULT_FILES if self._outputs.findings else PREDICTION_FILES
         names = [name.removesuffix(".csv") for name in files if name.endswith(".csv")]
         tables = {name: as_frame(self._outputs.tables.get(name, [])) for name in names}
-        place = {key: number for number, key in enumerate(row_keys(tables["memberships"]["id"]))}
-        for table in (tables[name] for name in _OF_ROWS if "id" in tables.get(name, ())):
-            index = self._index[[place[key] for key in row_keys(table["id"])]]
-            table.index = index.set_names([None if name in table else name for name in index.names])
+        for name in (name for name in _OF_ROWS if "id" in tables.get(name, ())):
+            table, index = tables[name], self._index(name)
+            table.index = index.set_names([None if level in table else level for level in index.names])
         return tables
+
+    def _index(self, name: str) -> pd.Index:
+        """Of a table's lines: the input's own, or their ids if the input was a file, or was transposed or averaged."""
+        if self._input_index is None or name not in self._outputs.input_rows:
+            return pd.Index(list(self._outputs.tables[name][0][1]), dtype=str)
+        return self._input_index[self._outputs.input_rows[name]]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name.startswith("_") or name == "tables":
@@ -187,8 +190,8 @@ class Result:
         key : str
             In the place of "ssfcm", to keep several results in one AnnData.
         """
-        outputs = self._outputs
-        cells = self._index.astype(str) if self._index.nlevels == 1 else pd.Index([])
+        outputs, index = self._outputs, self._index("memberships")
+        cells = index.astype(str) if index.nlevels == 1 else pd.Index([])
         names = cells.tolist() if cells.isin(adata.obs_names).any() else None  # the ids may be those of a column
         stored.annotate(adata, outputs, key, names)
         if outputs.coordinates is None and outputs.model is not None:  # a folder holds the metric, but not the rows
@@ -348,23 +351,3 @@ def _with_labels(given: dict[str, Any]) -> dict[str, Any]:
     table = data.set_axis(data.columns.to_flat_index(), axis=1)
     table[_GIVEN_LABELS] = labels
     return given | {"table": table, "label_column": _GIVEN_LABELS}
-
-
-def _input_index(options: TableSettings | None, ids: list[str], notes: list[str]) -> pd.Index:
-    """The input's index for the rows that were kept, or their ids where that cannot be told."""
-    source = options.table if options else None
-    if options is None or options.transpose or not isinstance(source, InMemory):
-        return pd.Index(ids)
-    frame = source.data.obs if source.is_anndata else source.data
-    if options.average_by or options.repeated_ids == "average":
-        return pd.Index(ids)
-    if len(frame) == len(ids):
-        return frame.index
-    columns = [values for _, values in frame.items() if values.dtype.kind != "f"]
-    index = frame.index.get_level_values(0).to_series(frame.index)
-    is_from_index = FROM_INDEX in notes or frame.index.name or frame.index.dtype.kind not in "iu"
-    for names in [index, *columns] if is_from_index else columns:
-        found = pd.Index(names.astype(str))
-        if found.is_unique and (rows := found.get_indexer(ids)).min() >= 0:
-            return names.index[rows]
-    return pd.Index(ids)

@@ -143,6 +143,7 @@ def _read(
         dropped=[],
         descriptions={},
         sentences=frame.grid.sentences,
+        input_rows=None if frame.grid_rows is None else frame.grid_rows - 1,
         design={name: frame.names[column] for name, column in roles.design.items()},
     )
     for test in options.where:
@@ -253,7 +254,7 @@ def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
         for name, cells in table.annotations.items()
     }
     X = rows.averaged_rows(table.X, groups)
-    return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations)
+    return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations, input_rows=None)
 
 
 def _with_usable_rows(table: UserTable, options: TableSettings) -> UserTable:

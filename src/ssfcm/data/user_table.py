@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ssfcm.arrays import Indices
 from ssfcm.errors import InputError, listing
 from ssfcm.moments import Table
 from ssfcm.preprocessing.categories import OneHot
@@ -42,6 +43,7 @@ class UserTable:
     design: dict[str, str]  # the annotation that each of --group-column and --batch-column names
     groups: list[str] | None = None  # each row's patient or animal
     batches: list[str] | None = None
+    input_rows: Indices | None = None  # the rows' places below the input's first line, unless transposed or averaged
     feature_titles: dict[str, str] = field(default_factory=dict)  # what reports show in place of a feature's id
     encoding: Encoding = field(default_factory=Encoding)
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain
@@ -74,6 +76,7 @@ class UserTable:
             ids=[self.ids[row] for row in rows],
             X=self.X[rows],
             labels=self.labels[rows],
+            input_rows=None if self.input_rows is None else self.input_rows[rows],
             annotations={name: [cells[row] for row in rows] for name, cells in self.annotations.items()},
             dropped=[*self.dropped, *((name, reason) for name in names)],
         )

@@ -23,6 +23,7 @@ class Frame:
     kinds: Indices
     headings: list[str]  # as typed: they may repeat or be blank
     positions: Indices  # of the columns in the file, from 1; once transposed, of the rows in the table
+    grid_rows: Indices | None  # of the records; None once transposed
     noun: str = "column"  # what the user sees these columns as
 
     @cached_property
@@ -51,4 +52,5 @@ class Frame:
         )
 
     def rows(self, rows: Indices) -> Self:
-        return replace(self, places=self.places[rows], kinds=self.kinds[rows])
+        grid_rows = None if self.grid_rows is None else self.grid_rows[rows]
+        return replace(self, places=self.places[rows], kinds=self.kinds[rows], grid_rows=grid_rows)

@@ -57,7 +57,7 @@ def find_table(grid: Grid, options: TableSettings) -> Frame:
     headings = [headings[column] for column in columns]
     if twice := [name for name in repeated(headings) if name]:
         grid.notes.append(f"Several columns share a name, and are told apart as '{twice[0]} (1)': {listing(twice)}.")
-    return Frame(grid, block(grid.places, body, columns), block(kinds, body, columns), headings, columns + 1)
+    return Frame(grid, block(grid.places, body, columns), block(kinds, body, columns), headings, columns + 1, body)
 
 
 def _preview(grid: Grid, row: int) -> str:

@@ -190,7 +190,8 @@ def read_matrix_roles(options: TableSettings, needed: Sequence[str] | None) -> R
     grid = grid_of_columns(options.table, columns)
     grid.notes += matrix.notes
     places, kinds = grid.places[1:], grid_kinds(grid, options.missing_words)[1:]
-    frame = Frame(grid, places, kinds, [name for name, _ in columns], np.arange(1, len(columns) + 1))
+    grid_rows = None if options.transpose else np.arange(1, len(obs) + 1)
+    frame = Frame(grid, places, kinds, [name for name, _ in columns], np.arange(1, len(columns) + 1), grid_rows)
 
     id_column = frame.finder.get(options.id_column or "id") or 0
     if options.id_column not in (None, "none") and not options.transpose:

@@ -23,7 +23,6 @@ from ssfcm.errors import InputError, listing
 from ssfcm.moments import Table, as_dense
 
 MOST_CARRIED = 200  # of a new table's other columns of numbers: more are measurements that the model does not use
-FROM_INDEX = "Ids are from the index."
 NUMBERED = "No column holds ids, so rows are numbered from 1; --id-column names one."
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 
@@ -171,10 +170,9 @@ def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated:
 
 def _ids(frame: Frame, column: int | None) -> list[str]:
     grid, notes = frame.grid, frame.grid.notes
-    if column is None and grid.row_numbers:
-        notes.append(FROM_INDEX)
-        rows = frame.places[:, 0] - grid.places[1, frame.positions[0] - 1]  # a column's cells lie in a run
-        return [str(grid.row_numbers[row]) for row in rows]
+    if column is None and grid.row_numbers and frame.grid_rows is not None:
+        notes.append("Ids are from the index.")
+        return [str(grid.row_numbers[row - 1]) for row in frame.grid_rows]
     if column is None:
         notes.append(NUMBERED)
         return [str(number) for number in range(1, len(frame.kinds) + 1)]
@@ -202,7 +200,7 @@ def _transposed(
     if descriptions:
         frame.grid.notes.append(f"Carried along as descriptions of the features: {listing(descriptions)}.")
     numbers = np.arange(1, len(ids) + 1)
-    turned = Frame(frame.grid, frame.places[:, samples].T, frame.kinds[:, samples].T, ids, numbers, noun="row")
+    turned = Frame(frame.grid, frame.places[:, samples].T, frame.kinds[:, samples].T, ids, numbers, None, noun="row")
     return turned, [frame.headings[column] or frame.names[column] for column in samples], descriptions
 
 

@@ -24,6 +24,10 @@ class InMemory(str):
     def is_anndata(self) -> bool:
         return hasattr(self.data, "obs")
 
+    @property
+    def row_index(self) -> Any:
+        return self.data.obs_names if self.is_anndata else self.data.index
+
 
 def grid_of_frame(source: InMemory) -> Grid:
     """As from a Parquet file: the index names the rows, but mere numbers give way to a column of ids."""

@@ -45,12 +45,15 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
     clusters, names = result.clusters, result.names
     survival = patients.survival_by_cluster(outcome, table, clusters, names, assessment.assigned, side.labelled)
     baseline = patients.baseline_columns(table, options, clusters, names, assessment.associations, untested)
-    tables = result_tables(result, assessment, meaning) | survival.tables | {"baseline": baseline}
+    tables, rows = result_tables(result, assessment, meaning)
+    tables |= survival.tables | {"baseline": baseline}
     findings = findings_of(result, assessment, meaning, tables, embedding, survival.about)
     cohort = cohort_summary(findings.table_name, table, result.clusters, assessment.assigned, meaning.markers)
     model = replace(result.model, is_void=assessment.is_void, cohort=cohort)
     seen, batch = result.fit.seen, result.problem.batch
-    outputs = Outputs(tables, summary(findings), findings, model, coordinates=partial(model.coordinates, seen, batch))
+    coordinates = partial(model.coordinates, seen, batch)
+    input_rows = {} if table.input_rows is None else {name: table.input_rows[own] for name, own in rows.items()}
+    outputs = Outputs(tables, summary(findings), findings, model, coordinates=coordinates, input_rows=input_rows)
     if previous is not None:
         outputs = outputs.compared_with(previous)
         if outputs.summary["n_moved"] is None:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ssfcm.arrays import Matrix
+from ssfcm.arrays import Indices, Matrix
 from ssfcm.data.reading.measurements import NUMBERED
 from ssfcm.errors import InputError, listing
 from ssfcm.methods.model import Model
@@ -36,6 +36,7 @@ class Outputs:
     model: Model | None = None
     model_file: bytes | None = field(default=None, repr=False)  # as it was read, since an old format cannot be written
     coordinates: Callable[[], Matrix | None] | None = None  # of the rows, in the learned metric
+    input_rows: dict[str, Indices] = field(default_factory=dict)  # of each table's lines, where they are known
 
     def write(self, folder: Path) -> None:
         for name, columns in self.tables.items():
@@ -63,6 +64,7 @@ class Outputs:
         if NUMBERED in self.findings.notes and before.keys() != after.keys():  # the numbers may have shifted
             return self
         keys = [key for key in shared if before[key] != after[key]]
+        changed = set(keys)
         was, now = [before[key] for key in keys], [after[key] for key in keys]
         table: Columns = [("id", [name for name, _ in keys]), ("before", was), ("after", now)]
         moved: Moved = {
@@ -73,7 +75,10 @@ class Outputs:
         }
         listings = self.findings.listings | {"moved": listing_of(table, MOST_LINES)}
         findings = replace(self.findings, moved=moved, listings=listings)
-        return replace(self, tables=self.tables | {"moved": table}, findings=findings, summary=summary(findings))
+        tables, input_rows = self.tables | {"moved": table}, dict(self.input_rows)
+        if input_rows:
+            input_rows["moved"] = input_rows["memberships"][np.array([key in changed for key in after])]
+        return replace(self, tables=tables, findings=findings, summary=summary(findings), input_rows=input_rows)
 
 
 def row_keys(ids: Iterable[object]) -> list[RowKey]:

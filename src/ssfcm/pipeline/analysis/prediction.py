@@ -104,7 +104,9 @@ def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
         "notes": table.notes,
         "clusters": [{"name": name, "size": sizes[k], "n_assigned": n_assigned[k]} for k, name in enumerate(names)],
     } | survival_summary(survival.about)
-    return Outputs(tables, summary, model=model, coordinates=partial(model.coordinates, seen, batch))
+    coordinates = partial(model.coordinates, seen, batch)
+    input_rows = {} if table.input_rows is None else {"memberships": table.input_rows}
+    return Outputs(tables, summary, model=model, coordinates=coordinates, input_rows=input_rows)
 
 
 def _description(model: Model, table: UserTable, placed: Placement, error: float | None) -> list[str]:

@@ -109,8 +109,10 @@ def change_columns(table: UserTable, preparation_kept: Indices) -> Columns:
     return [(name, [change[k] for change in changes]) for k, name in enumerate(("id", "change", "detail"))]
 
 
-def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -> dict[str, Columns]:
-    """The columns of each CSV file, by its name."""
+def result_tables(
+    result: Clustered, assessment: Assessment, meaning: Meaning
+) -> tuple[dict[str, Columns], dict[str, Indices]]:
+    """The columns of each CSV file, by its name. Then, for those with a line for a row, which rows these are."""
     table, names, fit = result.table, result.names, result.fit
     by_distance, kept = result.placement.memberships, result.model.selection.kept
     centres = weighted_centres(table.unscaled, fit)[:, kept]
@@ -118,8 +120,9 @@ def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -
         centres = log.inverse(centres)
     placed = result.placement._replace(memberships=fit.memberships, assigned=assessment.assigned)
     trust: Columns = [("stability", assessment.stability.of_rows.tolist()), ("core", assessment.core)]
-    mixtures = mixture_shares(result)
-    return {
+    mixtures, (doubtful, doubts), suggested = mixture_shares(result), doubtful_rows(result), rows_to_label(result)
+    every = np.arange(len(table.ids))
+    tables: dict[str, Columns] = {
         "memberships": membership_columns(table, result.model, placed, trust),
         "classes": _class_columns(result, assessment),
         "confusion": _confusion_columns(assessment.judgement.confusion),
@@ -131,11 +134,13 @@ def result_tables(result: Clustered, assessment: Assessment, meaning: Meaning) -
         "markers": marker_columns(table, names, meaning.markers),
         "enrichment": list(meaning.enrichment.to_dict("list").items()),
         "associations": list(assessment.associations.to_dict("list").items()),
-        "doubtful_labels": doubtful_columns(table, names, *doubtful_rows(result)),
-        "label_next": shortlist_columns(table, names, by_distance, rows_to_label(result)),
+        "doubtful_labels": doubtful_columns(table, names, doubtful, doubts),
+        "label_next": shortlist_columns(table, names, by_distance, suggested),
         "unmet_pairs": _unmet_pair_columns(result),
         "changes": change_columns(table, kept),
     }
+    rows = {"memberships": every, "mixtures": every, "moved": every[:0]}
+    return tables, rows | {"doubtful_labels": doubtful, "label_next": suggested}
 
 
 def _class_columns(result: Clustered, assessment: Assessment) -> Columns:
