@@ -132,8 +132,18 @@ def test_the_usual_codings_of_an_event(censored, event):
 
 @pytest.mark.parametrize(
     ("column", "cells"),
+    [(name, "01") for name in ("progression_free_survival_event", "Event-free survival status", "death_yes_no")]
+    + [("disease_free_status", ["0:DiseaseFree", "1:Recurred"]), ("Relapse Free", ["0:Not Recurred", "1:Recurred"])],
+)
+def test_an_endpoints_name_or_words_in_the_values_keep_the_usual_direction(column, cells):
+    assert event_codes(list(cells), column) == {cells[0]: False, cells[1]: True}
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
     [("status", "012"), ("status", "1"), ("status", "AB"), ("censored", "01"), ("alive", ["yes", "no"])]
-    + [("status", ["0:DECEASED", "1:LIVING"]), ("status", ["dead", "alive", "lost"])],
+    + [("status", ["0:DECEASED", "1:LIVING"]), ("status", ["dead", "alive", "lost"]), ("EventFree", ["0:No", "1:Yes"])]
+    + [(name, "01") for name in ("event_free", "relapse_free", "disease_free_status", "no_event", "free of event")],
 )
 def test_an_ambiguous_coding_is_refused_until_the_event_is_named(column, cells):
     with pytest.raises(InputError, match=f"--survival-event '{column}="):

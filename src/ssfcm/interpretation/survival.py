@@ -17,9 +17,11 @@ CURVE_COLUMNS = ["cluster", "time", "at_risk", "events", "censored", "survival",
 
 _EVENT = re.compile(r"dead|deceased|died|death|event|yes|true|relapsed?|recurr(ed|ence)|progress(ed|ion)")
 _CENSORED = re.compile(r"alive|living|censored|no|false|no ?event|(disease|event|relapse|progression).?free")
+# A heading under which 1 or yes may be no event. "Relapse-free survival status" only names the endpoint.
 _SAYS_THE_OPPOSITE = re.compile(
-    r"cens|cnsr|alive|living|survived", re.IGNORECASE
-)  # a heading under which 1 is no event
+    r"cens|cnsr|alive|living|surviv(ed|or|ing)|remission|free(?! ?(survival ?)?event| ?survival ?(status|indicator))"
+    r"|\b(no|not|non|never|without) ?(event|dea[dt]|die|decease|relaps|recur|progress|disease|evidence)"
+)
 _LARGEST_ERROR = 10  # of a log hazard ratio; beyond it the likelihood has no maximum
 
 
@@ -34,10 +36,11 @@ def event_codes(cells: Sequence[str], column: str, stated: Sequence[str] = ()) -
         return {level: key in set(map(_key, stated)) for level, key in keys.items()}
 
     numbers = {level: key.partition(":")[0].strip() for level, key in keys.items()}  # cBioPortal writes 1:DECEASED
-    words = {level: _meaning(re.split("[:/]", key)[-1].strip()) for level, key in keys.items()}
+    texts = {level: re.split("[:/]", key)[-1].strip() for level, key in keys.items()}
+    words = {level: _meaning(text) for level, text in texts.items()}
     event = {("0",): "1", ("0", "1"): "1", ("1", "2"): "2"}.get(tuple(sorted(set(numbers.values()))))
-    is_inverted = _SAYS_THE_OPPOSITE.search(column) and {"0", "1", "yes", "no", "true", "false"} & set(keys.values())
-    if not is_inverted:
+    is_bare = set(words.values()) == {None} or {"yes", "no", "true", "false"} & set(texts.values())
+    if not (is_bare and _SAYS_THE_OPPOSITE.search(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", column).casefold())):
         if None not in words.values() and not any(":" in key for key in keys.values()):
             return {level: bool(word) for level, word in words.items()}
         if event and all(words[level] in (None, number == event) for level, number in numbers.items()):
