@@ -93,6 +93,10 @@ REPORTER = "Reporter intensity corrected"
             {f"{REPORTER} 1 x": A, f"{REPORTER} 2 x": B, f"{REPORTER} 1 y": C, f"{REPORTER} 2 y": D},
         ),
         (
+            MAXQUANT | {f"{REPORTER} 1": A + C, f"{REPORTER} 2": B + D},
+            {f"{REPORTER} 1 1": A, f"{REPORTER} 2 1": B, f"{REPORTER} 1 2": C, f"{REPORTER} 2 2": D},
+        ),
+        (
             MAXQUANT | {"Intensity L": A + C, "Intensity H": B + D, "Intensity x": A + B, "Intensity y": C + D},
             {"Intensity L x": A, "Intensity H x": B, "Intensity L y": C, "Intensity H y": D},
         ),
@@ -106,7 +110,7 @@ REPORTER = "Reporter intensity corrected"
         ({"gene": NAMES, "AveExpr": COUNT, "F": 9 * SHARE, "P.Value": SHARE}, {"t1": A / 1e7, "t2": B / 1e7}),
         ({"gene": NAMES, "logCPM": COUNT, "F": 9 * SHARE, "FDR": SHARE}, {"logFC.t1": A / 1e7, "logFC.t2": B / 1e7}),
     ],
-    ids=["TMT", "SILAC", "no sum", "peptides", "DIA-NN 2", "FragPipe", "limma", "edgeR"],
+    ids=["TMT", "numbered plexes", "SILAC", "no sum", "peptides", "DIA-NN 2", "FragPipe", "limma", "edgeR"],
 )
 def test_a_programs_table_gives_its_samples_alone(tmp_path, others, samples):
     table = read_frame(tmp_path, others | samples, transpose=True)

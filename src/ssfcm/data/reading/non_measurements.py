@@ -88,21 +88,22 @@ def _by_name(words: list[str], values: Matrix, others: list[str]) -> Iterator[tu
 
 def named_sums(names: Sequence[str], values: Matrix) -> list[int]:
     """The columns that add up those whose names are longer forms of theirs: `Intensity L` of `Intensity L s1`, ..."""
-    words = [frozenset(as_words(name).split()) for name in names]
-    with_word = defaultdict(set)
+    words = [as_words(name).split() for name in names]
+    sets, with_word = [frozenset(own) for own in words], defaultdict(set)
     for column, own in enumerate(words):
         for word in own:
             with_word[word].add(column)
-    longer = [
-        [other for other in min((with_word[word] for word in own), key=len, default=()) if own < words[other]]
-        for own in words
-    ]
-    leaves = ([other for other in others if not longer[other]] for others in longer)
-    return [
-        column
-        for column, parts in enumerate(leaves)
-        if len(parts) > 1 and _agrees(values[:, column], np.nansum(values[:, parts], axis=1, keepdims=True))
-    ]
+    alike = [min((with_word[word] for word in own), key=len, default=set()) for own in words]
+    # Words may be added anywhere. But where a label and an experiment are both `1`, only their order tells them apart.
+    anywhere = [[other for other in alike[k] if own < sets[other]] for k, own in enumerate(sets)]
+    at_the_end = [[j for j in alike[k] if words[j][: len(own)] == own != words[j]] for k, own in enumerate(words)]
+    found = set()
+    for longer in (anywhere, at_the_end):
+        for column, others in enumerate(longer):
+            parts = [other for other in others if not longer[other]]
+            if len(parts) > 1 and _agrees(values[:, column], np.nansum(values[:, parts], axis=1, keepdims=True)):
+                found.add(column)
+    return sorted(found)
 
 
 def _totals(values: Matrix) -> list[int]:
