@@ -33,6 +33,7 @@ def read_frame(folder, frame, **options):
         (FRACTIONS, {"adj.P.Val": SHARE, "pvalue": SHARE / 2}, "p-values"),
         (CLINIC, {"time": 40 * COUNT, "status": EVENT}, "follow-up times"),
         (CLINIC, {"OS_MONTHS": COUNT + SHARE, "dead": EVENT}, "follow-up times"),
+        (CLINIC, {"n_peptides": COUNT, "NumberPSM": 2 * COUNT, "ReferenceIntensity": 20 + SHARE}, "search engine"),
         (CLINIC, {"seen": 44_000 + 20 * COUNT}, "dates"),
         (CLINIC, {"all": CLINIC["age"] + CLINIC["bmi"] + CLINIC["crp"]}, "sums or means"),
     ],
@@ -115,6 +116,11 @@ REPORTER = "Reporter intensity corrected"
 def test_a_programs_table_gives_its_samples_alone(tmp_path, others, samples):
     table = read_frame(tmp_path, others | samples, transpose=True)
     assert (table.ids, table.feature_names, table.warnings) == (list(samples), NAMES, [])
+
+
+@pytest.mark.parametrize("kind", ["Spectral Count", "Intensity"])
+def test_samples_that_are_named_like_a_search_engines_columns_are_clean(kind):
+    assert not non_measurements([f"{name} {kind}" for name in ("Reference", "a", "b")], INTENSITIES[:3].T)
 
 
 def test_a_decoy_peptide_is_dropped(tmp_path):

@@ -23,6 +23,10 @@ _FOLLOW_UP = re.compile(
 _TIME = re.compile(rf"\w? ?({_UNIT})( ({_UNIT}))?")
 _EVENT = re.compile(rf"(({_OUTCOME}) ?|vital )(status|event|stat)?|events?|dead|died|death|deceased|cens(or\w*)?")
 _CONTACT = re.compile(r"(.* )?((tele)?phone|mobile|fax|zip|zip ?code|post(al)? ?code|ssn)( .*)?")
+_EVIDENCE = re.compile(
+    r"((n|no|nr|num|number|total|razor|unique) ?(of )?)+(peptides|psms?|spectra)|psms"
+    r"|(.* )?(peptide|psm|spectral|ms ms) counts?"
+)
 _MISSING_CODE = re.compile(r"-?(9+|9+[78]|88+|77+|666)|-1")
 _SERIAL_DAYS = 32_874, 51_136  # 1990 to 2040, as spreadsheets count
 
@@ -76,11 +80,16 @@ def _by_name(words: list[str], values: Matrix, others: list[str]) -> Iterator[tu
     statistics = named(_STATISTIC, True)
     if {word for word in words if len(word) == 1} <= set("tfbzpq"):  # other letters would name samples
         statistics += named(re.compile("[tfbz]"), True)
+    # Among many, counts of spectra or an intensity are the measurements themselves.
+    evidence = named(_EVIDENCE, is_whole & (low >= 0))
+    evidence = evidence if 2 * len(evidence) < len(words) else []
+    evidence += named(re.compile("reference intensity"), sum(word.endswith("intensity") for word in words) == 1)
     kinds = {
         "p-values or other statistics": p_values and p_values + statistics,
         "follow-up times or events": times + events + named(re.compile("status"), is_event & bool(times)),
         "dates, written as numbers": named(_DATE, low > 3000) + np.flatnonzero(is_day).tolist(),
         "positions in the genome": named(re.compile("start|end|length"), is_whole & ({"start", "end"} <= {*words})),
+        "a search engine's counts or reference values": evidence,
         "contact details": named(_CONTACT, is_whole),
     }
     return ((column, kind) for kind, columns in kinds.items() for column in columns)
