@@ -221,6 +221,23 @@ def test_a_round_lists_the_calls_that_changed(frame, result, tmp_path, undrawn):
     )
 
 
+@pytest.mark.parametrize("n_classes", [0, 1])
+def test_a_clusters_new_number_is_no_change_but_another_class_is(n_classes, tmp_path):
+    X, truth = cohort.blobs(90, 3, gap=8)
+    options = {"labels": dict.fromkeys(np.flatnonzero(truth == 0)[:5].tolist(), "a")} if n_classes else {}
+    options |= {"clusters": 3, **QUICK}
+    rows = ssfcm.analyse(X, **options).memberships
+    first, second = sorted(set(rows.cluster) - {"a"})[:2]
+    rows[["cluster", "call"]] = rows[["cluster", "call"]].replace({first: second, second: first})
+    odd = rows.index[rows.call == first][0]
+    rows.loc[odd, ["cluster", "call"]] = second
+    rows.to_csv(tmp_path / "memberships.csv", index=False)
+    found = ssfcm.analyse(X, previous=tmp_path, **options)
+    assert found.moved.to_numpy().tolist() == [[str(odd), second, second]] and f"{first} is now {second}" in repr(found)
+    rows.replace("a", "b").to_csv(tmp_path / "memberships.csv", index=False)
+    assert len(ssfcm.analyse(X, previous=tmp_path, **options).moved) == 1 + (rows.call == "a").sum()
+
+
 @pytest.mark.parametrize("release", ["0.1", "0.2"])
 def test_folders_of_both_releases_open_predict_and_are_written_again(release, tmp_path, undrawn):
     folder = shutil.copytree(STORED / release / "results/subtypes", tmp_path / "old")

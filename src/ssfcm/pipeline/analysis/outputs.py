@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from ssfcm.arrays import Indices, Matrix
 from ssfcm.data.reading.measurements import NUMBERED
@@ -63,7 +64,8 @@ class Outputs:
             return self
         if NUMBERED in self.findings.notes and before.keys() != after.keys():  # the numbers may have shifted
             return self
-        keys = [key for key in shared if before[key] != after[key]]
+        successors = _successors(earlier, self.tables["memberships"], shared)
+        keys = [key for key in shared if successors.get(before[key], before[key]) != after[key]]
         changed = set(keys)
         was, now = [before[key] for key in keys], [after[key] for key in keys]
         table: Columns = [("id", [name for name, _ in keys]), ("before", was), ("after", now)]
@@ -72,6 +74,7 @@ class Outputs:
             "n_moved": len(keys),
             "n_gained": was.count(UNASSIGNED),
             "n_lost": now.count(UNASSIGNED),
+            "renamed": {old: new for old, new in successors.items() if new not in (old, None)},
         }
         listings = self.findings.listings | {"moved": listing_of(table, MOST_LINES)}
         findings = replace(self.findings, moved=moved, listings=listings)
@@ -79,6 +82,20 @@ class Outputs:
         if input_rows:
             input_rows["moved"] = input_rows["memberships"][np.array([key in changed for key in after])]
         return replace(self, tables=tables, findings=findings, summary=summary(findings), input_rows=input_rows)
+
+
+def _successors(earlier: Columns, later: Columns, shared: list[RowKey]) -> dict[str, Any]:
+    """For each earlier cluster that no label names, the later such cluster that took its place, or None.
+
+    Their numbers are arbitrary, so they are matched one to one by the rows that they share.
+    """
+    classes = {label for table in (earlier, later) for label in dict(reversed(table)).get("given_label", ())}
+    before, after = (dict(zip(row_keys(table[0][1]), table[1][1], strict=True)) for table in (earlier, later))
+    overlaps = Counter((before[key], after[key]) for key in shared)
+    old, new = (sorted({pair[side] for pair in overlaps} - classes) for side in (0, 1))
+    counts = np.array([[overlaps[first, second] for second in new] for first in old]).reshape(len(old), len(new))
+    matches = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
+    return dict.fromkeys(old) | {old[i]: new[j] for i, j in matches if counts[i, j]}
 
 
 def row_keys(ids: Iterable[object]) -> list[RowKey]:

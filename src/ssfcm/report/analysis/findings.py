@@ -40,6 +40,7 @@ class Moved(TypedDict):
     n_moved: int
     n_gained: int  # that were unassigned before
     n_lost: int  # that are unassigned now
+    renamed: dict[str, str]  # clusters that no label names, and their names now
 
 
 class Survival(TypedDict):

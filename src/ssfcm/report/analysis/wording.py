@@ -177,13 +177,15 @@ def small_share(share: float) -> str:
 def _movement(findings: Findings) -> list[str]:
     if (moved := findings.moved) is None:
         return []
+    renamed = listing(f"{old} is now {new}" for old, new in moved["renamed"].items())
+    caveat = f" A cluster's new number is no change: {renamed}." * bool(renamed)
     if not moved["n_moved"]:
-        return [f"Since the previous result, none of the {moved['n_shared']:,} calls has changed."]
+        return [f"Since the previous result, none of the {moved['n_shared']:,} calls has changed.{caveat}"]
     n_switched = moved["n_moved"] - moved["n_gained"] - moved["n_lost"]
     return [
         f"Calls that changed since the previous result: {moved['n_moved']:,} of {moved['n_shared']:,} "
         f"({moved['n_gained']:,} newly assigned, {moved['n_lost']:,} no longer assigned, {n_switched:,} in another "
-        "cluster). moved.csv lists them."
+        f"cluster). moved.csv lists them.{caveat}"
     ]
 
 
