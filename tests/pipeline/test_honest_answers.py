@@ -76,6 +76,16 @@ def test_arbitrary_labels_on_wide_noise_open_the_report_and_get_no_markers(tmp_p
     assert found["markers"].empty and not found["memberships"].core.any() and found.findings.map_after.size == 0
 
 
+def test_a_method_that_fails_on_clear_clusters_takes_the_blame(tmp_path):
+    rng, truth = np.random.default_rng(0), np.arange(90) % 3
+    X = 3 * rng.normal(size=(3, 6))[truth] + rng.normal(size=(90, 6))
+    table, options = as_table(X, label=["a", "b", "c"] * 5 + [""] * 75), {"label_column": "label", "resamples": 0}
+    first = Analysis(tmp_path, table, method="ssfc", **options).answer[0]
+    assert first.startswith("This method did not learn your labels") and "without labels get 100% right" in first
+    calls = Analysis(tmp_path, table, method="ssfcm", **options).answer[1]
+    assert calls.startswith("Assigned: 0 of the 75") and "those of ssfcm are no calibrated chances" in calls
+
+
 @pytest.mark.parametrize("options", [{}, {"method": "fcm"}, {"clusters": 3}, {"method": "kmeans", "clusters": 2}])
 def test_noise_is_said_to_have_no_clusters(tmp_path, options):
     found = Analysis(tmp_path, as_table(np.random.default_rng(0).normal(size=(200, 6))), **options)

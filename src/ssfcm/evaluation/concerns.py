@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from scipy.stats import binom
 from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.arrays import Indices, Matrix
@@ -52,13 +53,21 @@ _FEW_LABELS = 30
 def unpredictable_labels(labels: Comparison | None) -> list[Concern]:
     if labels is None or labels["p_chance"] < LEVEL:
         return []
-    text = (
-        f"Your labels cannot be predicted from these measurements: {labels['with']:.0%} of the held-out labels came "
-        f"out right, which chance could give (guessing the largest class gives {labels['chance_with']:.0%}). "
-        "Do not interpret these clusters."
+    n = labels["n_groups"]
+    failure = (
+        f"{labels['with']:.0%} of the held-out labels came out right, which chance could give (guessing the largest "
+        f"class gives {labels['chance_with']:.0%})."
     )
-    if labels["n_groups"] < _FEW_LABELS:
-        text += f" With only {labels['n_groups']} independent labels a real difference can be missed, so label more."
+    # The unaided side is the better of two scales, so it is held to half the level.
+    if binom.sf(round(labels["without"] * n) - 1, n, labels["chance_without"]) < LEVEL / 2:
+        text = (
+            f"This method did not learn your labels reliably: {failure} The measurements can predict them, as clusters "
+            f"found without labels get {labels['without']:.0%} right. Do not rely on these; try another --method."
+        )
+    else:
+        text = f"Your labels cannot be predicted from these measurements: {failure} Do not interpret these clusters."
+        if n < _FEW_LABELS:
+            text += f" With only {n} independent labels a real difference can be missed, so label more."
     return [{"kind": "unpredictable_labels", "text": text, "voids_clusters": True}]
 
 

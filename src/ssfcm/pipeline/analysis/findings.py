@@ -212,6 +212,7 @@ def findings_of(
         n_assigned=int(assessment.assigned.sum()),
         n_assigned_unlabelled=int((assessment.assigned & ~result.problem.side.labelled).sum()),
         expected_error=assessment.expected_error,
+        has_chances=result.fit.clusters.own.predict_assigned is not None,
         moved=None,
         n_doubtful=len(doubtful),
         doubtful=doubtful[:_SHOWN_ROWS],

@@ -114,7 +114,7 @@ def _description(model: Model, table: UserTable, placed: Placement, error: float
     named = listing((f"{name}: {size:,}" for name, size in zip(model.cluster_names, sizes, strict=True)), 50)
     calls = f"Assigned: {placed.assigned.sum():,} of the {len(table.ids):,} rows"
     if model.is_void:
-        calls += ", since the model's clusters were no better than noise"
+        calls += ", since the model's clusters tested no better than noise"
     elif error is not None:
         calls += f". If they are like the model's own, {small_share(error)} of those are expected to be wrong"
     sentences = [f"Rows in each cluster: {named}.", f"{calls}."]

@@ -115,6 +115,7 @@ class Findings:
     neighbour_space: Matrix  # to embed, where two principal axes show one blob; otherwise without columns
     survival: Survival | None
     patient_tables: dict[str, Listing]  # survival, survival_curves and baseline, unrounded
+    has_chances: bool = True  # whether the calls rest on the clusterer's own chances of being wrong
 
     @property
     def is_void(self) -> bool:

@@ -40,7 +40,8 @@ def opening(findings: Findings) -> str:
     if n_clusters == 1:
         return f"The {n:,} rows show no clear sign of more than one cluster."
     if findings.is_void:
-        return f"Do not rely on these clusters: the {n:,} rows were divided into {n_clusters}, no better than noise."
+        division = f"the {n:,} rows were divided into {n_clusters}"
+        return f"Do not rely on these clusters: {division}, which tested no better than noise."
     if _may_be_one_group(findings):
         return f"The {n:,} rows were divided into {n_clusters} clusters, but may be one group."
     sentence, n_classes = (
@@ -167,6 +168,11 @@ def _calls(findings: Findings) -> list[str]:
     elif n_called:
         sentence += ", by memberships that are no chances, so their error is unknown"
     rest = f" Unassigned, as unlike their cluster or not sure enough: {n - n_called:,}." * (n_called < n)
+    if 2 * n_called < n and not findings.has_chances:
+        rest += (
+            f" A call needs a high membership, and those of {findings.method_name} are no calibrated chances: they can "
+            "be low even where the clusters are clear. The method guided is made to give calls."
+        )
     return [f"{sentence}.{rest}"]
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ssfcm.report.analysis.findings import Findings
 from ssfcm.report.common.style import CHARACTER, colours, shortened
 
-WITHHELD = "Not shown, since these clusters are no better than noise."
+WITHHELD = "Not shown, since these clusters tested no better than noise."
 _UPRIGHT_LABEL = 0.15  # inches
 _LONGEST = 22
 
