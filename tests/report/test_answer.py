@@ -109,6 +109,17 @@ def test_neither_rescaling_nor_another_clusterer_counts_for_a_learned_metric(fin
     assert "helped" not in unfair.headline and "Rescaling alone may explain" in unfair.headline
 
 
+def test_the_answer_names_the_methods_that_it_is_about(findings):
+    config, kmeans = trial("ssfcm", "fcm", "kmeans"), plain_title("kmeans")
+    both = f"{plain_title('fcm')} and {kmeans}"
+    said = answer(findings("trial", lambda *cell: -0.2 * (cell == ("wine", "kmeans")), config))
+    assert said.headline == (
+        f"{both} did not clearly beat the baseline on any of the 3 data sets. {kmeans} fell below the baseline on wine."
+    )
+    said = answer(findings("trial", lambda *cell: 0.2 * (cell in [("wine", "kmeans"), ("iris", "fcm")]), config))
+    assert said.headline == f"At least one of {both} beat the baseline on 2 of 3 data sets: iris and wine."
+
+
 def test_data_sets_with_and_without_a_fair_baseline_are_counted_apart(findings):
     said = answer(findings("lai2014_solvers", lambda dataset, method: 0.2 * (dataset == "yeast" and "+" in method)))
     assert said.headline.endswith("did not clearly help on any of the 2 data sets with a baseline on a fair scale.")

@@ -12,7 +12,8 @@ from ssfcm.report.study.findings import Findings, shown
 from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
-_LEARNED, _OTHER, _SCALED = "A metric learned first", "Another method", "A method with scaled features"
+_LEARNED = "A metric learned first"
+_MOST_NAMED = 8
 _GAINS, _LOSSES = ("better", "maybe_better"), ("worse", "maybe_worse")  # the surer verdict first
 
 Tests = dict[str, pd.DataFrame]  # by method
@@ -52,7 +53,7 @@ class Subject(NamedTuple):
     """What one sentence of the answer is about. Subjects sort in the order in which they are told."""
 
     order: int
-    name: str
+    name: str  # blank for methods of no one kind, which go by their titles
     is_plural: bool
     verbs: Verbs
     caveat: str = ""
@@ -106,29 +107,38 @@ def _subject(found: Findings, dataset: str, method: str) -> Subject:
         return Subject(0, name, facts.family is not None, verbs, caveat)
     if facts.learner_kind and (is_credited or caveat):
         return Subject(1 if is_credited else 2, _LEARNED, True, verbs, caveat)
-    return Subject(4, _SCALED, True, verbs, caveat) if caveat else Subject(3, _OTHER, True, verbs)
+    return Subject(4 if caveat else 3, "", True, verbs, caveat)
 
 
 def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str:
     gained, hinted = _datasets_with(tested, *_GAINS)
     lost, suspected = _datasets_with(tested, *_LOSSES)
     methods = list(dict.fromkeys(method for of_dataset in tested.values() for method in of_dataset))
-    name, other = subject.name, "At least one" if subject.is_plural and len(methods) > 1 else "It"
-    if name in (_OTHER, _SCALED) and len(methods) == 1:
-        name = found.label(methods[0])
+    name = subject.name or _some(found, methods, _MOST_NAMED)
+
+    def who(verdict: str, datasets: list[str], of_a_kind: str) -> str:
+        """Methods that are of no one kind are named. Each of them may have the verdict on only some data sets."""
+        if subject.name or len(methods) == 1:
+            return of_a_kind
+        own = [each for each in methods if any(each in _with_verdict(tested[key], verdict) for key in datasets)]
+        is_each = all(len(_with_verdict(tested[key], verdict)) == len(own) for key in datasets)
+        return "At least one of " * (not is_each) + _some(found, own, _MOST_NAMED)
+
+    other = "At least one" if subject.is_plural and len(methods) > 1 else "It"
     total, verbs = f"{len(tested)} data set{'s' * (len(tested) > 1)}", subject.verbs
     if subject.name == _LEARNED and len(tested) < len(found.datasets):
         total += " with no standardised baseline" if subject.caveat else " with a baseline on a fair scale"
     if gained:
-        sentences = [f"{name} {verbs.better} on {len(gained)} of {total}: {_titles(found, gained)}."]
+        count = f"{len(gained)} of {total}: {_titles(found, gained)}"
+        sentences = [f"{who('better', gained, name)} {verbs.better} on {count}."]
     else:
         sentences = [f"{name} {verbs.neither} on {'any of the' if len(tested) > 1 else 'the'} {total}."]
-    if hinted:
-        sentences.append(f"It {verbs.maybe_better} on {_titles(found, hinted)}.")
-    if lost:
-        sentences.append(f"{other} {verbs.worse} on {_titles(found, lost)}.")
-    if suspected:
-        sentences.append(f"{other} {verbs.maybe_worse} on {_titles(found, suspected)}.")
+    further = {"maybe_better": (hinted, "It"), "worse": (lost, other), "maybe_worse": (suspected, other)}
+    sentences += [
+        f"{who(verdict, datasets, pronoun)} {getattr(verbs, verdict)} on {_titles(found, datasets)}."
+        for verdict, (datasets, pronoun) in further.items()
+        if datasets
+    ]
     if subject.caveat and (gained or hinted):
         sentences.append(subject.caveat)
     return " ".join(sentences)
