@@ -8,5 +8,6 @@ from ssfcm.storage.records import write_records
 
 task, output = AnalysisTask.parse(snakemake.params.task), snakemake.output
 with cached_job(snakemake.log[0], __file__, task.sources):
-    fit_analysis(task.options, task.method, Path(output.checksums).parent)
+    points = fit_analysis(task.options, task.method, Path(output.checksums).parent)
+    write_records(output.coordinates, "coordinates", [{"points": points}])
     write_records(output.checksums, "checksums", [{"sha256": file_checksum(path)} for path in output.files])

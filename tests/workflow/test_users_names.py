@@ -1,8 +1,9 @@
 import os
 
 import pandas as pd
+import pytest
 
-from tests.pipeline.cohort import cohort
+from tests.pipeline.cohort import blobs, cohort
 from tests.workflow.project import WarmProject
 
 FIGURES = {"dpi": 40, "formats": ["png"]}
@@ -22,6 +23,24 @@ def test_an_analysis_predicts_its_tables_whatever_their_names(tmp_path):
     assert project.planned("a") == set()
     rows[:5].to_csv(tmp_path / "new{2}.csv", index=False)
     assert project.planned("a") == {"Predicting with a"}
+
+
+def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is_replaced(tmp_path):
+    anndata, (X, truth) = pytest.importorskip("anndata"), blobs(60, 2)
+    cells = anndata.AnnData(X)
+    cells.obs["type"] = [*"ab"] * 5 + [""] * 50
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    analysis = {"table": "cells.h5ad", "label_column": "type", "write_h5ad": "copy.h5ad", "folds": 0, "resamples": 0}
+    project = WarmProject(tmp_path, {"analyses": {"a": analysis}, "figures": FIGURES, "mirror": str(tmp_path)})
+    project.run("a")
+    (tmp_path / "copy.h5ad").unlink()
+    assert project.planned("a") == {"Writing the annotated copy for a"}
+    (tmp_path / "copy.h5ad").write_text("mine")
+    assert "no earlier copy" in project.run("a", succeeds=False)
+    (tmp_path / "copy.h5ad").unlink()
+    project.run("a")
+    copy = anndata.read_h5ad(tmp_path / "copy.h5ad")
+    assert list(copy.obs.ssfcm) == ["ab"[k] for k in truth] and copy.obsm["X_ssfcm"].shape == X.shape
 
 
 def test_a_title_stays_text_in_snakemakes_report(tmp_path):

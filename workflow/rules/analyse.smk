@@ -7,6 +7,7 @@ rule _analyse:
     output:
         files=[f"{CACHE}/analyses/{{job}}/{file}" for file in RESULT_FILES],
         checksums=f"{CACHE}/analyses/{{job}}/checksums.npz",
+        coordinates=f"{CACHE}/analyses/{{job}}/coordinates.npz",
     log:
         f"{LOGS}/analyses/{{job}}.log",
     benchmark:
@@ -69,6 +70,33 @@ for analysis in PLAN.analyses.values():
             f"Drawing {analysis.name}"
         script:
             "../../scripts/report_analysis.py"
+
+    if analysis.h5ad:
+
+        rule:
+            name:
+                f"_write_h5ad_{analysis.name}"
+            input:
+                files=analysis.tables,
+                stamp=analysis.results_stamp,
+                coordinates=f"{CACHE}/analyses/{analysis.jobs[0].name}/coordinates.npz",
+                source=as_inputs(analysis.jobs[0].files),
+            output:
+                stamp=analysis.h5ad_stamp,
+            log:
+                f"{LOGS}/{analysis.name}/write_h5ad.log",
+            conda:
+                ENVIRONMENT
+            resources:
+                mem_mb=memory_mb(copies=10),
+                runtime=minutes(seconds_per_mb=1),
+            params:
+                task=constant(analysis.jobs[0].task.plain()),
+                h5ad=constant(placed(analysis.h5ad, analysis)),
+            message:
+                f"Writing the annotated copy for {analysis.name}"
+            script:
+                "../../scripts/write_h5ad.py"
 
     if analysis.predictions:
 

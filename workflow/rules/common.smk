@@ -41,6 +41,17 @@ for study in PLAN.studies.values() if workflow.is_main_process else ():
             stamp.unlink(missing_ok=True)
 
 
+def placed(path, target):
+    """A path that a user chose follows a module's prefix only if it lies among the target's results."""
+    return str(MODULE.modify_path(path)) if path.startswith(f"{target.folder}/") else path
+
+
+for target in PLAN.targets.values() if workflow.is_main_process else ():
+    for stamp, paths in target.guarded.items():
+        if not all(os.path.isfile(placed(path, target)) for path in paths):
+            Path(MODULE.modify_path(stamp)).unlink(missing_ok=True)
+
+
 def planned(step, wildcards):
     # A cluster job plans again from the files as they are by then.
     if workflow.remote_exec and (step, wildcards.job) not in PLAN.jobs.by_name:

@@ -63,6 +63,14 @@ class Target:
             self.report_stamp,
         ]
 
+    @property
+    def guarded(self) -> dict[str, list[str]]:
+        """Files at places that a user may choose, under the stamp that is void without them.
+
+        They are no rule's output, since Snakemake would delete what is there before the job could refuse to replace it.
+        """
+        return {}
+
 
 @dataclass(frozen=True, kw_only=True)
 class StudyTarget(Target):
@@ -86,6 +94,13 @@ class StudyTarget(Target):
 class AnalysisTarget(Target):
     predictions: dict[str, PredictionSettings]  # each file to write, and the table that it is about
     prediction_stamp: str
+    h5ad: str | None  # the annotated copy
+    h5ad_stamp: str
+
+    @property
+    def guarded(self) -> dict[str, list[str]]:
+        stamps: dict[str, list[str]] = {self.prediction_stamp: []} if self.predictions else {}
+        return stamps | ({self.h5ad_stamp: [self.h5ad]} if self.h5ad else {})
 
     @property
     def query_files(self) -> list[str]:
@@ -93,7 +108,7 @@ class AnalysisTarget(Target):
 
     @property
     def files(self) -> list[str]:
-        return [*super().files, *self.predictions, *([self.prediction_stamp] if self.predictions else [])]
+        return [*super().files, *self.predictions, *self.guarded]
 
 
 class Plan:
@@ -137,6 +152,7 @@ class Plan:
             return False
         files = [Path(path) for name in names for path in self.targets[name].files]
         stamps = [path for path in files if path.name.startswith(".")]
+        files += [Path(path) for name in names for paths in self.targets[name].guarded.values() for path in paths]
         return all(path.is_file() for path in files) and all(
             is_intact(stamp) and stamp.read_text(encoding="utf-8").startswith(ENVIRONMENT) for stamp in stamps
         )
@@ -202,10 +218,13 @@ class Plan:
         queries = [query.model_dump(exclude_unset=True) for query in predictions.values()]
         files = [path for query in predictions.values() for path in query.input_files]
         predicting = digest(results, queries, self.jobs.sources("predict", files=files).plain()) if queries else ""
+        copying = digest(results, self.jobs.sources("write_h5ad").code) if options.write_h5ad else ""
         return AnalysisTarget(
             name=name,
             predictions=predictions,
             prediction_stamp=f"results/{name}/predictions/.predicted-{predicting}",
+            h5ad=options.write_h5ad,
+            h5ad_stamp=f"results/{name}/.annotated-{copying}",
             jobs=[job],
             input_files=[*options.input_files, *files],
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ssfcm.arrays import Matrix
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.data.reading.memory import InMemory
 from ssfcm.errors import InputError
@@ -14,7 +15,7 @@ from ssfcm.pipeline.analysis.clustered import cluster_table
 from ssfcm.pipeline.analysis.embedding import embedding_columns, read_embedding
 from ssfcm.pipeline.analysis.findings import findings_of
 from ssfcm.pipeline.analysis.inputs import read_gene_sets, read_inputs
-from ssfcm.pipeline.analysis.outputs import Outputs, is_earlier_copy, read_memberships, write_h5ad
+from ssfcm.pipeline.analysis.outputs import Outputs, is_earlier_copy, read_memberships, read_outputs, write_h5ad
 from ssfcm.pipeline.analysis.prediction import cohort_summary
 from ssfcm.pipeline.analysis.progress import announce, say
 from ssfcm.pipeline.analysis.tables import result_tables
@@ -24,6 +25,14 @@ from ssfcm.storage.tables import Columns
 
 def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | None = None) -> Outputs:
     """`method` is the one that `options.method` names. `previous` holds the memberships of an earlier result."""
+    outputs = _analysed(options, method, previous)
+    if options.write_h5ad:
+        source = options.table
+        write_h5ad(source.data if isinstance(source, InMemory) else source, options.write_h5ad, outputs)
+    return outputs
+
+
+def _analysed(options: AnalysisSettings, method: Method, previous: Columns | None) -> Outputs:
     if options.folds == 1:
         raise InputError("--folds 1 would leave nothing to learn from. Give 2 or more, or 0 to skip the test.")
     if options.write_h5ad:
@@ -61,9 +70,6 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Columns | 
             say([f"Warning: {warning}"])
             findings = replace(findings, warnings=[*findings.warnings, warning])
             outputs = replace(outputs, findings=findings, summary=summary(findings))
-    if options.write_h5ad:
-        source = options.table
-        write_h5ad(source.data if isinstance(source, InMemory) else source, options.write_h5ad, outputs)
     return outputs
 
 
@@ -85,6 +91,14 @@ def _check_copy_can_be_written(options: AnalysisSettings, copy: Path) -> None:
         )
 
 
-def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> None:
-    """Write `RESULT_FILES` into `folder`."""
-    run_analysis(options, method).write(folder)
+def fit_analysis(options: AnalysisSettings, method: Method, folder: Path) -> Matrix | None:
+    """Write `RESULT_FILES` into `folder`. Returns the rows in the learned metric, if `write_copy` will need them."""
+    outputs = _analysed(options, method, None)
+    outputs.write(folder)
+    return outputs.coordinates() if options.write_h5ad and outputs.coordinates else None
+
+
+def write_copy(options: AnalysisSettings, folder: Path, points: Matrix | None, copy: str) -> None:
+    """The file of `write_h5ad`, from what `fit_analysis` wrote and returned."""
+    _check_copy_can_be_written(options, Path(copy))
+    write_h5ad(options.table, copy, replace(read_outputs(folder), coordinates=lambda: points))
