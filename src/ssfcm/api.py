@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from html import escape
 from io import BytesIO
@@ -25,6 +25,7 @@ from ssfcm.methods.method import Method
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis import outputs as stored
 from ssfcm.pipeline.analysis.fitting import run_analysis
+from ssfcm.pipeline.analysis.model_file import read_model
 from ssfcm.pipeline.analysis.outputs import Outputs
 from ssfcm.pipeline.analysis.prediction import run_prediction
 from ssfcm.pipeline.analysis.progress import quietly
@@ -32,7 +33,7 @@ from ssfcm.report.analysis.contents import FIGURE_NAMES, PREDICTION_FIGURES, PRE
 from ssfcm.report.analysis.wording import headline
 from ssfcm.storage.files import write_text
 from ssfcm.storage.folders import check_inputs_are_safe, check_nothing_is_lost, staged
-from ssfcm.storage.tables import as_frame
+from ssfcm.storage.tables import as_frame, write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -262,17 +263,35 @@ def write_files(outputs: Outputs, stage: Path, style: FigureStyle) -> None:
         cohorts.draw_prediction(result.tables, outputs.summary, stage, style)
 
 
+def write_prediction(
+    model: str, options: PredictionSettings, out: str | None, report: str | None, force: bool, style: FigureStyle
+) -> None:
+    """Write the new rows' memberships to the file `out`, and a report on them into the folder `report`."""
+    inputs = [model, *options.input_files]
+    with result_folder(Path(report), inputs, force, is_prediction=True) if report else nullcontext() as stage:
+        outputs = run_prediction(read_model(model), options)
+        if out:
+            write_csv(Path(out), outputs.tables["memberships"])
+        if stage:
+            write_files(outputs, stage, style)
+
+
 def method_of(options: AnalysisSettings) -> Method:
     return MethodNames(Config()).one(options.method.casefold())
+
+
+def files_of_result(folder: Path, is_prediction: bool) -> list[Path]:
+    """All that a result may hold."""
+    files, figures = (PREDICTION_FILES, PREDICTION_FIGURES) if is_prediction else (RESULT_FILES, FIGURE_NAMES)
+    drawn = [f"figures/{name}.{extension}" for name in figures for extension in ("png", "pdf", "svg", "csv")]
+    return [folder / name for name in (*files, "report.html", "answer.txt", *drawn)]
 
 
 @contextmanager
 def result_folder(folder: Path, inputs: Sequence[str], force: bool, is_prediction: bool = False) -> Iterator[Path]:
     """Yield an empty folder, whose files take the place of an earlier result's when the block ends without an error."""
-    files, figures = (PREDICTION_FILES, PREDICTION_FIGURES) if is_prediction else (RESULT_FILES, FIGURE_NAMES)
     marks = ("cohorts.csv", "shared_markers.csv") if is_prediction else ("model.npz", "findings.npz")
-    drawn = [f"figures/{name}.{extension}" for name in figures for extension in ("png", "pdf", "svg", "csv")]
-    outputs = [folder / name for name in (*files, "report.html", "answer.txt", *drawn)]
+    outputs = files_of_result(folder, is_prediction)
     check_inputs_are_safe(outputs, inputs)
     is_result = all((folder / name).is_file() for name in marks)
     if not (force or is_result):

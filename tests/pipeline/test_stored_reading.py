@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
+from ssfcm.api import read_result
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.pipeline.analysis import inputs
 from ssfcm.pipeline.analysis.fitting import fit_analysis
-from ssfcm.pipeline.analysis.prediction import predict_table
 
 TRUTH = np.arange(60) % 2
 
@@ -18,8 +18,8 @@ TRUTH = np.arange(60) % 2
 def assert_is_placed_again(path, **given):
     options = AnalysisSettings(table=path, clusters=2, folds=0, resamples=0, **given)
     fit_analysis(options, MethodNames(Config()).one(options.method), path.parent)
-    predict_table(path.parent / "model.npz", PredictionSettings(table=path), path.parent / "again.csv")
-    first, again = (pd.read_csv(path.parent / name) for name in ("memberships.csv", "again.csv"))
+    stored = read_result(path.parent)
+    first, again = stored.memberships, stored.predict(path).memberships
     assert pd.crosstab(first["cluster"], TRUTH).to_numpy().max(axis=1).tolist() == [30, 30]
     np.testing.assert_allclose(again[["1", "2"]], first[["1", "2"]], atol=1e-3)
 

@@ -25,6 +25,20 @@ def test_an_analysis_predicts_its_tables_whatever_their_names(tmp_path):
     assert project.planned("a") == {"Predicting with a"}
 
 
+def test_a_second_cohort_gets_a_report_with_survival(tmp_path):
+    rows = cohort()[0]
+    rows.assign(months=range(1, len(rows) + 1), died=rows.index % 2).to_csv(tmp_path / "t.csv", index=False)
+    outcome = {"table": "t.csv", "survival_time": "months", "survival_event": "died"}
+    analysis = outcome | {"label_column": "subtype", "folds": 0, "resamples": 0}
+    analysis["predict"] = [outcome, {"table": "t.csv", "report": "second{1}"}]
+    project = WarmProject(tmp_path, {"analyses": {"a": analysis}, "figures": FIGURES, "mirror": str(tmp_path)})
+    project.run("a")
+    assert pd.read_csv(project.result("a/predictions/t/survival.csv")).events.sum() == len(rows) // 2
+    assert project.planned("a") == set()
+    (tmp_path / "second{1}/report.html").unlink()
+    assert project.planned("a") == {"Predicting with a"}
+
+
 def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is_replaced(tmp_path):
     anndata, (X, truth) = pytest.importorskip("anndata"), blobs(60, 2)
     cells = anndata.AnnData(X)

@@ -118,7 +118,9 @@ for analysis in PLAN.analyses.values():
                 mem_mb=memory_mb(copies=40),
                 runtime=minutes(seconds_per_mb=10),
             params:
-                tables=constant([query.model_dump(exclude_unset=True) for query in analysis.predictions.values()]),
+                tables=constant([each.options for each in analysis.predictions.values()]),
+                reports=constant(reports_of(analysis)),
+                style=PLAN.config.figures.plain() if any(each.report for each in analysis.predictions.values()) else {},
             message:
                 f"Predicting with {analysis.name}"
             script:

@@ -96,6 +96,10 @@ def users_files(step):
     return lambda wildcards: as_inputs(planned(step, wildcards).files)
 
 
+def reports_of(analysis):
+    return [(each.report and placed(each.report, analysis), each.force) for each in analysis.predictions.values()]
+
+
 def study_receipts(study, step):
     return lambda wildcards: receipts(study.jobs, step)
 

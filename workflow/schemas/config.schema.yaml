@@ -1351,6 +1351,37 @@ $defs:
         minimum: 0
         title: Error Rate
         type: number
+      survival_time:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of follow-up times. It stays out of the fit.
+        metavar: NAME
+        title: Survival Time
+      survival_event:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of outcomes, or NAME=VALUE to say which value is the event. It stays out of the fit.
+        metavar: NAME
+        title: Survival Event
+      adjust_for:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: Covariates of the Cox model, such as age,sex.
+        metavar: NAMES
+        title: Adjust For
       table:
         description: The table to read.
         minLength: 1
@@ -1374,6 +1405,20 @@ $defs:
         - type: number
         default: []
         title: Average By
+      report:
+        anyOf:
+        - type: boolean
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: A report's folder, or true for one beside the prediction. By default, true with survival.
+        title: Report
+      force:
+        default: false
+        description: Replace files in that folder that are no earlier prediction.
+        title: Force
+        type: boolean
     required:
     - table
     title: Query

@@ -1,7 +1,6 @@
 """`ssfcm cluster`, `check` and `predict`. The library is imported inside each, so that `--help` is instant."""
 
 from collections.abc import Callable, Collection
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, get_origin
@@ -144,28 +143,20 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
     """
     if not (out or report):
         raise click.UsageError("Give --out FILE, --report FOLDER, or both.")
-    from ssfcm.api import result_folder, write_files
-    from ssfcm.pipeline.analysis.model_file import read_model
-    from ssfcm.pipeline.analysis.prediction import run_prediction
+    from ssfcm.api import write_prediction
     from ssfcm.report.analysis.contents import PREDICTION_FILES
     from ssfcm.storage.folders import check_inputs_are_safe, check_is_prediction
-    from ssfcm.storage.tables import write_csv
 
     options = PredictionSettings.parse(given)
-    inputs = [model, *options.input_files]
     of_report = {"", "report.html", "answer.txt", *PREDICTION_FILES} - {"memberships.csv"}  # which is the same table
     if out and report and Path(out).resolve() in (Path(report, name).resolve() for name in of_report):
         raise click.UsageError(f"The report would replace {out}. Choose another --out.")
     if out:
-        check_inputs_are_safe([Path(out)], inputs)
+        check_inputs_are_safe([Path(out)], [model, *options.input_files])
         if not force:
             check_is_prediction(Path(out))
-    with result_folder(Path(report), inputs, force, is_prediction=True) if report else nullcontext() as stage:
-        outputs = run_prediction(read_model(model), options)
-        if out:
-            write_csv(Path(out), outputs.tables["memberships"])
-            click.echo(f"Wrote {out}.")
-        if stage:
-            write_files(outputs, stage, FigureStyle())
+    write_prediction(model, options, out, report, force, FigureStyle())
+    if out:
+        click.echo(f"Wrote {out}.")
     if report:
         click.echo(f"Open {Path(report, 'report.html')} to see more.")

@@ -79,12 +79,17 @@ class PredictionSettings(SurvivalSettings, CallSettings, TableSettings):
     """What is not given is as it was in the model's own run."""
 
 
-class Query(CallSettings, QuerySettings, FileSettings, GroupSettings, LabelSettings):
+class Query(SurvivalSettings, CallSettings, QuerySettings, FileSettings, GroupSettings, LabelSettings):
     """A table to predict, with the options of `ssfcm predict`."""
 
     table: File = Field(description="The table to read.")
     sample_sheet: File | None = None
     average_by: Words = []
+    report: Annotated[bool | File, expecting("a folder, true or false")] | None = Field(
+        None,
+        description="A report's folder, or true for one beside the prediction. By default, true with survival.",
+    )
+    force: bool = Field(False, description="Replace files in that folder that are no earlier prediction.")
 
 
 def _as_queries(value: object) -> object:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ssfcm.config.analysis import AnalysisEntry, AnalysisSettings, PredictionSettings
 from ssfcm.config.base import config_error
@@ -22,7 +22,7 @@ from ssfcm.pipeline.digests import ENVIRONMENT, digest, file_checksum, is_intact
 from ssfcm.pipeline.jobs import Job, Jobs
 from ssfcm.pipeline.study.planning import EvaluateTask, plan_dataset
 from ssfcm.pipeline.study.resolving import located, resolve_study
-from ssfcm.report.analysis.contents import RESULT_FILES, figures_of
+from ssfcm.report.analysis.contents import PREDICTION_FILES, RESULT_FILES, figures_of
 from ssfcm.report.study.contents import figure_names, table_names
 
 RESERVED_NAMES = ("all", "figures", "test")
@@ -90,16 +90,25 @@ class StudyTarget(Target):
         return [*super().files, f"{self.folder}/tables/scores.tex", self.check_stamp]
 
 
+class Prediction(NamedTuple):
+    options: dict[str, Any]  # those of `PredictionSettings` that were given
+    input_files: list[str]
+    report: str | None  # its folder
+    force: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class AnalysisTarget(Target):
-    predictions: dict[str, PredictionSettings]  # each file to write, and the table that it is about
+    predictions: dict[str, Prediction]  # each file to write, and the table that it is about
     prediction_stamp: str
     h5ad: str | None  # the annotated copy
     h5ad_stamp: str
 
     @property
     def guarded(self) -> dict[str, list[str]]:
-        stamps: dict[str, list[str]] = {self.prediction_stamp: []} if self.predictions else {}
+        folders = [each.report for each in self.predictions.values() if each.report]
+        reports = [f"{folder}/{file}" for folder in folders for file in ("report.html", *PREDICTION_FILES)]
+        stamps = {self.prediction_stamp: reports} if self.predictions else {}
         return stamps | ({self.h5ad_stamp: [self.h5ad]} if self.h5ad else {})
 
     @property
@@ -215,7 +224,8 @@ class Plan:
         job = self.jobs.add(Job("analyses", self.jobs.named(name, task.plain()), task, options.input_files))
         results = digest(job.name)
         predictions = _predictions(name, entry)
-        queries = [query.model_dump(exclude_unset=True) for query in predictions.values()]
+        report_stamp = self._report_stamp(name, results, "analysis", [])
+        queries = [[*each, each.report and report_stamp] for each in predictions.values()]  # it covers the pages' look
         files = [path for query in predictions.values() for path in query.input_files]
         predicting = digest(results, queries, self.jobs.sources("predict", files=files).plain()) if queries else ""
         copying = digest(results, self.jobs.sources("write_h5ad").code) if options.write_h5ad else ""
@@ -230,7 +240,7 @@ class Plan:
             tables=[f"results/{name}/{file}" for file in RESULT_FILES],
             results_stamp=f"results/{name}/.results-{results}",
             figures=self._figures(name, figures_of(has_survival=bool(options.survival_time))),
-            report_stamp=self._report_stamp(name, results, "analysis", []),
+            report_stamp=report_stamp,
         )
 
     def _figures(self, name: str, figures: Sequence[str]) -> list[str]:
@@ -245,16 +255,22 @@ class Plan:
         return f"results/{name}/.report-{drawing}"
 
 
-def _predictions(name: str, entry: AnalysisEntry) -> dict[str, PredictionSettings]:
+def _predictions(name: str, entry: AnalysisEntry) -> dict[str, Prediction]:
     """Each table to predict, under a file that is named after it."""
     shared = entry.model_dump(include={"absent_features"})
-    found: dict[str, PredictionSettings] = {}
+    found: dict[str, Prediction] = {}
     for number, query in enumerate(entry.predict, 1):
-        options = PredictionSettings.parse(shared | query.model_dump(exclude_unset=True))
+        options = PredictionSettings.parse(shared | query.model_dump(exclude_unset=True, exclude={"report", "force"}))
         _check_files(options, f"analyses.{name}.predict")
         stem = re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.(gz|bz2|xz|zst))?$", "", Path(query.table).name, count=1)
         stem = f"results/{name}/predictions/" + re.sub(r"[^\w.-]", "_", stem)
-        found[f"{stem}-{number}.csv" if f"{stem}.csv" in found else f"{stem}.csv"] = options
+        stem += f"-{number}" * (f"{stem}.csv" in found)
+        wanted = bool(query.survival_time) if query.report is None else query.report
+        report = stem if wanted is True else wanted or None
+        if report and Path(report) in (Path(each.report) for each in found.values() if each.report):
+            raise config_error(f"analyses.{name}.predict", f"Two reports would go to {report}. Give each its own.")
+        given = options.model_dump(exclude_unset=True)
+        found[f"{stem}.csv"] = Prediction(given, options.input_files, report, query.force)
     return found
 
 

@@ -25,7 +25,6 @@ from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import part
 from ssfcm.moments import dense, means_and_spreads
 from ssfcm.pipeline.analysis import patients
-from ssfcm.pipeline.analysis.model_file import read_model
 from ssfcm.pipeline.analysis.outputs import Outputs
 from ssfcm.pipeline.analysis.progress import aligned, say
 from ssfcm.pipeline.analysis.tables import marker_columns, membership_columns
@@ -35,15 +34,11 @@ from ssfcm.report.analysis.contents import UNASSIGNED
 from ssfcm.report.analysis.findings import SUMMARY_VERSION, survival_summary
 from ssfcm.report.analysis.wording import small_share, survival_point
 from ssfcm.scores import accuracy, adjusted_rand_index, balanced_accuracy
-from ssfcm.storage.tables import Columns, write_csv
+from ssfcm.storage.tables import Columns
 
 _FAR = 3  # standard deviations, or a factor on them
 _FEWEST_ROWS = 3
 _MARKERS_KEPT = 10  # of each cluster
-
-
-def predict_table(model_path: str | Path, options: PredictionSettings, destination: Path) -> None:
-    write_csv(destination, run_prediction(read_model(model_path), options).tables["memberships"])
 
 
 def run_prediction(model: Model, options: PredictionSettings) -> Outputs:
