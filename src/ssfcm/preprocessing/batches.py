@@ -163,6 +163,7 @@ def _match(moving: Matrix, fixed: Matrix, shift: Vector, may_pair: NDArray[np.bo
         near_to_moving = allowed <= np.partition(allowed, n_fixed - 1, axis=1)[:, [n_fixed - 1]]
         near_to_fixed = allowed <= np.partition(allowed, n_moving - 1, axis=0)[[n_moving - 1]]
         mutual = near_to_moving & near_to_fixed & may_pair
+        mutual &= sq <= np.quantile(sq[mutual], 0.75)  # long pairs reach into another class, and would drag rows there
         if np.array_equal(mutual, pairs):
             break
         pairs, shift = mutual, _mean_difference(mutual, moving, fixed)

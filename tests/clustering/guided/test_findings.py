@@ -160,3 +160,20 @@ def test_new_rows_of_a_wide_table_are_not_all_outliers(rng):
     model = fit(X[:30], truth[:30])
     assert model.predict_outliers(X[30:]).mean() < 0.1
     assert model.predict_outliers(X[30:] + 1.5).all()
+
+
+@pytest.mark.parametrize(("width", "n_classes"), [(80, 3), (120, 3), (200, 3), (400, 3), (150, 1), (500, 1)])
+def test_neither_fitted_nor_new_rows_of_plain_blobs_are_outliers(rng, width, n_classes):
+    truth = np.arange(400) % n_classes
+    X = rng.normal(size=(n_classes, width))[truth] + rng.normal(size=(400, width))
+    model = fit(X[:200], first_labels(truth[:200], 5) if n_classes > 1 else None, "auto")
+    assert model.outliers_.mean() <= 0.03 and model.predict_outliers(X[200:]).mean() <= 0.04
+    assert 0.3 < np.median(model.typicality_) < 0.8
+
+
+@pytest.mark.parametrize(("n_labelled", "per_class"), [(1, 2), (1, 5), (1, 12), (2, 2), (2, 3)])
+def test_a_handful_of_labels_hides_no_plain_cluster(rng, n_labelled, per_class):
+    truth = np.arange(90) % 3
+    X = 2 * rng.normal(size=(3, 30))[truth] + rng.normal(size=(90, 30))
+    model = fit(X, first_labels(np.where(truth < n_labelled, truth, -1), per_class), "auto")
+    assert adjusted_rand_score(truth, model.labels_) == 1

@@ -85,3 +85,23 @@ def test_a_new_batch_of_another_kind_draws_a_warning_and_a_slight_shift_none():
     assert np.mean(model.predict(table(100, rng) + 0.2 * rng.normal(size=100), ["new"] * 90) == TRUTH) > 0.97
     with pytest.warns(BatchWarning, match="new batch liver is .* times the distance"):
         model.predict(rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90), ["liver"] * 30)
+
+
+@pytest.mark.filterwarnings("error::ssfcm.errors.BatchWarning")
+def test_an_unlabelled_plate_of_one_class_does_not_drift_onto_another():
+    plate = np.arange(180) // 60
+    truth = np.where(plate < 2, np.arange(180) % 3, 0)
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(180, 8)) + 1.8 * rng.normal(size=(3, 8))[truth]
+        assert np.mean(fit(X, first_labels(truth, 5), batch=plate).labels_[120:] == 0) > 0.9
+
+
+def test_a_far_shift_is_named_only_if_neither_labels_nor_a_mix_of_classes_vouch_for_it():
+    rng = np.random.default_rng(0)
+    X = np.vstack([table(100, rng), table(100, rng) + 3, rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90)])
+    y = np.append(first_labels(TRUTH, 5), np.full(120, -1))
+    X[180:] += table(100, rng)[TRUTH == 0].mean(axis=0)
+    with pytest.warns(BatchWarning) as caught:
+        fit(X, y, batch=np.repeat(["first", "mixed", "pure"], [90, 90, 30]))
+    assert [str(each.message).split(" is ")[0] for each in caught] == ["The shift of the unlabelled batch pure"]

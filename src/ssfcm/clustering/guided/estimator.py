@@ -164,9 +164,11 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self.model_ = fit.model
         encoded = [self.encoder_.sentence] if self.encoder_ and self.encoder_.sentence else []
         self.preparation_sentences_ = [*encoded, *columns.sentences, *fit.model.preparation.sentences]
-        self._describe(Rows(table, fit.model, batch_names), side, fit)
+        rows = Rows(table, fit.model, batch_names)
+        self._describe(rows, side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_confounded_batches(fit.model)
+        cautions.warn_of_foreign_batches(rows, cautions.unvouched_batches(batch_names, self.memberships_, side))
         cautions.warn_of_unused_columns(self.get_feature_names_out()[columns.only_with_labels])
         cautions.warn_of_skewed_labels(self.memberships_, side)
         return self

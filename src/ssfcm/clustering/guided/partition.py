@@ -40,9 +40,12 @@ def find_partition(rows: PreparedRows, sample: Sample, n_clusters: int | None, r
 def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None, rng: RandomState) -> Partition:
     search, n_classes = Search(rows, Guidance(side), rng), len(side.classes)
     n_labels = np.bincount(side.codes[side.labelled])
-    if n_clusters is None and n_labels.sum() < max(2 * n_classes, 1):  # too few for any part of the table to lack them
+    is_scant = n_labels.sum() < max(2 * n_classes, 1)  # too few for any part of the table to lack them
+    if n_clusters is None and (is_scant or n_classes == 1):  # beside one class, all the rest would lack labels as one
         counts = search.try_numbers()
-        return _of_search(best_count(counts).mixture.memberships, side, search.evidence_table(counts))
+        memberships = best_count(counts).mixture.memberships
+        if is_scant or memberships.shape[1] > 1:
+            return _of_search(memberships, side, search.evidence_table(counts))
     if n_clusters is not None and n_clusters > n_classes:
         memberships = search.best(n_clusters).memberships
         # The user vouches for these clusters, so they get as many labels for their size as the classes have.
@@ -61,10 +64,6 @@ def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None
         return Partition(start, guide, credences, {})
 
     codes, of_new = find_new_clusters(search.space, Guidance(guide))
-    if n_classes == 1:
-        counts = search.try_numbers()
-        if len(best_count(counts).mixture.sizes) > n_classes + len(of_new):
-            return _of_search(best_count(counts).mixture.memberships, side, search.evidence_table(counts))
     chosen = describe_partition(search.space, search.known, start)
     counts = []
     if len(of_new):
