@@ -177,3 +177,10 @@ def test_a_handful_of_labels_hides_no_plain_cluster(rng, n_labelled, per_class):
     X = 2 * rng.normal(size=(3, 30))[truth] + rng.normal(size=(90, 30))
     model = fit(X, first_labels(np.where(truth < n_labelled, truth, -1), per_class), "auto")
     assert adjusted_rand_score(truth, model.labels_) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_class_with_no_more_labels_than_the_small_ones_is_not_sliced(seed):
+    truth = np.repeat(np.arange(15), [400, 250] + [40] * 13)
+    X = 6 * np.eye(15)[truth] + np.random.default_rng(seed).normal(size=(len(truth), 15))
+    assert len(fit(X, first_labels(truth, 20), "auto").classes_) == 15

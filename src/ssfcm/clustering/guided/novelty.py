@@ -14,6 +14,7 @@ TREE_ROWS = 700
 LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks
 BY_CHANCE, MOST_SHORTAGE = 2.0, 15.0  # so many labels go missing anyway, and more make a part little surer
 HANDFUL = 10
+RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and make its rate of labels seem lower
 THRESHOLD = 9.0  # on a part's shortage of labels times its apartness, beside one class
 EVEN_ODDS = 14.0  # the score at which a new cluster is as likely real as not
 DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
@@ -35,11 +36,11 @@ def find_new_clusters(space: Space, known: Guidance) -> tuple[Indices, Vector]:
     views = half_whitened(space.points), points
     parts = np.hstack([_branches(view, leaves, 20 + 2 * known.n_classes) for view in views])
     classes = np.where(is_unlabelled, sq_distances(points, centroids(points, labels)).argmin(axis=1), known.codes)
-    parts = parts[:, (label_shortage(parts, labels) > 0) & (is_unlabelled @ parts >= FEWEST_ROWS)]
+    parts = parts[:, (label_shortage(parts, labels, classes) > 0) & (is_unlabelled @ parts >= FEWEST_ROWS)]
     remoteness, width = _remoteness_and_width(parts, points, labels)
     separation = _separation(parts, points, labels, classes, noise)
     apartness = np.sqrt(remoteness / (1 + width) * 2 * separation / _leakage(parts, points))
-    scores = label_shortage(parts, labels) * apartness
+    scores = label_shortage(parts, labels, classes) * apartness
 
     threshold = THRESHOLD / known.n_classes**0.25  # where there are many kinds of row, one more is likelier
     leaders: list[int] = []  # the best part of each new cluster
@@ -60,10 +61,16 @@ def find_new_clusters(space: Space, known: Guidance) -> tuple[Indices, Vector]:
     return codes, ~is_diffuse[leaders] / (1 + (EVEN_ODDS / scores[leaders]) ** 4)
 
 
-def label_shortage(parts: Matrix, labels: Matrix) -> Vector:
-    """How many labels each part lacks, at the rate of the whole table."""
+def label_shortage(parts: Matrix, labels: Matrix, classes: Indices) -> Vector:
+    """How many labels each part lacks, at the rate of the whole table. `classes` has each row's nearest class.
+
+    A large class with few labels would lack them in every slice, so the rate of the rest of the class caps the table's.
+    """
     is_unlabelled, inside, n_labels = ~labels.any(axis=1), parts.T @ labels, labels.sum(axis=0)
-    expected = is_unlabelled @ parts * n_labels.sum() / is_unlabelled.sum()
+    unlabelled = one_hot(np.where(is_unlabelled, classes, -1), len(n_labels))
+    held = parts.T @ unlabelled  # (parts, classes)
+    caps = RATE_MARGIN * (n_labels - inside) / (unlabelled.sum(axis=0) - held + 1)
+    expected = (held * np.minimum(caps, n_labels.sum() / is_unlabelled.sum())).sum(axis=1)
     lacking = np.maximum(expected - LABEL_COST * inside.sum(axis=1), 0)
     # Of a handful of labels no part could lack enough, so less is put down to chance, and apartness decides.
     lacking -= np.minimum(lacking * min(n_labels.sum() / HANDFUL, 1), BY_CHANCE)
