@@ -96,6 +96,14 @@ def with_a_hidden_class(study, X, truth, rng):
     }
 
 
+def with_two_classes_labelled(study, X, truth, rng):
+    if truth.max() < 3:
+        return {}
+    y = some_labels(truth, usual_labels(study), rng)
+    model = fit(X, np.where(np.isin(y, rng.choice(truth.max() + 1, 2, replace=False)), y, -1))
+    return {"Two classes labelled: ARI": 100 * adjusted_rand_score(truth[truth >= 0], model.labels_[truth >= 0])}
+
+
 def with_easy_labels(study, X, truth, rng):
     if study == "organelles":  # markers are easy already
         return {}
@@ -136,7 +144,8 @@ def by_suite(loaded, trials, n_draws):
 
 def calls(folder):
     loaded = load((*DESIGNED, "further_wide", "further_narrow"), folder)
-    print(by_suite(loaded, [with_noise, with_a_hidden_class, with_easy_labels, with_no_labels], 4).round(1).to_string())
+    trials = [with_noise, with_a_hidden_class, with_two_classes_labelled, with_easy_labels, with_no_labels]
+    print(by_suite(loaded, trials, 4).round(1).to_string())
 
 
 def ablation(folder):

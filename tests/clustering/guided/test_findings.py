@@ -179,6 +179,13 @@ def test_a_handful_of_labels_hides_no_plain_cluster(rng, n_labelled, per_class):
     assert adjusted_rand_score(truth, model.labels_) == 1
 
 
+@pytest.mark.parametrize(("n_kinds", "n_labelled", "n_rows"), [(5, 2, 300), (6, 2, 600), (12, 4, 1200)])
+def test_many_plain_clusters_without_labels_are_neither_merged_nor_missed(n_kinds, n_labelled, n_rows):
+    X, truth = make_blobs(n_rows, 12, centers=n_kinds, random_state=n_kinds)
+    model = fit(X, first_labels(np.where(truth < n_labelled, truth, -1), 5), "auto")
+    assert adjusted_rand_score(truth, model.labels_) > 0.99
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_large_class_with_no_more_labels_than_the_small_ones_is_not_sliced(seed):
     truth = np.repeat(np.arange(15), [400, 250] + [40] * 13)

@@ -14,6 +14,7 @@ TREE_ROWS = 700
 LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks
 BY_CHANCE, MOST_SHORTAGE = 2.0, 15.0  # so many labels go missing anyway, and more make a part little surer
 HANDFUL = 10
+LEAST_SHORTAGE = 0.3  # this share of the first missing label always counts, so a part far apart needs no more
 RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and make its rate of labels seem lower
 THRESHOLD = 9.0  # on a part's shortage of labels times its apartness, beside one class
 EVEN_ODDS = 14.0  # the score at which a new cluster is as likely real as not
@@ -45,7 +46,8 @@ def find_new_clusters(space: Space, known: Guidance) -> tuple[Indices, Vector]:
     threshold = THRESHOLD / known.n_classes**0.25  # where there are many kinds of row, one more is likelier
     leaders: list[int] = []  # the best part of each new cluster
     is_diffuse = width > DIFFUSE
-    for part in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > threshold)]:
+    order = np.lexsort((-scores, is_diffuse))  # several tight clusters together look diffuse, so they go first
+    for part in order[scores[order] > threshold]:
         members = np.flatnonzero((parts[:, part] > 0) & is_unlabelled)
         if np.mean(codes[members] >= 0) > 0.2:  # a worse cut of a part that is taken
             continue
@@ -73,7 +75,8 @@ def label_shortage(parts: Matrix, labels: Matrix, classes: Indices) -> Vector:
     expected = (held * np.minimum(caps, n_labels.sum() / is_unlabelled.sum())).sum(axis=1)
     lacking = np.maximum(expected - LABEL_COST * inside.sum(axis=1), 0)
     # Of a handful of labels no part could lack enough, so less is put down to chance, and apartness decides.
-    lacking -= np.minimum(lacking * min(n_labels.sum() / HANDFUL, 1), BY_CHANCE)
+    by_chance = np.minimum(lacking * min(n_labels.sum() / HANDFUL, 1), BY_CHANCE)
+    lacking = np.maximum(lacking - by_chance, LEAST_SHORTAGE * np.minimum(lacking, 1))
     lacking *= (2 * inside < n_labels).all(axis=1)  # with half of its labels, it is that class
     return lacking / (1 + lacking / MOST_SHORTAGE)
 
