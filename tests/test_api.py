@@ -153,6 +153,17 @@ def test_rows_without_ids_are_not_compared_once_their_number_changes(frame, tmp_
         assert ssfcm.analyse(tmp_path / "fewer.csv", label_column="type", previous=first, **QUICK).moved.empty
 
 
+def test_a_repeated_id_is_not_compared_once_it_loses_a_row(frame):
+    ids, labels = frame.index.astype(str).to_numpy(), frame["type"].dropna()
+    twins = [frame.index.get_loc(row) for row in labels.drop_duplicates().index[:2]]
+    ids[twins] = "twin"
+    table = frame.set_axis(ids)
+    with warnings.catch_warnings(action="ignore"):
+        first = ssfcm.analyse(table, label_column="type", **QUICK)
+        fewer = table.iloc[np.arange(len(table)) != twins[0]]
+        assert "twin" not in ssfcm.analyse(fewer, label_column="type", previous=first, **QUICK).moved.index
+
+
 def test_new_rows_at_another_error_rate_are_not_set_beside_the_first_in_silence(frame, result):
     with pytest.warns(UserWarning, match="error rate of 0.05, and these rows at 0.001"):
         result.predict(frame, error_rate=0.001)

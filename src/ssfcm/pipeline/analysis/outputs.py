@@ -59,7 +59,8 @@ class Outputs:
     def compared_with(self, earlier: Columns) -> Self:
         """With the rows whose call differs from that in an earlier table of memberships."""
         before, after = calls_of(earlier), calls_of(self.tables["memberships"])
-        shared = [key for key in after if key in before]
+        uneven = {name for name, _ in before.keys() ^ after.keys()}  # nothing says which copy of such an id is which
+        shared = [key for key in after if key[0] not in uneven]
         if self.findings is None or not shared:
             return self
         if NUMBERED in self.findings.notes and before.keys() != after.keys():  # the numbers may have shifted
