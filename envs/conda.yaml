@@ -7,7 +7,9 @@ dependencies:
   - charset-normalizer >=3.3
   - click >=8.1
   - colorcet >=3.1
+  - filelock >=3.13
   - jinja2 >=3.1
+  - joblib >=1.4
   - liac-arff >=2.5
   - llvmlite >=0.44
   - matplotlib-base >=3.9

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from ssfcm.pipeline.analysis.fitting import fit_analysis
-from ssfcm.pipeline.analysis.task import AnalysisTask
-from ssfcm.pipeline.digests import file_checksum
-from ssfcm.pipeline.running import cached_job
-from ssfcm.storage.records import write_records
+from ssfcm.analysis.fitting import fit_analysis
+from ssfcm.benchmark.analysis_task import AnalysisTask
+from ssfcm.benchmark.digests import file_checksum
+from ssfcm.benchmark.running import cached_job
+from ssfcm.persistence.records import write_records
 
 task, output = AnalysisTask.parse(snakemake.params.task), snakemake.output
 with cached_job(snakemake.log[0], __file__, task.sources):

@@ -1,6 +1,6 @@
+from ssfcm.benchmark.running import logged_job
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.data.download import fetch
-from ssfcm.pipeline.running import logged_job
 
 with logged_job(snakemake.log[0]):
     sources = {source.file: source for dataset in DATASETS.values() for source in dataset.sources}

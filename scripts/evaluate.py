@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from ssfcm.pipeline.cache import Cache
-from ssfcm.pipeline.running import logged_job, stamped
-from ssfcm.pipeline.study.evaluating import evaluate_study
-from ssfcm.pipeline.study.planning import EvaluateTask
+from ssfcm.benchmark.cache import Cache
+from ssfcm.benchmark.evaluating import evaluate_study
+from ssfcm.benchmark.planning import EvaluateTask
+from ssfcm.benchmark.running import logged_job, stamped
 
 task, cache = EvaluateTask.parse(snakemake.params.task), Cache(snakemake.params.cache)
 output = snakemake.output

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from ssfcm.api import files_of_result, write_prediction
+from ssfcm.benchmark.running import logged_job, stamped
 from ssfcm.config.analysis import PredictionSettings
 from ssfcm.config.figures import FigureStyle
-from ssfcm.pipeline.running import logged_job, stamped
 
 output, params = snakemake.output, snakemake.params
 with logged_job(snakemake.log[0]), stamped(output.stamp, output.files) as made:

@@ -1,9 +1,9 @@
 import shutil
 
-from ssfcm.pipeline.digests import file_checksum
-from ssfcm.pipeline.running import logged_job, stamped
-from ssfcm.storage.files import written_whole
-from ssfcm.storage.records import discard, read_records
+from ssfcm.benchmark.digests import file_checksum
+from ssfcm.benchmark.running import logged_job, stamped
+from ssfcm.persistence.files import written_whole
+from ssfcm.persistence.records import discard, read_records
 
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp):
     checksums = read_records(snakemake.input.checksums, "checksums")

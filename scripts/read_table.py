@@ -1,10 +1,10 @@
+from ssfcm.benchmark.datasets import write_dataset
+from ssfcm.benchmark.running import cached_job
+from ssfcm.benchmark.tasks import LoadTask
 from ssfcm.config.table import TableSettings
-from ssfcm.data.groups import group_numbers
-from ssfcm.data.table import held_out_groups, read_user_table
-from ssfcm.moments import as_dense
-from ssfcm.pipeline.running import cached_job
-from ssfcm.pipeline.study.datasets import write_dataset
-from ssfcm.pipeline.tasks import LoadTask
+from ssfcm.io.groups import group_numbers
+from ssfcm.io.table import held_out_groups, read_user_table
+from ssfcm.utils.moments import as_dense
 
 task = LoadTask.parse(snakemake.params.task)
 with cached_job(snakemake.log[0], __file__, task.sources):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from ssfcm.benchmark.running import logged_job, stamped
 from ssfcm.config.figures import FigureStyle
-from ssfcm.pipeline.running import logged_job, stamped
 from ssfcm.report.analysis.page import draw_analysis
 
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp, snakemake.output.figures):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from ssfcm.benchmark.running import logged_job, stamped
 from ssfcm.config.figures import FigureStyle
-from ssfcm.pipeline.running import logged_job, stamped
 from ssfcm.report.study_page import write_study_report
 
 published, style = Path(__file__).parents[1] / "data/published", FigureStyle.parse(snakemake.params.style)

@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from ssfcm.errors import InputError, listing
-from ssfcm.pipeline.running import logged_job, stamped
+from ssfcm.benchmark.running import logged_job, stamped
+from ssfcm.utils.errors import InputError, listing
 
 summary = Path(snakemake.input.summary)
 with logged_job(snakemake.log[0]), stamped(snakemake.output.stamp), summary.open(encoding="utf-8", newline="") as file:

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from ssfcm.pipeline.analysis.fitting import write_copy
-from ssfcm.pipeline.analysis.task import AnalysisTask
-from ssfcm.pipeline.running import logged_job, stamped
-from ssfcm.storage.records import read_records
+from ssfcm.analysis.fitting import write_copy
+from ssfcm.benchmark.analysis_task import AnalysisTask
+from ssfcm.benchmark.running import logged_job, stamped
+from ssfcm.persistence.records import read_records
 
 options, stamp = AnalysisTask.parse(snakemake.params.task).options, snakemake.output.stamp
 with logged_job(snakemake.log[0]), stamped(stamp):

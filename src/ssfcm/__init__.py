@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ssfcm.learners.nca import NCA
     from ssfcm.methods.shrinkage import ShrunkMetric
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "GDML",
     "LMNN",
@@ -42,7 +42,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'ssfcm' has no attribute {name!r}")
     if name in ("Result", "analyse", "read_result"):
         return getattr(import_module("ssfcm.api"), name)
-    from ssfcm.registry import defining_path
+    from ssfcm.utils.registry import defining_path
 
     return getattr(import_module(defining_path(f"ssfcm.{name}").rpartition(".")[0]), name)
 

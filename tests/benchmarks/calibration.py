@@ -13,18 +13,18 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
+from ssfcm.analysis.assessment import assess
+from ssfcm.analysis.clustered import cluster_table
+from ssfcm.analysis.conclusions import leading
+from ssfcm.analysis.cross_validation import unaided_memberships
+from ssfcm.analysis.progress import quietly
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
-from ssfcm.data.table import UserTable
-from ssfcm.evaluation.conclusions import leading
-from ssfcm.evaluation.cross_validation import unaided_memberships
+from ssfcm.io.table import UserTable
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
-from ssfcm.parallel import in_parallel
-from ssfcm.pipeline.analysis.assessment import assess
-from ssfcm.pipeline.analysis.clustered import cluster_table
-from ssfcm.pipeline.analysis.progress import quietly
-from ssfcm.side_information import check_side_information
+from ssfcm.utils.parallel import in_parallel
+from ssfcm.utils.side_information import check_side_information
 from tests.benchmarks.suites import some_labels, tables, usual_labels
 
 # Tables, or draws of each table. SHARE=0.1 in the environment takes a tenth as many.

@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 
 from ssfcm import GuidedFCM
 from ssfcm.clustering.guided import distances, fitting, mixture
-from ssfcm.parallel import in_parallel
-from ssfcm.sampling import EasySampler
+from ssfcm.model_selection.sampling import EasySampler
+from ssfcm.utils.parallel import in_parallel
 from tests.benchmarks.suites import WIDE, some_labels, tables, usual_labels
 
 DESIGNED = ("organelles", "omics", "clinical")

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ssfcm import GDML, MCML
+from ssfcm.benchmark.geometry import pair_sums
 from ssfcm.data.builtin import load
 from ssfcm.data.catalogue import DATASETS
-from ssfcm.evaluation.geometry import pair_sums
 from ssfcm.learners.paper import PaperGDML, PaperMCML
-from ssfcm.sampling import Protocol, make_draws
+from ssfcm.model_selection.sampling import Protocol, make_draws
 
 TABLE_III = Path(__file__).parents[2] / "data/published/lai2014_sums_of_squares.csv"
 SETTINGS = {"dermatology": (5, 20), "cardiotocography": (10, 10)}  # the paper's folds, and MCML's dimensions

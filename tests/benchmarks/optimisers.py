@@ -15,7 +15,7 @@ from ssfcm.data.builtin import load
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.learners import labelled
 from ssfcm.learners.descent import WINDOW, Minimum, minimise
-from ssfcm.sampling import Protocol, make_draws
+from ssfcm.model_selection.sampling import Protocol, make_draws
 
 FIRST_STEP = 0.15  # as a share of the start's norm. The line search next tries five times that, which must not reach 0
 OUT_OF_ITERATIONS = 1  # SciPy's status

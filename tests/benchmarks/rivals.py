@@ -69,7 +69,7 @@ def measure(fit, problems):
 
 def draw_problems(folder, n_draws):
     from ssfcm.data import builtin, catalogue
-    from ssfcm.side_information import linked_groups, random_pairs
+    from ssfcm.utils.side_information import linked_groups, random_pairs
 
     for name in DATASETS:
         X, classes, _ = builtin.load(name, *(Path(folder, source.file) for source in catalogue.DATASETS[name].sources))

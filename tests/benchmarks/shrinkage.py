@@ -16,7 +16,7 @@ from ssfcm import GDML, LMNN, MCML, NCA, SemiSupervisedFCM
 from ssfcm.data.builtin import load
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.methods.shrinkage import ShrunkMetric
-from ssfcm.sampling import stratified_rows
+from ssfcm.model_selection.sampling import stratified_rows
 
 TARGET = 10
 REPEATS = 5  # the best time counts, so that neither side is charged for loading code

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from ssfcm import GDML, LMNN, MCML, NCA, SemiSupervisedFCM, ShrunkMetric
 from ssfcm.data.builtin import load
 from ssfcm.data.catalogue import DATASETS
-from ssfcm.sampling import Protocol, make_draws
+from ssfcm.model_selection.sampling import Protocol, make_draws
 
 LEARNERS = [GDML(), NCA(), MCML(), LMNN()]
 FOLDS = 5

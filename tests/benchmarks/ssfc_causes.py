@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from ssfcm import ClusterMetricFCM
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.methods.shrinkage.ssfc import ShrunkClusterMetricFCM
-from ssfcm.side_information import check_side_information
+from ssfcm.utils.side_information import check_side_information
 
 N_TABLES = 10
 METHODS = {

@@ -9,7 +9,7 @@ from ssfcm.cli.analysis import cluster
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
 from ssfcm.report.analysis.contents import figures_of
-from tests.pipeline.cohort import cohort, read_csv, ssfcm
+from tests.analysis.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
 

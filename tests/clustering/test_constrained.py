@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ssfcm.clustering.constrained import COPKMeans, MPCKMeans, PCKMeans
 from ssfcm.methods.svm import TunedSVM
-from ssfcm.side_information import check_side_information, random_pairs, with_implied_pairs
+from ssfcm.utils.side_information import check_side_information, random_pairs, with_implied_pairs
 
 each = pytest.mark.parametrize("kind", [COPKMeans, PCKMeans, MPCKMeans])
 

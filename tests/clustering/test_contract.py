@@ -21,8 +21,8 @@ from ssfcm import ClusterMetricFCM, FuzzyCMeans, SemiSupervisedFCM
 from ssfcm.clustering import blocks
 from ssfcm.clustering.kmeans import KMeans, SeededKMeans
 from ssfcm.clustering.ssfcm import DISTANCES
-from ssfcm.errors import InputError
 from ssfcm.methods.shrinkage.ssfc import ShrunkClusterMetricFCM
+from ssfcm.utils.errors import InputError
 from tests.clustering.literal import blobs
 
 pytestmark = pytest.mark.filterwarnings(

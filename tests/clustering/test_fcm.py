@@ -14,7 +14,7 @@ from ssfcm.clustering import kernels
 from ssfcm.clustering.base import DegenerateClustersWarning
 from ssfcm.clustering.cmeans import estimate_fuzzifier, fuzzy_memberships
 from ssfcm.clustering.kmeans import KMeans
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 from tests.clustering import literal
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::sklearn.exceptions.ConvergenceWarning")

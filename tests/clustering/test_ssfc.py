@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from ssfcm import ClusterMetricFCM
 from ssfcm.clustering import cluster_metrics
 from ssfcm.clustering.pair_classes import classes_of_paired_rows
-from ssfcm.errors import InputError
-from ssfcm.side_information import ContradictionWarning, check_side_information
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import ContradictionWarning, check_side_information
 from tests.clustering import literal
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer
 from ssfcm import FuzzyCMeans, SemiSupervisedFCM
 from ssfcm.clustering.base import DegenerateClustersWarning
 from ssfcm.clustering.ssfcm import DISTANCES
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 from tests.clustering import literal
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")

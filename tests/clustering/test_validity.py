@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import silhouette_samples
 
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_beni
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 
 def partition(seed, n_rows=30, n_clusters=4, n_features=3):

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 from ssfcm.data.builtin import load, read_layout
 from ssfcm.data.catalogue import DATASETS, Layout
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 EXPECTED = {  # features, and class sizes from the largest
     "iris": (4, [50, 50, 50]),

@@ -9,7 +9,7 @@ import pytest
 
 from ssfcm.data import download
 from ssfcm.data.catalogue import Source
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 CONTENT = b"1,2,good\n" * 500
 PAGE = b"<html><body>Service unavailable</body></html>"

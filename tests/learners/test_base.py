@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from ssfcm import GDML, LMNN, MCML, NCA, DeBie, ShrunkMetric
-from ssfcm.errors import InputError
 from ssfcm.learners.base import SubsampleWarning, known_rows
-from ssfcm.side_information import LabelWarning, check_side_information
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import LabelWarning, check_side_information
 from tests.learners.literal import blobs, learned_distances
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")

@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import eigh
 
 from ssfcm import DeBie
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 from tests.learners.literal import blobs, metric_of, pairs_of
 
 

@@ -4,11 +4,11 @@ from scipy.sparse import issparse
 from sklearn.datasets import load_iris
 
 from ssfcm import GDML
-from ssfcm.errors import InputError
 from ssfcm.learners.base import known_rows
 from ssfcm.learners.gdml import separation
 from ssfcm.learners.xing import solve_diagonal
-from ssfcm.side_information import ContradictionWarning, check_side_information
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import ContradictionWarning, check_side_information
 from tests.learners import literal
 from tests.learners.literal import blobs, metric_of, pairs_of
 

@@ -10,10 +10,10 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 
 from ssfcm import LMNN, MCML, NCA
-from ssfcm.errors import InputError
 from ssfcm.learners.lmnn import lmnn_loss, target_neighbours
 from ssfcm.learners.mcml import mcml_loss
 from ssfcm.learners.nca import nca_loss
+from ssfcm.utils.errors import InputError
 from tests.learners import literal
 from tests.learners.literal import blobs, metric_of
 

@@ -9,11 +9,11 @@ from sklearn.datasets import load_iris
 from sklearn.utils.estimator_checks import check_estimator
 
 from ssfcm import GDML, MCML
-from ssfcm.errors import InputError
 from ssfcm.learners import paper_solvers as solvers
 from ssfcm.learners.base import known_rows
 from ssfcm.learners.paper import PaperGDML, PaperMCML
-from ssfcm.side_information import check_side_information
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information
 
 X, Y = (part[::3] for part in load_iris(return_X_y=True))
 SAME = pdist(Y[:, None]) == 0

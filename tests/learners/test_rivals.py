@@ -4,9 +4,9 @@ from scipy.optimize import minimize
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
-from ssfcm.errors import InputError
 from ssfcm.learners.itml import ITML
 from ssfcm.learners.rca import RCA
+from ssfcm.utils.errors import InputError
 
 X, Y = load_wine(return_X_y=True)
 each = pytest.mark.parametrize("kind", [ITML, RCA])

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from ssfcm.errors import InputError
 from ssfcm.learners.xing import solve_diagonal
+from ssfcm.utils.errors import InputError
 
 
 def problem(seed, n_pairs=30, n_features=5):

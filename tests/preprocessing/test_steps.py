@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ssfcm.errors import InputError
 from ssfcm.preprocessing.categories import FrameEncoder
 from ssfcm.preprocessing.gaps import GapFiller
+from ssfcm.utils.errors import InputError
 
 
 def groups_with_gaps(n_columns):

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ssfcm.benchmark.comparison import COUNTS, MEASURES, compare, summarise
+from ssfcm.benchmark.plan import Plan
+from ssfcm.benchmark.ranks import rank_methods
 from ssfcm.config.root import built_in_config
-from ssfcm.evaluation.comparison import COUNTS, MEASURES, compare, summarise
-from ssfcm.evaluation.ranks import rank_methods
-from ssfcm.pipeline.plan import Plan
-from ssfcm.registry import CLUSTERERS, LEARNERS
+from ssfcm.model_selection.scores import SCORES
+from ssfcm.persistence.records import write_records
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import lai_section
 from ssfcm.report.study.answer import answer
@@ -20,8 +21,7 @@ from ssfcm.report.study.ranking import ranking
 from ssfcm.report.study.score_tables import overall_section, scores_section
 from ssfcm.report.study.score_tables import tests_section as section_of_tests
 from ssfcm.report.study.titles import plain_title
-from ssfcm.scores import SCORES
-from ssfcm.storage.records import write_records
+from ssfcm.utils.registry import CLUSTERERS, LEARNERS
 
 ROOT = Path(__file__).parents[2]
 NCA, GDML, GUIDED, SSFCM = map(plain_title, ["nca+ssfcm", "gdml+ssfcm", "guided", "ssfcm"])

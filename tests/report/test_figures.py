@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ssfcm import analyse
 from ssfcm.config.figures import FigureStyle
-from ssfcm.errors import InputError
 from ssfcm.report.analysis.page import DRAWERS, draw_analysis
 from ssfcm.report.common.style import GREY, colours, drawing
-from tests.pipeline.cohort import Analysis, as_table
+from ssfcm.utils.errors import InputError
+from tests.analysis.cohort import Analysis, as_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"method": "ssfcm", "folds": 0, "resamples": 0}

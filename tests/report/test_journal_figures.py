@@ -9,12 +9,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.errors import InputError
 from ssfcm.report import study_page
 from ssfcm.report.analysis import page
 from ssfcm.report.common.style import save_figure
-from tests.pipeline.cohort import Analysis
-from tests.pipeline.test_interpretation import planted_table
+from ssfcm.utils.errors import InputError
+from tests.analysis.cohort import Analysis
+from tests.analysis.test_interpretation import planted_table
 from tests.workflow.project import ROOT
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from ssfcm import analyse, read_result
-from ssfcm.errors import InputError
-from ssfcm.interpretation.survival import event_codes, hazard_ratios, kaplan_meier, log_rank, median_time
+from ssfcm.analysis.survival import event_codes, hazard_ratios, kaplan_meier, log_rank, median_time
+from ssfcm.utils.errors import InputError
+from tests.analysis.cohort import as_table
 from tests.cli.test_tutorial import follow
-from tests.pipeline.cohort import as_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"method": "kmeans", "folds": 0, "resamples": 0}

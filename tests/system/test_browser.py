@@ -16,7 +16,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report.study_page import write_study_report
-from tests.pipeline.cohort import as_table, read_csv, ssfcm
+from tests.analysis.cohort import as_table, read_csv, ssfcm
 from tests.report.test_figures import many_classes
 from tests.system.tools import required
 from tests.workflow.project import ROOT

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from sklearn.datasets import load_iris
 
-from tests.pipeline.cohort import ssfcm
+from tests.analysis.cohort import ssfcm
 from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 STUDY = {"datasets": ["large"], "methods": ["debie+kmeans"], "side_information": "pairs", "fractions": [0.3]}

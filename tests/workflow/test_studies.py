@@ -12,8 +12,8 @@ import pytest
 import yaml
 from scipy.stats import mannwhitneyu
 
-from ssfcm.pipeline.study.datasets import read_dataset, write_dataset
-from ssfcm.storage.records import read_records
+from ssfcm.benchmark.datasets import read_dataset, write_dataset
+from ssfcm.persistence.records import read_records
 from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 CONFIG = {

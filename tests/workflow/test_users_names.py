@@ -3,7 +3,7 @@ import os
 import pandas as pd
 import pytest
 
-from tests.pipeline.cohort import blobs, cohort
+from tests.analysis.cohort import blobs, cohort
 from tests.workflow.project import WarmProject
 
 FIGURES = {"dpi": 40, "formats": ["png"]}

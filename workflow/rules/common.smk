@@ -4,10 +4,10 @@ import shlex
 import sys
 
 from ssfcm.cli.lock import drop_note, hold_folder, note_owner
-from ssfcm.pipeline.cache import CACHE, DOWNLOADS, LOGS, Cache
-from ssfcm.pipeline.digests import is_intact
-from ssfcm.pipeline.plan import Plan
-from ssfcm.pipeline.jobs import memory_mb, minutes
+from ssfcm.benchmark.cache import CACHE, DOWNLOADS, LOGS, Cache
+from ssfcm.benchmark.digests import is_intact
+from ssfcm.benchmark.plan import Plan
+from ssfcm.benchmark.jobs import memory_mb, minutes
 from ssfcm.report.analysis.contents import RESULT_FILES
 
 # Step rules start with an underscore, which the name of a study cannot.

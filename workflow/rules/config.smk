@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from snakemake.logging import logger
 
 from ssfcm.config.root import read_yaml
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 # As a module, this workflow's paths may get a prefix and its rules other names.
 MODULE = workflow.modifier

@@ -95,9 +95,9 @@ def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[st
     style = FigureStyle.parse(
         {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
     )
+    from ssfcm.analysis.fitting import run_analysis
+    from ssfcm.analysis.progress import announce, say
     from ssfcm.api import Result, compared_with_replaced, files_read, method_of, result_folder, write_files
-    from ssfcm.pipeline.analysis.fitting import run_analysis
-    from ssfcm.pipeline.analysis.progress import announce, say
 
     method = method_of(options)
     with result_folder(folder, files_read(options), force) as stage:
@@ -113,8 +113,8 @@ def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[st
 @_with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
-    from ssfcm.pipeline.analysis.inputs import preview, read_inputs
-    from ssfcm.pipeline.analysis.progress import say
+    from ssfcm.analysis.inputs import preview, read_inputs
+    from ssfcm.analysis.progress import say
 
     table, _, cautions = read_inputs(AnalysisSettings.parse(given))
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])
@@ -144,8 +144,8 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
     if not (out or report):
         raise click.UsageError("Give --out FILE, --report FOLDER, or both.")
     from ssfcm.api import write_prediction
+    from ssfcm.persistence.folders import check_inputs_are_safe, check_is_prediction
     from ssfcm.report.analysis.contents import PREDICTION_FILES
-    from ssfcm.storage.folders import check_inputs_are_safe, check_is_prediction
 
     options = PredictionSettings.parse(given)
     of_report = {"", "report.html", "answer.txt", *PREDICTION_FILES} - {"memberships.csv"}  # which is the same table

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 _LOCKS = ".snakemake/locks"
 _NOTE = ".snakemake/ssfcm-owner"  # the host and process of the run that takes Snakemake's lock

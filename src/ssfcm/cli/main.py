@@ -11,7 +11,7 @@ import click
 from ssfcm import __version__
 from ssfcm.cli.analysis import check, cluster, predict
 from ssfcm.cli.workflow import clean, init, run
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 
 class _Commands(click.Group):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -67,8 +67,8 @@ def _is_done(arguments: tuple[str, ...]) -> bool:
     has_own_profile = "SNAKEMAKE_PROFILE" in os.environ or (Path("profiles").exists() and Path.cwd() != workflow_root())
     if has_own_profile or not all(name == "all" or Path("results", name, "report.html").is_file() for name in names):
         return False
+    from ssfcm.benchmark.plan import Plan
     from ssfcm.config.root import read_yaml
-    from ssfcm.pipeline.plan import Plan
 
     config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
     with suppress(InputError, ImportError, AttributeError):  # the full run checks the classes, and names the fault
@@ -103,9 +103,9 @@ def clean(dry_run: bool, configfile: Path | None) -> None:
 
     Results, logs and downloads stay, and so do the fits of the built-in studies.
     """
+    from ssfcm.benchmark.plan import Plan, remove_cached, unneeded_files
     from ssfcm.cli.lock import claim_folder
     from ssfcm.config.root import read_yaml
-    from ssfcm.pipeline.plan import Plan, remove_cached, unneeded_files
 
     if not dry_run:
         claim_folder(Path.cwd())

@@ -13,10 +13,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.errors import InputError, listing, unknown_name
-from ssfcm.side_information import LabelWarning, encode_labels, masked_as_gaps, warn_if_misaligned
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError, listing, unknown_name
+from ssfcm.utils.side_information import LabelWarning, encode_labels, masked_as_gaps, warn_if_misaligned
 
 DEFAULT_CLUSTERS = 2  # with neither n_clusters, labels nor given centres
 _FLAT = 0.05  # the mean top membership is within this share of 1/c

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ssfcm.arrays import Matrix, Vector
+from ssfcm.utils.arrays import Matrix, Vector
 
 Result = TypeVar("Result")
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering.guided import GuidedFCM
-from ssfcm.errors import InputError
-from ssfcm.side_information import encode_labels
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import encode_labels
 
 
 class ClusterClassifier(ClassifierMixin, BaseEstimator):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.compiling import compiled
 from ssfcm.learners.xing import check_bounded
-from ssfcm.side_information import SideInformation
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.compiling import compiled
+from ssfcm.utils.side_information import SideInformation
 
 _MOST_VALUES, _FEWEST_PAIRS = 1_000_000, 200  # the limit on one cluster's cannot-links, as pairs times features
 START_TEMPERATURE, COOLING_OFFSET = 1000.0, 5.0  # the paper's T0 and alpha

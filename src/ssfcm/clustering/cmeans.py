@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering import kernels
 from ssfcm.clustering.blocks import Blocks, RowBlocks, aligned_zeros, as_block, power_of_two
 from ssfcm.clustering.starts import first_lowest, sample_size
+from ssfcm.utils.arrays import Matrix
 
 LARGEST_AUTO_FUZZIFIER = 2.0
 _RANKING_TOL = 1e-3

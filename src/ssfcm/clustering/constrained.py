@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.starts import random_generator, spread_centres
-from ssfcm.compiling import compiled
-from ssfcm.side_information import (
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.compiling import compiled
+from ssfcm.utils.side_information import (
     SideInformation,
     check_side_information,
     cluster_names,

@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import Blocks
 from ssfcm.clustering.cmeans import best_run, estimate_fuzzifier, memberships_to_centres
 from ssfcm.clustering.starts import random_generator, starting_centres, starts_differ
+from ssfcm.utils.arrays import Matrix
 
 
 class FuzzyCMeans(base.FuzzyClusterer):

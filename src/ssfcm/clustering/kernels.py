@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.compiling import compiled
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.compiling import compiled
 
 _TILE = 256  # rows worked on at a time, which keeps their distances in the first-level cache
 _FARTHEST = 1e300

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn import cluster
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import power_of_two
 from ssfcm.clustering.cmeans import memberships_to_centres
 from ssfcm.clustering.starts import first_lowest, random_generator, start_sample, starting_centres, starts_differ
-from ssfcm.side_information import cluster_names, encode_labels, warn_if_misaligned
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.side_information import cluster_names, encode_labels, warn_if_misaligned
 
 
 class KMeans(base.FuzzyClusterer):

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.sparse import csr_array
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.cmeans import weighted_means
 from ssfcm.clustering.starts import first_lowest, seeded_centres
-from ssfcm.side_information import UNLABELLED, SideInformation, linked_groups
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.side_information import UNLABELLED, SideInformation, linked_groups
 
 _STARTS, _ROUNDS = 10, 30
 _MANY_LINKS = 5000  # past this many cannot-links, one start

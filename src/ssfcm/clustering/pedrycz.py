@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering import kernels
 from ssfcm.clustering.blocks import Blocks
 from ssfcm.clustering.cmeans import CMeans, weighted_means
-from ssfcm.compiling import compiled
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.compiling import compiled
 
 COVARIANCE_SHRINKAGE = 1e-3  # of each fuzzy covariance, towards that of all the rows
 

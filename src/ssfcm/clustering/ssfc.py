@@ -11,7 +11,6 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import Blocks, power_of_two, serial_blas
 from ssfcm.clustering.cluster_metrics import anneal, cluster_problem, solve_each, temper
@@ -20,7 +19,8 @@ from ssfcm.clustering.pair_classes import classes_of_paired_rows
 from ssfcm.clustering.starts import random_generator, starting_centres, starts_differ
 from ssfcm.clustering.whitening import column_moments
 from ssfcm.learners.xing import solve_diagonal
-from ssfcm.side_information import SideInformation, check_side_information, cluster_names, warn_if_misaligned
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.side_information import SideInformation, check_side_information, cluster_names, warn_if_misaligned
 
 _SAFE_UNITS = (2.0**-400, 2.0**400)  # beyond them a weight, in 1 / unit², would not fit in a float
 

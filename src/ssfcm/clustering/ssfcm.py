@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering import base, kernels, pedrycz
 from ssfcm.clustering.blocks import Blocks, RowBlocks, as_block, serial_blas
 from ssfcm.clustering.cmeans import memberships_by_block, memberships_to_centres
 from ssfcm.clustering.starts import random_generator, sample_size, spread_centres
 from ssfcm.clustering.whitening import column_moments, whiten
-from ssfcm.errors import InputError
-from ssfcm.side_information import UNLABELLED, cluster_names, encode_labels, warn_if_misaligned
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import UNLABELLED, cluster_names, encode_labels, warn_if_misaligned
 
 DISTANCES = ("euclidean", "mahalanobis", "fuzzy_mahalanobis", "kernel")
 _ADVICE = "This method fixes m at 2. GuidedFCM and FuzzyCMeans can use a lower m."

@@ -10,10 +10,10 @@ from numpy.random import RandomState
 from scipy.spatial.distance import cdist
 from sklearn.utils import check_random_state
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering.blocks import power_of_two
-from ssfcm.errors import InputError, unknown_name
-from ssfcm.side_information import check_side_information, sample_rows
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import InputError, unknown_name
+from ssfcm.utils.side_information import check_side_information, sample_rows
 
 
 def sample_size(n_clusters: int) -> int:

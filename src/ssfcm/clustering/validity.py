@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import entr
 
-from ssfcm.arrays import Matrix
-from ssfcm.errors import InputError
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError
 
 
 def partition_entropy(memberships: ArrayLike, power: float = 1.0) -> float:

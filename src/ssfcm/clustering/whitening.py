@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
 from ssfcm.clustering.blocks import Blocks
+from ssfcm.utils.arrays import Matrix, Vector
 
 
 class Whitening(NamedTuple):

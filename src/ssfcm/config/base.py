@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from ssfcm.errors import InputError, listing, unknown_name
+from ssfcm.utils.errors import InputError, listing, unknown_name
 
 _KINDS = {
     "bool_parsing": "true or false",

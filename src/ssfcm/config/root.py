@@ -13,7 +13,7 @@ from ssfcm.config.figures import FigureStyle
 from ssfcm.config.method import ClustererEntry, LearnerEntry
 from ssfcm.config.study import StudyEntry
 from ssfcm.config.table import DatasetEntry
-from ssfcm.errors import InputError
+from ssfcm.utils.errors import InputError
 
 Name = Annotated[
     str,

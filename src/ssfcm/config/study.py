@@ -19,7 +19,7 @@ from ssfcm.config.base import (
     expecting,
 )
 from ssfcm.config.method import ImportPath, Value
-from ssfcm.errors import unknown_name
+from ssfcm.utils.errors import unknown_name
 
 MOST_REPEATS = 100_000
 UNITS = ("per_class", "n_pairs", "fractions")  # the ways to say how much side information there is

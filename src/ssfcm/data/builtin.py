@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Matrix
 from ssfcm.data.catalogue import DATASETS, Layout
-from ssfcm.errors import InputError, unknown_name
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError, unknown_name
 
 
 def load(name: str, path: Path | None = None, *more_paths: Path) -> tuple[Matrix, NDArray[Any], list[str]]:

@@ -12,8 +12,8 @@ from urllib3 import Retry
 from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
 
 from ssfcm.data.catalogue import Source
-from ssfcm.errors import InputError
-from ssfcm.storage.files import written_whole
+from ssfcm.persistence.files import written_whole
+from ssfcm.utils.errors import InputError
 
 TIMEOUT_SECONDS = (5.0, 20.0)  # to connect, and between bytes
 LONGEST_PAUSE_SECONDS = 60.0

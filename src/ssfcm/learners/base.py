@@ -12,12 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ssfcm.arrays import Indices, Matrix
-from ssfcm.errors import InputError
 from ssfcm.learners.coordinates import Standardised, standardise
 from ssfcm.learners.descent import Minimum
 from ssfcm.learners.pairs import class_bounds
-from ssfcm.side_information import SideInformation, masked_as_gaps
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import SideInformation, masked_as_gaps
 
 # name: (type, least value, whether None is allowed)
 NUMERIC_PARAMETERS: dict[str, tuple[Any, int, bool]] = {

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.errors import InputError
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.errors import InputError
 
 ROUNDING = 4 * np.finfo(float).eps  # a column that varies by less than this share of its size is constant
 RANK_CUTOFF = 1e-12  # an axis with less than this share of the largest variance is rounding error

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import RANK_CUTOFF, generalised_axes, principal_axes
 from ssfcm.learners.pairs import must_link_pulls
-from ssfcm.side_information import check_side_information, warn_if_misaligned
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information, warn_if_misaligned
 
 LEAST_CORRELATION = 1e-9  # anything smaller is rounding error
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.linalg.blas import get_blas_funcs
 
-from ssfcm.arrays import Matrix, Vector
+from ssfcm.utils.arrays import Matrix, Vector
 
 Loss: TypeAlias = Callable[[Matrix], tuple[float, Matrix]]  # the value, and a gradient shaped like the argument
 

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import RANK_CUTOFF, Standardised, principal_axes
 from ssfcm.learners.descent import Loss, Minimum
@@ -22,7 +20,9 @@ from ssfcm.learners.pairs import (
     with_ones,
 )
 from ssfcm.learners.xing import NO_SEPARATION, check_bounded, solve_whitened
-from ssfcm.side_information import SideInformation, check_side_information, warn_if_misaligned
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import SideInformation, check_side_information, warn_if_misaligned
 
 MAX_DENSE_FEATURES = 1000
 COINCIDENT = 1e-14  # a squared distance under this share of the points' mean square is rounding error

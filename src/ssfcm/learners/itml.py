@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.compiling import compiled
-from ssfcm.errors import InputError
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import principal_axes, standardise
-from ssfcm.side_information import check_side_information, random_pairs, warn_if_misaligned
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.compiling import compiled
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information, random_pairs, warn_if_misaligned
 
 PERCENTILES = (5, 95)  # of the squared distances: the bounds for must-links and for cannot-links
 PAIRS_FOR_BOUNDS = 2000

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.coordinates import principal_axes
 from ssfcm.learners.descent import Loss, Minimum, minimise
 from ssfcm.learners.pairs import class_residuals
-from ssfcm.side_information import SideInformation, check_side_information, warn_if_misaligned
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import SideInformation, check_side_information, warn_if_misaligned
 
 SINGLE_PRECISION_WORK = 10**6  # rows² × rank, from which single precision saves time
 SINGLE_PRECISION_TOL = 1e-6  # the finest tolerance that it can resolve

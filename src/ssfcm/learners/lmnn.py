@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix
-from ssfcm.compiling import compiled
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
 from ssfcm.learners.pairs import between_class_blocks, factor_gradient, weigh_pairs, with_ones
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.compiling import compiled
 
 TIE = 1e-6  # squared distances this close count as equal, so that rounding does not choose the target neighbours
 ROUNDED_HINGE, SHARP_HINGE = 0.3, 1e-12  # widths of its corner: descent is much faster along a rounded one

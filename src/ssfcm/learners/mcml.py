@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
 from ssfcm.learners.pairs import class_residuals, pair_scatter, row_blocks, with_ones
 from ssfcm.learners.softmax import neighbour_odds
+from ssfcm.utils.arrays import Indices, Matrix
 
 
 class MCML(LabelledMetric):

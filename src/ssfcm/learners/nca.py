@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.compiling import compiled
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Loss
 from ssfcm.learners.labelled import LabelledMetric, Stage
 from ssfcm.learners.pairs import factor_gradient, row_blocks
 from ssfcm.learners.softmax import neighbour_odds
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.compiling import compiled
 
 WARM_UP_SOFTNESS = 0.1
 

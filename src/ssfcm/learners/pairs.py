@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from ssfcm.arrays import Indices, Matrix
+from ssfcm.utils.arrays import Indices, Matrix
 
 BLOCK_SIZE = 2**17  # entries: a block stays in the processor's cache between the passes over it
 MIN_BLOCK_ROWS = 32  # matrix products slow down on fewer

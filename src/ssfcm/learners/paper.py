@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_random_state
 
-from ssfcm.arrays import Matrix
-from ssfcm.errors import InputError
 from ssfcm.learners.base import KnownRows, LinearMetric, known_rows
 from ssfcm.learners.gdml import MAX_DENSE_FEATURES, cannot_link_squares, check_side_separates
 from ssfcm.learners.labelled import check_labels
 from ssfcm.learners.paper_solvers import newton_gdml, principal_factor, projected_gdml, projected_mcml
 from ssfcm.learners.xing import NO_SEPARATION
-from ssfcm.side_information import check_side_information, warn_if_misaligned
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information, warn_if_misaligned
 
 START_NOISE = 1e-4  # the toolbox adds this to the identity
 

@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.learners.base import KnownRows
 from ssfcm.learners.descent import Minimum
 from ssfcm.learners.gdml import separation_pulls
 from ssfcm.learners.mcml import mcml_divergence
 from ssfcm.learners.pairs import distance_factors, must_link_pulls, pair_scatter, row_blocks
+from ssfcm.utils.arrays import Indices, Matrix, Vector
 
 # The constants of Xing's published program
 NEWTON_TOL = 1e-3  # on the relative change of the objective

@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssfcm.errors import InputError
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import RANK_CUTOFF, principal_axes, standardise
-from ssfcm.side_information import check_side_information, chunklets, warn_if_misaligned
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information, chunklets, warn_if_misaligned
 
 
 class RCA(LinearMetric):

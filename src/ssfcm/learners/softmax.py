@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.compiling import compiled
 from ssfcm.learners.pairs import distance_factors
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.compiling import compiled
 
 # Odds of exp(-36) are lost beside the nearest neighbour's 1, and far smaller ones are denormal, which is slow.
 LEAST_LOG_ODDS = -36.0

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.errors import InputError, listing
 from ssfcm.learners.descent import Loss, Minimum, minimise
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.errors import InputError, listing
 
 NEGLIGIBLE_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-8, 1e-12)
 NO_SEPARATION = "No cannot-link pair joins two rows that differ. Give labels of two classes, or more cannot-links."

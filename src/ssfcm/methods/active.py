@@ -7,13 +7,13 @@ from math import ceil
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix
-from ssfcm.diagnostics.suggestions import class_uncertainty, rows_to_label
 from ssfcm.methods.fitting import fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.problem import Problem
-from ssfcm.sampling import stratified_rows
-from ssfcm.side_information import check_side_information
+from ssfcm.model_selection.sampling import stratified_rows
+from ssfcm.model_selection.suggestions import class_uncertainty, rows_to_label
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.side_information import check_side_information
 
 N_ROUNDS = 4
 

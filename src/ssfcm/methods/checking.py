@@ -11,7 +11,6 @@ import numpy as np
 from ssfcm.config.base import config_error
 from ssfcm.config.method import EstimatorEntry
 from ssfcm.config.study import SamplerEntry
-from ssfcm.errors import InputError, unknown_name
 from ssfcm.methods.estimators import (
     build_estimator,
     first_candidate,
@@ -24,8 +23,9 @@ from ssfcm.methods.estimators import (
 )
 from ssfcm.methods.method import Method, Step, combinations
 from ssfcm.methods.resolving import step_of
-from ssfcm.registry import defining_path
-from ssfcm.side_information import SideInformation, check_side_information
+from ssfcm.utils.errors import InputError, unknown_name
+from ssfcm.utils.registry import defining_path
+from ssfcm.utils.side_information import SideInformation, check_side_information
 
 _LIKE_PAIRS = re.compile("pair|link|constraint|chunk", re.IGNORECASE)
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Vector
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy
-from ssfcm.errors import InputError
 from ssfcm.methods.estimators import build_estimator, chooses_n_clusters, count_parameter, reads_labels
 from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
+from ssfcm.utils.arrays import Vector
+from ssfcm.utils.errors import InputError
 
 MOST_TRIED = 12
 

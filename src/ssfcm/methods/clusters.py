@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.methods.estimators import import_class, taken_by
 from ssfcm.methods.problem import Batch, part
-from ssfcm.registry import CLUSTERERS
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.registry import CLUSTERERS
 
 
 class OwnAnswers(NamedTuple):

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
-from ssfcm.arrays import Matrix
 from ssfcm.config.base import Kinds
 from ssfcm.methods.method import Method, Step, combinations, nested_entry
-from ssfcm.registry import defining_path
-from ssfcm.side_information import UNLABELLED, SideInformation, with_implied_pairs
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.registry import defining_path
+from ssfcm.utils.side_information import UNLABELLED, SideInformation, with_implied_pairs
 
 _UNSUPERVISED = ("sklearn.cluster.", "sklearn.decomposition.", "sklearn.manifold.", "sklearn.mixture.")
 # What a `fit` may call each kind of pair.
@@ -168,7 +168,7 @@ def fit_with(
 
     One that requires labels sees the labelled rows alone, so that it cannot take -1 for a class.
     """
-    side, design = given_to(estimator, side, allowed), taken_by(estimator.fit, **of_rows)
+    side, design = given_to(estimator, side, allowed), taken_by(estimator.fit, prior=side.prior, **of_rows)
     labelled = side.labelled
     if labelled.any() and not _understands_unlabelled_rows(estimator):
         X, side = X[labelled], side.take(labelled)

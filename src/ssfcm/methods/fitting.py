@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.methods.clusters import Clusters, finite
 from ssfcm.methods.estimators import build_estimator, count_parameter, fit_with, grows_from_classes, import_class
 from ssfcm.methods.method import Method, Step
@@ -15,8 +14,9 @@ from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import Candidate, best_candidate
 from ssfcm.preprocessing.columns import ColumnScale, fit_scale
-from ssfcm.registry import SHRUNK_METRIC
-from ssfcm.side_information import UNLABELLED
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.registry import SHRUNK_METRIC
+from ssfcm.utils.side_information import UNLABELLED
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ssfcm.config.base import Scaling, Settings
 from ssfcm.config.method import EstimatorSettings
-from ssfcm.registry import SHRUNK_METRIC, defining_path
+from ssfcm.utils.registry import SHRUNK_METRIC, defining_path
 
 
 class Step(EstimatorSettings):

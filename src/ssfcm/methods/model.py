@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.data.user_table import Encoding, UserTable
-from ssfcm.diagnostics.calls import Sureness
-from ssfcm.diagnostics.typicality import Typicality
+from ssfcm.io.dataset import Encoding, UserTable
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch, part
-from ssfcm.moments import Table, dense, weighted_means
+from ssfcm.model_selection.calls import Sureness
+from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.columns import ColumnScale, MostVariable
 from ssfcm.preprocessing.step import Chain
-from ssfcm.side_information import SideInformation
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.moments import Table, dense, weighted_means
+from ssfcm.utils.side_information import SideInformation
 
 # `where` is not among them: it chose the rows to learn from, and new rows need not have its column.
 STORED_OPTIONS = (

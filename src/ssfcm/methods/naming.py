@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ssfcm.arrays import Indices
-from ssfcm.side_information import UNLABELLED
+from ssfcm.utils.arrays import Indices
+from ssfcm.utils.side_information import UNLABELLED
 
 
 def match_clusters(clusters: Indices, labels: Indices, n_clusters: int, expect_new: bool = False) -> Indices:

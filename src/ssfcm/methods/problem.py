@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Indices
-from ssfcm.moments import Table
-from ssfcm.side_information import SideInformation
+from ssfcm.utils.arrays import Indices
+from ssfcm.utils.moments import Table
+from ssfcm.utils.side_information import SideInformation
 
 Batch = NDArray[Any] | None  # each row's site, plate or platform
 

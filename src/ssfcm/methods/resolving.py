@@ -10,9 +10,9 @@ from itertools import product
 
 from ssfcm.config.method import ClustererEntry, EstimatorEntry, LearnerEntry
 from ssfcm.config.root import Config, built_in_config
-from ssfcm.errors import InputError, listing, unknown_name
 from ssfcm.methods.method import Method, Step, combinations, spelt_out
-from ssfcm.registry import CLUSTERERS, LEARNERS, SHRUNK_METRIC, defining_path
+from ssfcm.utils.errors import InputError, listing, unknown_name
+from ssfcm.utils.registry import CLUSTERERS, LEARNERS, SHRUNK_METRIC, defining_path
 
 _PLUS = re.compile(r"\+(?![^\[]*\])")  # outside brackets, where it may be part of a number
 

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import euclidean_distances
 from sklearn.svm import SVC
 
-from ssfcm.arrays import Indices, Matrix
-from ssfcm.folds import deal_folds
-from ssfcm.scores import balanced_accuracy
-from ssfcm.side_information import check_side_information
+from ssfcm.model_selection.folds import deal_folds
+from ssfcm.model_selection.scores import balanced_accuracy
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.side_information import check_side_information
 
 COSTS, WIDTHS = (8, 1, 64), (0.3, 0.1, 1)  # C, and gamma times the number of features. The first wins a tie
 N_FOLDS = 3

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Indices
-from ssfcm.folds import deal_folds
 from ssfcm.methods.method import Method, combinations, spelt_out
 from ssfcm.methods.problem import Problem
+from ssfcm.model_selection.folds import deal_folds
+from ssfcm.utils.arrays import Indices
 
 INNER_FOLDS = 3
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.errors import listing
-from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, principal_axes, sq_distances
-from ssfcm.moments import Table, dense, means_and_spreads
 from ssfcm.preprocessing.step import Step, unfitted
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.errors import listing
+from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, one_hot, principal_axes, sq_distances
+from ssfcm.utils.moments import Table, dense, means_and_spreads
 
 MATCHED_ROWS = 400  # of each side
 NEIGHBOUR_SHARE = 0.15  # of the other side, that count as near to a row

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Indices, Matrix
-from ssfcm.errors import InputError, listing
 from ssfcm.preprocessing.step import Step
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import InputError, listing
 
 MOST_LEVELS = 50
 MOSTLY_NUMBERS = 0.8

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.moments import Table, as_dense, means_and_spreads
 from ssfcm.preprocessing.gaps import GapFiller
 from ssfcm.preprocessing.step import Chain, Step, unfitted
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.moments import Table, as_dense, means_and_spreads
 
 
 def column_steps(top_features: int | None = None, scales: bool = False, keeps_form: bool = False) -> Chain:

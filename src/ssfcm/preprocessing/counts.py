@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.moments import Table, as_dense, stored_values
 from ssfcm.preprocessing.step import Step, unfitted
 from ssfcm.preprocessing.values import with_values
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.moments import Table, as_dense, stored_values
 
 FEWEST_READS, FEWEST_SAMPLES = 10, 3
 FALSE_DISCOVERY_RATE = 0.05

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
-from ssfcm.moments import means_and_spreads
 from ssfcm.preprocessing.step import Step, unfitted
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.moments import means_and_spreads
 
 MOST_AXES = 10
 ROWS_PER_AXIS = 5  # further axes would hold little but noise

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import entr
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.moments import Table, means_and_spreads
 from ssfcm.preprocessing.step import Step, unfitted
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.moments import Table, means_and_spreads
 
 BEND = 3.0  # where the tails begin, in upper quartiles of the distance from the median
 # Stronger curves, each as a quantile to centre on and a bend: two for right skew, and one for wild tails.

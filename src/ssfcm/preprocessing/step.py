@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from ssfcm.moments import Table
+from ssfcm.utils.moments import Table
 
 
 @dataclass(eq=False)

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.preprocessing.step import Step, unfitted
+from ssfcm.utils.arrays import Indices, Matrix
 
 Mask = NDArray[np.bool_]
 FEWEST_GAPS, LEAST_SHARE = 3, 1 / 3  # of the samples, that a protein must be absent from

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ssfcm.arrays import Matrix
-from ssfcm.errors import InputError, listing
-from ssfcm.moments import Table, as_dense, stored_values
 from ssfcm.preprocessing.step import Step
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.moments import Table, as_dense, stored_values
 
 
 @dataclass(eq=False)

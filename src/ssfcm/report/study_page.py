@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ssfcm.config.figures import FigureStyle
+from ssfcm.persistence.files import write_text
 from ssfcm.report.common.blocks import Picture, Section, write_latex_tables
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import drawing, save_figure
@@ -23,7 +24,6 @@ from ssfcm.report.study.curves import (
 from ssfcm.report.study.findings import Findings
 from ssfcm.report.study.ranking import ranking
 from ssfcm.report.study.ranks import ranks_section
-from ssfcm.storage.files import write_text
 
 _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
     "lai2014": lai_section,

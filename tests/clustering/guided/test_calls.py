@@ -6,8 +6,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.diagnostics.calls import Sureness
-from ssfcm.errors import InputError
+from ssfcm.model_selection.calls import Sureness
+from ssfcm.utils.errors import InputError
 from tests.clustering.guided.tables import first_labels
 
 

@@ -16,8 +16,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from ssfcm import GuidedFCM
 from ssfcm.clustering.base import DegenerateClustersWarning
 from ssfcm.clustering.guided import sample
-from ssfcm.errors import InputError
-from ssfcm.side_information import ContradictionWarning
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import ContradictionWarning
 from tests.clustering.guided.tables import first_labels
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -6,8 +6,8 @@ from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score, log_loss
 
 from ssfcm import GuidedFCM
-from ssfcm.errors import InputError
-from ssfcm.sampling import cannot_links, must_links, with_wrong_pairs
+from ssfcm.model_selection.sampling import cannot_links, must_links, with_wrong_pairs
+from ssfcm.utils.errors import InputError
 from tests.clustering.guided import tables
 from tests.clustering.guided.tables import first_labels
 

@@ -7,8 +7,8 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_blob
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.sampling import must_links
-from ssfcm.side_information import ContradictionWarning, LabelWarning
+from ssfcm.model_selection.sampling import must_links
+from ssfcm.utils.side_information import ContradictionWarning, LabelWarning
 from tests.clustering.guided.tables import first_labels
 
 IRIS, SPECIES = load_iris(return_X_y=True)

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
 from ssfcm.clustering.guided.space import with_loudness
-from ssfcm.errors import BatchWarning
+from ssfcm.utils.errors import BatchWarning
 from tests.clustering.guided.tables import first_labels
 
 WIDTHS = [20, 199, 200, 2000]
@@ -70,7 +70,7 @@ def test_labels_keep_the_classes_of_lopsided_batches_apart():
     np.testing.assert_array_equal(fit(X, y, 2, batch=plate).labels_, truth)
 
 
-@pytest.mark.filterwarnings("error::ssfcm.errors.BatchWarning")
+@pytest.mark.filterwarnings("error::ssfcm.utils.errors.BatchWarning")
 @pytest.mark.parametrize("run", [np.arange(90) // 3, np.arange(90) % 30], ids=["mixed", "of one class"])
 def test_tiny_batches_without_an_effect_cost_nothing(run):
     X = table(100, np.random.default_rng(0))
@@ -87,7 +87,7 @@ def test_a_new_batch_of_another_kind_draws_a_warning_and_a_slight_shift_none():
         model.predict(rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90), ["liver"] * 30)
 
 
-@pytest.mark.filterwarnings("error::ssfcm.errors.BatchWarning")
+@pytest.mark.filterwarnings("error::ssfcm.utils.errors.BatchWarning")
 def test_an_unlabelled_plate_of_one_class_does_not_drift_onto_another():
     plate = np.arange(180) // 60
     truth = np.where(plate < 2, np.arange(180) % 3, 0)

@@ -12,10 +12,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
 from ssfcm.clustering.guided import distances, sample
-from ssfcm.errors import InputError
-from ssfcm.geometry import one_hot
-from ssfcm.pipeline.analysis.model_file import _attributes
-from ssfcm.storage.trees import flatten, restore
+from ssfcm.methods.model_file import _attributes
+from ssfcm.persistence.trees import flatten, restore
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.geometry import one_hot
 from tests.clustering.guided.tables import first_labels
 
 

@@ -20,15 +20,15 @@ from sklearn.utils.estimator_checks import check_estimator
 from ssfcm import GDML, LMNN, MCML, NCA, ClusterMetricFCM, DeBie, FuzzyCMeans, SemiSupervisedFCM
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.config.root import Config
-from ssfcm.errors import InputError
 from ssfcm.methods.fitting import learn_metric
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.methods.shrinkage import ShrunkMetric
 from ssfcm.methods.shrinkage.blending import LEARNED_PRIOR, LEARNED_SHARES, average_shares
 from ssfcm.methods.shrinkage.evidence import candidate_weights, split
-from ssfcm.sampling import cannot_links, must_links, stratified_rows
-from ssfcm.side_information import check_side_information
+from ssfcm.model_selection.sampling import cannot_links, must_links, stratified_rows
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import check_side_information
 from tests.benchmarks.shrinkage_tables import nested_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::ssfcm.clustering.base.DegenerateClustersWarning")

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering.guided.model import GuidedModel, Rows
 from ssfcm.clustering.guided.valleys import FEWEST_ROWS
-from ssfcm.diagnostics.calls import underlabelled_classes
-from ssfcm.errors import BatchWarning, listing
+from ssfcm.model_selection.calls import underlabelled_classes
 from ssfcm.preprocessing.batches import BatchShift
-from ssfcm.side_information import ContradictionWarning, FewLabelsWarning, SideInformation
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import BatchWarning, listing
+from ssfcm.utils.side_information import ContradictionWarning, FewLabelsWarning, SideInformation
 
 
 def pairs_are_credible(reliability: float) -> bool:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.fitting import Fit
 from ssfcm.clustering.guided.pairs import Pairs
-from ssfcm.diagnostics.doubtful_labels import doubtful_rows, label_support
-from ssfcm.geometry import one_hot
-from ssfcm.side_information import SideInformation
+from ssfcm.model_selection.doubtful_labels import doubtful_rows, label_support
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import one_hot
+from ssfcm.utils.side_information import SideInformation
 
 
 class Description(NamedTuple):

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.mixture import SHARPNESS, Mixture, Prototypes
-from ssfcm.diagnostics.typicality import outlier_limits
-from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, softmax_and_log_total, sq_distances
+from ssfcm.model_selection.typicality import outlier_limits
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, one_hot, softmax_and_log_total, sq_distances
 
 MOST_ANCHORS = 1000
 RIDGE = 0.1

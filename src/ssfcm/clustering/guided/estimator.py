@@ -9,7 +9,6 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
 from ssfcm.clustering.guided import cautions, description
@@ -17,13 +16,14 @@ from ssfcm.clustering.guided.fitting import Fit, fit_model
 from ssfcm.clustering.guided.model import GuidedModel, Rows
 from ssfcm.clustering.guided.sample import Sample, draw_sample
 from ssfcm.clustering.starts import random_generator
-from ssfcm.diagnostics import suggestions
-from ssfcm.diagnostics.calls import Sureness
-from ssfcm.errors import InputError
-from ssfcm.moments import Table
+from ssfcm.model_selection import suggestions
+from ssfcm.model_selection.calls import Sureness
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.categories import FrameEncoder, has_text_columns
-from ssfcm.side_information import (
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.moments import Table
+from ssfcm.utils.side_information import (
     SideInformation,
     check_side_information,
     cluster_names,

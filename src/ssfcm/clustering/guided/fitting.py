@@ -5,23 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.distances import Centres, Distances, Likeness, Nearness, coverage, fit_weights
 from ssfcm.clustering.guided.mixture import TOLERANCE, Guidance, Mixture, fit_mixture
 from ssfcm.clustering.guided.model import GuidedModel
 from ssfcm.clustering.guided.partition import find_partition
 from ssfcm.clustering.guided.sample import Sample, canonical_order, rows_that_count, wild_rows
 from ssfcm.clustering.guided.space import PreparedRows, feature_relevance, rounding_noise, with_loudness
+from ssfcm.clustering.mixtures import fit_profiles, pure_weights
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.diagnostics.mixtures import fit_profiles, pure_weights
-from ssfcm.diagnostics.typicality import FENCE, Typicality
-from ssfcm.folds import deal
-from ssfcm.geometry import centroids, one_hot, softmax, sq_distances
+from ssfcm.model_selection.folds import deal
+from ssfcm.model_selection.typicality import FENCE, Typicality
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.gaps import GapFiller
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
-from ssfcm.side_information import SideInformation, group_classes
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import centroids, one_hot, softmax, sq_distances
+from ssfcm.utils.side_information import SideInformation, group_classes
 
 N_FOLDS = 5
 FOLD_STEPS = 8

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
 from ssfcm.clustering.guided.pairs import Pairs
 from ssfcm.clustering.guided.space import Space
-from ssfcm.geometry import TINY, centroids, one_hot, softmax, softmax_and_log_total, sq_distances
-from ssfcm.side_information import SideInformation
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.geometry import TINY, centroids, one_hot, softmax, softmax_and_log_total, sq_distances
+from ssfcm.utils.side_information import SideInformation
 
 LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per axis
 RADIUS_PRIOR = 20.0  # rows' worth of belief that all radii are equal

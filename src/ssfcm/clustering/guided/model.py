@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.blocks import RowBlocks, serial_blas
 from ssfcm.clustering.guided.distances import Centres, Distances, Likeness
-from ssfcm.diagnostics.mixtures import Profiles
-from ssfcm.diagnostics.typicality import Typicality
-from ssfcm.geometry import TINY, softmax
-from ssfcm.moments import Table, dense, weighted_means
+from ssfcm.clustering.mixtures import Profiles
+from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import TINY, softmax
+from ssfcm.utils.moments import Table, dense, weighted_means
 
 
 class GuidedModel(NamedTuple):

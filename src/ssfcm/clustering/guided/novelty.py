@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.cluster.hierarchy import ward
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.mixture import Guidance, describe_partition
 from ssfcm.clustering.guided.search import half_whitened
 from ssfcm.clustering.guided.space import Space
 from ssfcm.clustering.guided.valleys import FEWEST_ROWS, VALLEY_DEPTH, valley_between
-from ssfcm.geometry import TINY, centroids, evenly_spaced, one_hot, sq_distances
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, one_hot, sq_distances
 
 TREE_ROWS = 700
 LABEL_COST = 5.0  # a label inside a part cancels this many of those that it lacks

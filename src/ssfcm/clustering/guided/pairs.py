@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.geometry import softmax
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import softmax
 
 USUAL_RELIABILITY = 0.99
 RELIABILITY_PRIOR = 10.0  # pairs' worth of belief in the usual reliability

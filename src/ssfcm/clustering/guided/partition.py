@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.mixture import Guidance, describe_partition, fit_mixture
 from ssfcm.clustering.guided.novelty import find_new_clusters
 from ssfcm.clustering.guided.sample import Sample, without_replicates
 from ssfcm.clustering.guided.search import TRIAL_STEPS, Count, Search, best_count
 from ssfcm.clustering.guided.space import PreparedRows
 from ssfcm.clustering.guided.valleys import FEWEST_ROWS
-from ssfcm.diagnostics.calls import underlabelled_classes
-from ssfcm.geometry import one_hot
-from ssfcm.side_information import SideInformation
+from ssfcm.model_selection.calls import underlabelled_classes
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import one_hot
+from ssfcm.utils.side_information import SideInformation
 
 
 class Partition(NamedTuple):

@@ -7,11 +7,11 @@ from numpy.random import RandomState
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.geometry import TINY, evenly_spaced
-from ssfcm.moments import dense, means_and_spreads
-from ssfcm.side_information import SideInformation, sample_rows
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.geometry import TINY, evenly_spaced
+from ssfcm.utils.moments import dense, means_and_spreads
+from ssfcm.utils.side_information import SideInformation, sample_rows
 
 MAX_ROWS = 8000  # with a label or a pair, and again without
 MAX_CELLS = 4_000_000

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.optimize import linear_sum_assignment
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.guided.mixture import Guidance, Mixture, fit_mixture
 from ssfcm.clustering.guided.space import PreparedRows
 from ssfcm.clustering.guided.valleys import FEWEST_ROWS, all_apart
 from ssfcm.clustering.starts import distinct_rows, first_lowest, spread_centres
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_beni
-from ssfcm.diagnostics.stability import stability
-from ssfcm.geometry import centroids, one_hot, softmax, softmax_and_log_total, sq_distances
+from ssfcm.model_selection.stability import stability
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import centroids, one_hot, softmax, softmax_and_log_total, sq_distances
 
 N_STARTS = 9  # of k-means; half as many for each number of clusters that is tried
 TRIAL_STEPS = 8

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.geometry import TINY, one_hot, principal_axes
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import TINY, one_hot, principal_axes
 
 EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
 LEAST_RELEVANCE = 0.02  # of the mean: no feature is dropped, so the metric can still find a use for it

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering.guided.mixture import Mixture
-from ssfcm.geometry import TINY, sq_distances
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.geometry import TINY, sq_distances
 
 FEWEST_ROWS = 5  # in a cluster that the fit adds of its own accord
 BANDWIDTH = 0.1  # of the density along the line between two centres, as a share of their distance

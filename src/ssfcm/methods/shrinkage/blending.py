@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssfcm.arrays import Matrix, Vector
 from ssfcm.learners.coordinates import Standardised
 from ssfcm.methods.shrinkage import metrics
 from ssfcm.methods.shrinkage.evidence import Fold, Judge, candidate_weights, fit_told
 from ssfcm.methods.shrinkage.metrics import Metric
+from ssfcm.utils.arrays import Matrix, Vector
 
 RAW, STANDARDISED = "raw Euclidean", "standardised Euclidean"
 LEARNED_SHARES = (0.4, 0.9)  # of each learner, in the blends that are tried

@@ -10,13 +10,11 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ssfcm.arrays import Matrix
 from ssfcm.clustering.base import FuzzyClusterer, check_choice, check_count
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.clustering.ssfcm import SemiSupervisedFCM
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.config.base import Scaling
-from ssfcm.errors import InputError
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import Standardised, standardise
 from ssfcm.learners.gdml import GDML
@@ -37,7 +35,9 @@ from ssfcm.methods.shrinkage.blending import (
 )
 from ssfcm.methods.shrinkage.evidence import Fold, Judge, fit_told, split
 from ssfcm.methods.shrinkage.metrics import NonLinear
-from ssfcm.side_information import (
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import (
     SideInformation,
     check_side_information,
     encode_groups,

@@ -9,18 +9,18 @@ from scipy.special import expit, softmax
 from sklearn import cluster
 from sklearn.base import clone
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.fcm import FuzzyCMeans
 from ssfcm.clustering.kmeans import KMeans
 from ssfcm.clustering.ssfcm import SemiSupervisedFCM
 from ssfcm.config.base import Scaling
-from ssfcm.folds import deal_folds
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.estimators import fit_with, grows_from_classes, pair_arguments, reads_labels
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.shrinkage.metrics import own_copy
+from ssfcm.model_selection.folds import deal_folds
 from ssfcm.preprocessing.columns import fit_scale
-from ssfcm.side_information import SideInformation
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.side_information import SideInformation
 
 SOFTNESS = 2.0  # over the root of the number of margins: the share of the mean margin that earns 73% of a point
 SHARPNESS = 1.6  # a candidate's weight falls by exp(SHARPNESS) for each standard error behind the best

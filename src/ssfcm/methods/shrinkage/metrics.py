@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ssfcm.arrays import Matrix, Vector
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import Standardised, principal_axes
 from ssfcm.learners.gdml import MAX_DENSE_FEATURES
 from ssfcm.methods.clusters import finite
+from ssfcm.utils.arrays import Matrix, Vector
 
 LINEAR_TOLERANCE = 1e-6  # as a share of the transformed rows' spread
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from ssfcm.arrays import Indices, Matrix, Vector
 from ssfcm.clustering.base import check_count
 from ssfcm.clustering.blocks import Blocks
 from ssfcm.clustering.cmeans import best_run
@@ -27,7 +26,8 @@ from ssfcm.methods.shrinkage.blending import (
     describe,
 )
 from ssfcm.methods.shrinkage.evidence import Fold, split
-from ssfcm.side_information import (
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.side_information import (
     UNLABELLED,
     SideInformation,
     check_side_information,

@@ -6,12 +6,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from ssfcm.arrays import Indices, Matrix, Vector
-from ssfcm.compat.findings import migrated_analysis
-from ssfcm.evaluation.conclusions import Comparison, Concern, Confusion, Expectation, leading
-from ssfcm.interpretation.time_course import TimePoint
+from ssfcm.analysis.conclusions import Comparison, Concern, Confusion, Expectation, leading
+from ssfcm.analysis.time_course import TimePoint
+from ssfcm.analysis.upgrades import migrated_analysis
+from ssfcm.persistence.files import read_versioned, write_archive
 from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN
-from ssfcm.storage.files import read_versioned, write_archive
+from ssfcm.utils.arrays import Indices, Matrix, Vector
 
 _FILE, _KIND, _VERSION = "findings.npz", "findings", 3
 SUMMARY_VERSION = 1

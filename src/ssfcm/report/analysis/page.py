@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.parallel import in_parallel
 from ssfcm.report.analysis import wording
 from ssfcm.report.analysis.contents import figures_of
 from ssfcm.report.analysis.figures import features, maps, profiles, survival, trust
@@ -18,6 +17,7 @@ from ssfcm.report.analysis.findings import Findings, read_findings
 from ssfcm.report.analysis.tables import baseline_table, survival_table
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import GREY, drawing, save_figure
+from ssfcm.utils.parallel import in_parallel
 
 _TEMPLATE = Path(__file__).parent / "analysis.html"
 DRAWERS = {

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ssfcm.errors import listing
-from ssfcm.evaluation.conclusions import LEAST_GAIN, Comparison, gain, leading
+from ssfcm.analysis.conclusions import LEAST_GAIN, Comparison, gain, leading
 from ssfcm.report.analysis.findings import ClusterSummary, Findings, Survival
 from ssfcm.report.common.blocks import Point, in_words
+from ssfcm.utils.errors import listing
 
 _SIGNIFICANT = 0.05
 _STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2008) bars for the mean Jaccard index

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from ssfcm.storage.files import write_text
+from ssfcm.persistence.files import write_text
 
 if TYPE_CHECKING:
     from ssfcm.report.common.style import Drawn  # Matplotlib is loaded only to draw

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.storage.files import write_text
+from ssfcm.persistence.files import write_text
 
 _SHARED_TEMPLATES = Path(__file__).parent
 

@@ -28,7 +28,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.storage.files import as_text, write_text, written_whole
+from ssfcm.persistence.files import as_text, write_text, written_whole
 
 Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from ssfcm.evaluation.significance import LEVEL
+from ssfcm.model_selection.significance import LEVEL
 from ssfcm.report.common.blocks import Number, Row, Section, Table, fixed, in_words, numbers, percent
 from ssfcm.report.papers.claims import Claim, claims_table, sizes_table
 from ssfcm.report.study.data_tables import rule_of_thumb, sums_by_method

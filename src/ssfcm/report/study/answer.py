@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ssfcm.evaluation.significance import LEVEL, WEAK_LEVEL
+from ssfcm.model_selection.scores import SCORES
+from ssfcm.model_selection.significance import LEVEL, WEAK_LEVEL
 from ssfcm.report.common.blocks import in_words
 from ssfcm.report.study.findings import Findings, shown
-from ssfcm.scores import SCORES
 
 _NEAR_GUESS = 0.025  # a method can gain merely by putting nearly every row in one cluster
 _LEARNED = "A metric learned first"

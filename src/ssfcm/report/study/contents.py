@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from ssfcm.evaluation.study import Study
+from ssfcm.benchmark.study import Study
 
 FAILURES_LOG = "failures.log"
 

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from ssfcm.arrays import Vector
-from ssfcm.evaluation.comparison import CELL, as_written
+from ssfcm.benchmark.comparison import CELL, as_written
 from ssfcm.report.common.blocks import Picture, Section, in_words
 from ssfcm.report.common.style import (
     Drawn,
@@ -28,6 +27,7 @@ from ssfcm.report.common.style import (
 from ssfcm.report.study.contents import sweeps
 from ssfcm.report.study.findings import Findings, score_label
 from ssfcm.report.study.score_tables import noise_table
+from ssfcm.utils.arrays import Vector
 
 _GUESS = "guess the largest class"
 _GUESS_LOOK: Look = {"color": "0.35", "linestyle": ":", "linewidth": 1.3, "label": _GUESS}

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from ssfcm.errors import listing
 from ssfcm.report.common.blocks import Link, Row, Section, Table, fixed, numbers, percent
 from ssfcm.report.study.contents import FAILURES_LOG
 from ssfcm.report.study.findings import Findings, shown
+from ssfcm.utils.errors import listing
 
 
 def datasets_section(found: Findings) -> Section:

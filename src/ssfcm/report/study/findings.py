@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ssfcm.compat.studies import current_tables
-from ssfcm.evaluation.comparison import CELL, as_written
-from ssfcm.evaluation.study import Design, MethodFacts, Study
+from ssfcm.benchmark.comparison import CELL, as_written
+from ssfcm.benchmark.study import Design, MethodFacts, Study
+from ssfcm.benchmark.upgrades import current_tables
+from ssfcm.model_selection.scores import SCORES
+from ssfcm.persistence.records import read_records
 from ssfcm.report.common.blocks import fixed, percent
 from ssfcm.report.study.titles import plain_title
-from ssfcm.scores import SCORES
-from ssfcm.storage.records import read_records
 
 _OTHER_MEASURES = {
     "hidden_f1": "F1 of the hidden class",

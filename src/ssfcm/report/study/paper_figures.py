@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ssfcm.evaluation.comparison import as_written
+from ssfcm.benchmark.comparison import as_written
+from ssfcm.persistence.records import Record
 from ssfcm.report.common.blocks import Picture, Row, Section, Table, fixed, numbers
 from ssfcm.report.common.style import (
     Drawn,
@@ -21,7 +22,6 @@ from ssfcm.report.common.style import (
 )
 from ssfcm.report.study.curves import method_looks
 from ssfcm.report.study.findings import Findings
-from ssfcm.storage.records import Record
 
 _COLUMNS = 5
 _TABLED_POWERS = (1.0, 2.0, 5.0, 10.0)

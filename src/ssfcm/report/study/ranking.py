@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ssfcm.evaluation.significance import LEVEL
+from ssfcm.model_selection.scores import SCORES
+from ssfcm.model_selection.significance import LEVEL
 from ssfcm.report.common.blocks import Point, in_words
 from ssfcm.report.study.findings import Findings, shown
 from ssfcm.report.study.titles import description
-from ssfcm.scores import SCORES
 
 
 class Standing(NamedTuple):

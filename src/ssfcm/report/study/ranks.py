@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ssfcm.evaluation.comparison import as_written
-from ssfcm.evaluation.significance import LEVEL
+from ssfcm.benchmark.comparison import as_written
+from ssfcm.model_selection.significance import LEVEL
 from ssfcm.report.common.blocks import Picture, Row, Section, Table, fixed, numbers, p_value
 from ssfcm.report.common.style import Drawn, new_figure, room, wrapped
 from ssfcm.report.study.contents import ranked_conditions

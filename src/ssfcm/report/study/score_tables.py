@@ -4,12 +4,12 @@ from collections import defaultdict
 
 import pandas as pd
 
-from ssfcm.evaluation.significance import LEVEL
+from ssfcm.model_selection.scores import SCORES
+from ssfcm.model_selection.significance import LEVEL
 from ssfcm.report.common.blocks import Number, Row, Section, Table, fixed, numbers, p_value, percent
 from ssfcm.report.study.contents import ranked_conditions
 from ssfcm.report.study.findings import Findings, best_of, score_label, shown
 from ssfcm.report.study.titles import description
-from ssfcm.scores import SCORES
 
 MARKS = (
     "Bold: the best in its column. Italic: better than the baseline. Underlined: significantly so in the one-tailed "

@@ -6,7 +6,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ssfcm.arrays import Indices
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
 from ssfcm.report.analysis.findings import Findings
 from ssfcm.report.common.style import (
@@ -21,6 +20,7 @@ from ssfcm.report.common.style import (
     shortened,
     statement,
 )
+from ssfcm.utils.arrays import Indices
 
 _MOST_BARS = 20
 _MOST_HEATMAP_ROWS = 600

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ssfcm.arrays import Indices, Matrix
 from ssfcm.report.analysis.contents import UNASSIGNED
 from ssfcm.report.analysis.figures.labels import cluster_names
 from ssfcm.report.analysis.findings import Findings
 from ssfcm.report.common.style import GREY, Drawn, add_legend, colours, grid_shape, markers, new_figure, room
+from ssfcm.utils.arrays import Indices, Matrix
 
 _MOST_EMBEDDED = 600  # rows; t-SNE of more would take longer than the rest of the report
 _PRINCIPAL = "The axes are principal components, so clusters that overlap here may be apart in other directions."

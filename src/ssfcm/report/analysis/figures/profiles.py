@@ -10,7 +10,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from ssfcm.arrays import Indices
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
 from ssfcm.report.analysis.findings import Findings
 from ssfcm.report.common.style import (
@@ -27,6 +26,7 @@ from ssfcm.report.common.style import (
     statement,
     wrapped,
 )
+from ssfcm.utils.arrays import Indices
 
 _LINES_PER_CLUSTER = 250
 _MOST_DOTTED, _MOST_WITH_BARS = 20, 6  # features and clusters

@@ -1,0 +1,1 @@
+"""One table: the verdict, markers, survival and comparisons, as a Result."""

@@ -1,0 +1,190 @@
+"""A user's table with the method fitted to it: what every output of an analysis starts from."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssfcm.analysis.progress import announce, say
+from ssfcm.analysis.refits import Recipe
+from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.groups import group_numbers
+from ssfcm.io.table import UserTable, held_out_groups
+from ssfcm.methods.checking import check_side_is_usable
+from ssfcm.methods.cluster_number import CountedFit, fit_with_count
+from ssfcm.methods.estimators import import_class, taken_by
+from ssfcm.methods.fitting import FittedMethod
+from ssfcm.methods.method import Method
+from ssfcm.methods.model import Model, Placement, model_of, weighted_centres
+from ssfcm.methods.problem import Problem
+from ssfcm.preprocessing.columns import MostVariable
+from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
+from ssfcm.utils.arrays import Indices, Vector
+from ssfcm.utils.errors import BatchWarning, InputError, listing
+from ssfcm.utils.moments import Table, dense, means_and_spreads
+from ssfcm.utils.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
+
+MOST_CLUSTERS = 500
+
+
+@dataclass(frozen=True)
+class Clustered:
+    options: AnalysisSettings
+    table: UserTable
+    recipe: Recipe
+    problem: Problem  # with the unprepared table
+    X: Table  # the prepared table
+    counted: CountedFit
+    model: Model
+    notes: list[str]
+    warnings: list[str]
+    batch_warnings: list[str]
+
+    @property
+    def fit(self) -> FittedMethod:
+        return self.counted.fit
+
+    @property
+    def names(self) -> list[str]:
+        return self.model.cluster_names
+
+    @property
+    def corrects_batches(self) -> bool:
+        return _corrects_batches(self.recipe.method, self.problem)
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The names of the columns of X."""
+        return [self.table.feature_names[column] for column in self.model.selection.kept]
+
+    @cached_property
+    def clusters(self) -> Indices:
+        return self.fit.memberships.argmax(axis=1)
+
+    @cached_property
+    def placement(self) -> Placement:
+        return self.model.place_fitted(self.fit.seen, self.problem.batch)
+
+    @cached_property
+    def assigned(self) -> NDArray[np.bool_]:
+        """The labelled rows, and those whose distances alone make their cluster sure enough."""
+        agrees = self.placement.memberships.argmax(axis=1) == self.clusters
+        codes = self.problem.side.codes
+        is_as_labelled = (codes >= 0) & (codes == self.fit.cluster_classes[self.clusters])
+        return (self.placement.assigned & agrees) | (is_as_labelled & self.fit.grown_from_classes)
+
+    @cached_property
+    def feature_weights(self) -> Vector:
+        """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
+        if self.fit.metric is None and (own := np.asarray(self.fit.clusters.own.feature_weights_)).ndim == 1:
+            return own
+        means, spreads = means_and_spreads(self.X)
+        between = self.fit.memberships.mean(axis=0) @ np.nan_to_num(weighted_centres(self.X, self.fit) - means) ** 2
+        shares = np.divide(between, spreads**2, out=np.zeros(len(means)), where=spreads > 0)
+        return shares / (shares.sum() or 1)
+
+
+def cluster_table(
+    table: UserTable, side: SideInformation, cautions: list[str], options: AnalysisSettings, method: Method
+) -> Clustered:
+    """Prepare the table and fit the method, and tell the user of all that is noticed on the way."""
+    recipe = Recipe(method, options.top_features, options.scales_columns)
+    preparation = recipe.preparation()
+    X = preparation.fit_transform(table.X)
+    groups, of_replicates = held_out_groups(table, options) if side.informed.any() else (table.groups, [])
+    batch = None if table.batches is None else np.array(table.batches)
+    problem = Problem(table.X, side, options.clusters, options.seed, groups=group_numbers(groups), batch=batch)
+    notes = table.notes + preparation.sentences + _column_notes(table, cast(MostVariable, preparation.steps[0]).kept, X)
+    cautions = cautions + of_replicates + _early_warnings(problem, method, options)
+    say([*notes, *(f"Warning: {caution}" for caution in cautions)])
+    _check_enough_rows(X, side, options)
+    check_side_is_usable(options.method, method, side)
+
+    announce(f"Clustering with {options.method}")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        warnings.simplefilter("ignore", ContradictionWarning)  # named above by id, not by row number
+        counted = fit_with_count(method, replace(problem, X=X))
+    of_batches = [str(warning.message) for warning in caught if warning.category is BatchWarning]
+    raised = list(dict.fromkeys(_named(each.message, side) for each in caught if each.category is not BatchWarning))
+    chosen = [counted.fit.choice] if counted.fit.choice else []
+    say([*(f"Warning: {message}" for message in raised), *chosen])
+    names = _cluster_names(counted.fit, side)
+    model = model_of(counted.fit, X, preparation, options, table, names, side)
+    return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches)
+
+
+def _named(warning: Warning | str, side: SideInformation) -> str:
+    """The clusterer was given the classes' codes."""
+    if isinstance(warning, FewLabelsWarning):
+        code, rest = warning.args
+        return str(FewLabelsWarning(f"'{side.classes[code]}'", rest))
+    return str(warning)
+
+
+def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:
+    notes, names = [], np.array(table.feature_names, dtype=object)[kept]
+    if len(constant := names[means_and_spreads(X)[1] == 0]):
+        notes.append(f"The same in every row, and so of no use: {listing(constant)}.")
+    if isinstance(table.X, np.ndarray) and len(patchy := names[np.isnan(table.X).mean(axis=0)[kept] > 0.5]):
+        notes.append(f"More than half of these features' values are missing: {listing(patchy)}.")
+    return notes
+
+
+def _corrects_batches(method: Method, problem: Problem) -> bool:
+    return bool(taken_by(import_class(method.clusterer.class_path).fit, batch=problem.batch))
+
+
+def _early_warnings(problem: Problem, method: Method, options: AnalysisSettings) -> list[str]:
+    found = []
+    if {"-1", "0"} <= set(problem.side.classes) and not options.exact_labels:
+        found.append("-1 is taken as a class. If it marks the rows that have no label, leave those blank.")
+    if UNASSIGNED in problem.side.classes:
+        found.append(f"A class is named '{UNASSIGNED}', as the rows without a call are. Rename it to tell them apart.")
+    if problem.batch is not None and not _corrects_batches(method, problem):
+        found.append(f"The method {options.method} cannot take off a batch's shift. The method guided can.")
+    n_clusters = max(len(problem.side.classes), 0 if options.clusters == "auto" else options.clusters)
+    if MOST_CLUSTERS_SHOWN < n_clusters <= MOST_CLUSTERS:  # more are refused
+        found.append(
+            f"{n_clusters:,} clusters are a great many, and may take long. "
+            f"The figures will show the {MOST_CLUSTERS_SHOWN} largest."
+        )
+    return found
+
+
+def _check_enough_rows(X: Table, side: SideInformation, options: AnalysisSettings) -> None:
+    wanted = 2 if options.clusters == "auto" else options.clusters
+    if not means_and_spreads(X)[1].any():
+        raise InputError(f"Every feature of {options.table} has one value in all rows, so there is nothing to cluster.")
+    if (n_asked := max(len(side.classes), wanted)) > MOST_CLUSTERS:
+        raise InputError(
+            f"{n_asked:,} classes or clusters are over the limit of {MOST_CLUSTERS}. If the labels name patients or "
+            "pairs of replicates, give that column as --group-column instead."
+        )
+    distinct: set[bytes] = set()
+    for row in range(X.shape[0]):
+        distinct.add(dense(X[row : row + 1]).tobytes())
+        if len(distinct) >= wanted:
+            break
+    else:
+        raise InputError(
+            f"{wanted} clusters need {wanted} different rows, but {options.table} has {len(distinct)}. "
+            "Ask for fewer with --clusters, or check whether the table needs --transpose."
+        )
+    if len(side.classes) > max(20, side.labelled.sum() / 2):
+        raise InputError(
+            f"The {side.labelled.sum():,} labels fall into {len(side.classes):,} classes ({listing(side.classes, 4)}), "
+            "so they look like ids or measurements. Labels name groups; check which column they come from."
+        )
+
+
+def _cluster_names(fit: FittedMethod, side: SideInformation) -> list[str]:
+    if not fit.grown_from_classes:
+        prefix = "cluster_" if len(side.classes) else ""  # so that they cannot be mistaken for classes 1, 2, ...
+        return [f"{prefix}{number}" for number in range(1, len(fit.cluster_classes) + 1)]
+    n_classes, n_new = len(side.classes), int((fit.cluster_classes < 0).sum())
+    new_names = iter(cluster_names(side.classes, n_classes + n_new)[n_classes:])
+    return [side.classes[code] if code >= 0 else next(new_names) for code in fit.cluster_classes]

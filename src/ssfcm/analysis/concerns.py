@@ -1,0 +1,161 @@
+"""What can be wrong with a clustering, each with the sentence that a report then opens with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.stats import binom
+from sklearn.utils.extmath import randomized_svd
+
+from ssfcm.analysis.conclusions import Comparison, Concern
+from ssfcm.analysis.refits import Recipe
+from ssfcm.methods.method import Method, Step
+from ssfcm.methods.problem import Problem
+from ssfcm.model_selection.significance import LEVEL
+from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import listing
+from ssfcm.utils.moments import means_and_spreads, standardised
+from ssfcm.utils.registry import CLUSTERERS
+from ssfcm.utils.side_information import SideInformation, sample_rows
+
+Structure = Literal["clusters", "continuum", "noise"]
+
+_MOST_ROWS, _MOST_COLUMNS = 2000, 2000
+_N_SHUFFLES = 5
+_MARGIN = 1.05  # by which the leading axis must be longer than in any shuffled table
+
+
+def find_structure(recipe: Recipe, problem: Problem) -> Structure:
+    """Clusters if GuidedFCM finds several unaided; else a continuum if features vary together; else noise."""
+    rng = np.random.default_rng(problem.seed)
+    problem = replace(problem, side=problem.side.hide(), n_clusters="auto")
+    problem = problem.of_rows(sample_rows(problem.side, rng, _MOST_ROWS, _MOST_ROWS))
+    refit = replace(recipe, method=Method(clusterer=Step.parse({"class": CLUSTERERS["guided"]}))).fit(problem)
+    if len(refit.fit.cluster_classes) > 1:
+        return "clusters"
+    # Horn's parallel analysis: shuffling each column on its own keeps its values and breaks its ties to the others.
+    X = refit.fit.seen
+    points = standardised(X[:, np.argsort(-means_and_spreads(X)[1], kind="stable")[:_MOST_COLUMNS]])
+    by_chance = max(_leading_length(rng.permuted(points, axis=0)) for _ in range(_N_SHUFFLES))
+    return "continuum" if _leading_length(points) > _MARGIN * by_chance else "noise"
+
+
+def _leading_length(points: Matrix) -> float:
+    return float(randomized_svd(points, 1, random_state=0)[1][0])
+
+
+NEARLY_ALL = 0.9
+BATCH_STRENGTH = 0.6  # Cramér's V
+_FEW_LABELS = 30
+
+
+def unpredictable_labels(labels: Comparison | None) -> list[Concern]:
+    if labels is None or labels["p_chance"] < LEVEL:
+        return []
+    n = labels["n_groups"]
+    failure = (
+        f"{labels['with']:.0%} of the held-out labels came out right, which chance could give (guessing the largest "
+        f"class gives {labels['chance_with']:.0%})."
+    )
+    # The unaided side is the better of two scales, so it is held to half the level.
+    if binom.sf(round(labels["without"] * n) - 1, n, labels["chance_without"]) < LEVEL / 2:
+        text = (
+            f"This method did not learn your labels reliably: {failure} The measurements can predict them, as clusters "
+            f"found without labels get {labels['without']:.0%} right. Do not rely on these; try another --method."
+        )
+    else:
+        text = f"Your labels cannot be predicted from these measurements: {failure} Do not interpret these clusters."
+        if n < _FEW_LABELS:
+            text += f" With only {n} independent labels a real difference can be missed, so label more."
+    return [{"kind": "unpredictable_labels", "text": text, "voids_clusters": True}]
+
+
+def no_structure(structure: Structure, n_rows: int, n_clusters: int) -> list[Concern]:
+    if structure == "clusters":
+        return []
+    opening = f"The {n_rows:,} rows show no clear sign of more than one cluster"
+    if n_clusters == 1:
+        text = f"{opening}. --clusters N splits them regardless."
+    elif structure == "noise":
+        text = f"{opening}, and no structure: one cluster fits as well as these {n_clusters}. Do not interpret them."
+    else:
+        text = f"{opening}: one cluster fits as well, so read these {n_clusters} as slices of a continuum."
+    return [{"kind": "no_structure", "text": text, "voids_clusters": n_clusters == 1 or structure == "noise"}]
+
+
+def untested_labels_on_noise(structure: Structure, was_skipped: bool) -> list[Concern]:
+    """Classes may overlap in a continuum and still be real. On noise, only the verdict could speak for them."""
+    if structure != "noise":
+        return []
+    advice = "Run the test before you interpret them." if was_skipped else "Label more rows before you interpret them."
+    text = f"Without your labels the rows show no structure, and nothing has tested the labels' clusters. {advice}"
+    return [{"kind": "no_structure", "text": text, "voids_clusters": not was_skipped}]
+
+
+def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInformation) -> list[Concern]:
+    sizes = np.bincount(clusters)
+    share = sizes.max() / len(clusters)
+    labels = side.codes[side.labelled]
+    labels_expect_it = len(side.classes) > 1 and np.bincount(labels).max() / len(labels) >= share - 0.05
+    if len(names) == 1 or share < NEARLY_ALL or labels_expect_it:
+        return []
+    text = (
+        f"One cluster, {names[int(sizes.argmax())]}, takes nearly all the rows: {sizes.max():,} of {len(clusters):,}. "
+        "The others may be rare kinds, or mere outliers."
+    )
+    return [{"kind": "one_cluster_takes_all", "text": text, "voids_clusters": False}]
+
+
+def batch_is_class(texts: Sequence[str]) -> list[Concern]:
+    """The clusterer's own warnings about its batches."""
+    return [{"kind": "batch_is_class", "text": text, "voids_clusters": False} for text in texts]
+
+
+def rests_on_non_measurements(suspects: Mapping[str, str], weights: Mapping[str, float]) -> list[Concern]:
+    """`suspects` has what each such feature seems to be, and `weights` has every feature's share."""
+    heavy = [name for name in suspects if weights.get(name, 0) >= min(2 / len(weights), 0.2)]
+    share = sum(weights[name] for name in heavy)
+    if share < 0.2:
+        return []
+    text = (
+        f"{share:.0%} of the weight lies on what may be no measurement: "
+        f"{listing(f'{name} ({suspects[name]})' for name in heavy)}. Set such columns aside with --annotation-columns."
+    )
+    return [{"kind": "non_measurement", "text": text, "voids_clusters": False}]
+
+
+def follows_batch(column: str, strength: float, is_corrected: bool) -> list[Concern]:
+    """`strength` is that of a significant association between the clusters and a column of batches."""
+    if strength < BATCH_STRENGTH:
+        return []
+    advice = (
+        "Their shifts were taken off, so the batches hold different kinds of rows, or differ in more than a shift."
+        if is_corrected
+        else f"If that is a technical effect, give --batch-column '{column}' with the method guided."
+    )
+    text = f"The clusters follow the batch '{column}' (Cramér's V {strength:.2f}). {advice}"
+    return [{"kind": "follows_batch", "text": text, "voids_clusters": False}]
+
+
+def unmet_pairs(side: SideInformation, clusters: Indices) -> dict[str, Indices]:
+    """The must-links that are split, and the cannot-links that share a cluster."""
+    must, cannot = side.must_link, side.cannot_link
+    return {
+        "must": must[clusters[must[:, 0]] != clusters[must[:, 1]]],
+        "cannot": cannot[clusters[cannot[:, 0]] == clusters[cannot[:, 1]]],
+    }
+
+
+def pairs_not_met(side: SideInformation, clusters: Indices, ids: Sequence[str]) -> list[Concern]:
+    unmet = [
+        f"{kind}-link ({ids[i]}, {ids[j]})" for kind, pairs in unmet_pairs(side, clusters).items() for i, j in pairs
+    ]
+    if not unmet:
+        return []
+    n_pairs = len(side.must_link) + len(side.cannot_link)
+    text = (
+        f"{len(unmet):,} of your {n_pairs:,} pairs {'is' if len(unmet) == 1 else 'are'} not met: {listing(unmet, 3)}. "
+        "unmet_pairs.csv has the list."
+    )
+    return [{"kind": "pairs_not_met", "text": text, "voids_clusters": False}]

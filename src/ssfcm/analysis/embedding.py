@@ -1,0 +1,88 @@
+"""The user's own map of the rows: a key of `obsm`, or two columns."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.cells import rough_value
+from ssfcm.io.memory import InMemory
+from ssfcm.io.names import ColumnFinder
+from ssfcm.io.table import UserTable
+from ssfcm.utils.arrays import Matrix
+from ssfcm.utils.errors import InputError, listing
+
+_UMAP = re.compile(r"(x_)?umap", re.IGNORECASE)
+_UMAP_COLUMN = re.compile(r"(x_)?umap[ _.-]?[12]", re.IGNORECASE)
+MADE_HERE = ("pca", "tsne")
+
+
+class Embedding(NamedTuple):
+    axes: list[str]
+    points: Matrix  # NaN for a row that it lacks
+
+
+def _asked(options: AnalysisSettings) -> list[str]:
+    names = options.embedding
+    return [part.strip() for part in names[0].split(",")] if len(names) == 1 else names
+
+
+def embedding_columns(options: AnalysisSettings) -> list[str]:
+    """To be carried along, and never clustered."""
+    return names if len(names := _asked(options)) == 2 else []
+
+
+def read_embedding(table: UserTable, options: AnalysisSettings) -> Embedding | None:
+    """What --embedding names or, by default, the file's UMAP if it has one."""
+    asked, carried = _asked(options), list(table.annotations)
+    stored = _stored_maps(options) if len(asked) < 2 else {}
+    if not asked:
+        columns = sorted(filter(_UMAP_COLUMN.fullmatch, carried))
+        asked = [*filter(_UMAP.fullmatch, stored)][:1] or (columns if len(columns) == 2 else ["pca"])
+    keys = [key for key in stored if key.casefold() in (asked[0].casefold(), f"x_{asked[0].casefold()}")]
+    if len(asked) == 2:
+        axes = [carried[ColumnFinder(carried, ()).one(name)] for name in asked]
+        points = np.array([[rough_value(cell) for cell in table.annotations[name]] for name in axes]).T
+    elif keys:
+        axes = [f"{keys[0].removeprefix('X_').upper()} {axis}" for axis in (1, 2)]
+        points = stored[keys[0]].iloc[:, :2].groupby(level=0).first().reindex(table.ids).to_numpy(float)
+    elif len(asked) == 1 and asked[0].casefold() in MADE_HERE:
+        return None
+    else:
+        raise InputError(
+            f"{options.table} has no map '{','.join(asked)}'. Give --embedding two columns, as in x,y, or one of "
+            f"{listing([*stored, *MADE_HERE], 30)}."
+        )
+    if np.isfinite(points).all(axis=1).any():
+        return Embedding(axes, np.where(np.isfinite(points), points, np.nan))
+    if options.embedding:
+        raise InputError(f"--embedding {','.join(asked)} gives no row two numbers. Name another map.")
+    return None
+
+
+def _stored_maps(options: AnalysisSettings) -> dict[str, Any]:
+    """The first two columns of each entry of `obsm` that has them, as a DataFrame indexed by id."""
+    source = options.table
+    if options.transpose or not (
+        source.is_anndata if isinstance(source, InMemory) else source.lower().endswith(".h5ad")
+    ):
+        return {}
+    import h5py
+    import pandas as pd
+    from anndata.io import read_elem
+
+    if isinstance(source, InMemory):
+        obs, entries = source.data.obs, dict(source.data.obsm)
+    else:
+        with h5py.File(source) as file:
+            group = file.get("obsm")
+            names = group if isinstance(group, h5py.Group) else ()
+            entries = {name: read_elem(group[name]) for name in names if options.embedding or _UMAP.fullmatch(name)}
+            obs = read_elem(file["obs"]) if entries else None
+    planes = {name: np.asarray(values) for name, values in entries.items()}
+    return {
+        name: pd.DataFrame(values[:, :2], obs.get(options.id_column, obs.index).astype(str))
+        for name, values in planes.items()
+        if values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind in "iuf"
+    }

@@ -1,0 +1,134 @@
+"""The methods paragraph of an analysis: the steps, settings and versions of this run."""
+
+from importlib.metadata import version
+from platform import python_version
+
+from ssfcm import __version__
+from ssfcm.analysis.assessment import Assessment
+from ssfcm.analysis.clustered import Clustered
+from ssfcm.analysis.markers import LEAST_EFFECT
+from ssfcm.methods.method import Step, spelt_out
+from ssfcm.model_selection import stability
+from ssfcm.preprocessing.step import Chain
+
+_METHODS = {
+    "GuidedFCM": "GuidedFCM, a fuzzy c-means in a metric learned from the data and any labels or pairs",
+    "FuzzyCMeans": "fuzzy c-means (Bezdek 1981)",
+    "KMeans": "k-means",
+    "SemiSupervisedFCM": "semi-supervised fuzzy c-means (Pedrycz and Waletzky 1997)",
+    "ClusterMetricFCM": "fuzzy c-means with a metric for each cluster (Ceccarelli and Maratea 2008)",
+    "ShrunkMetric": "ShrunkMetric, which blends learned and plain metrics by held-out labels or pairs",
+}
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
+
+
+def methods_paragraph(result: Clustered, assessment: Assessment, is_adjusted: bool) -> str:
+    libraries = ", ".join(f"{title} {version(name)}" for name, title in _LIBRARIES.items())
+    sentences = [
+        f"We clustered {len(result.table.ids):,} rows on {len(result.features):,} features with ssfcm {__version__} "
+        f"(Python {python_version()}, {libraries}; seed {result.options.seed}).",
+        *result.table.sentences,
+        *result.model.preparation.sentences,
+        *_clustering(result),
+        *_verdict(result, assessment),
+        *_interpretation(result, assessment),
+        *_survival(result, is_adjusted),
+    ]
+    return " ".join(sentences)
+
+
+def _described(step: Step) -> str:
+    name = step.class_path.rpartition(".")[2]
+    text = _METHODS.get(name, name) if step.class_path.startswith("ssfcm.") else step.class_path
+    text += f" ({spelt_out(step.params)})" if step.params else ""
+    return text + (", blended with the plain metric" if step.shrink else "")
+
+
+def _clustering(result: Clustered) -> list[str]:
+    method, side = result.recipe.method, result.problem.side
+    known = [f"{side.labelled.sum():,} labels in {len(side.classes)} classes"] if side.labelled.any() else []
+    known += (
+        [f"{len(side.must_link):,} must-links and {len(side.cannot_link):,} cannot-links"] if side.has_pairs else []
+    )
+    sentences = [f"The metric was learned by {_described(method.learner)}."] if method.learner else []
+    sentences += [result.fit.scale.sentence] if result.fit.scale else []
+    sentences.append(f"The clusterer was {_described(method.clusterer)}.")
+    sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
+    if result.corrects_batches:
+        sentences.append(f"It was also given each row's batch ({result.options.batch_column}).")
+    sentences += result.fit.clusters.own.preparation_sentences_
+    sentences += filter(None, [result.fit.choice, result.counted.reason])
+    return [*sentences, f"The result has {len(result.names)} cluster{'s' * (len(result.names) > 1)}."]
+
+
+def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
+    if not assessment.judgement.comparisons:
+        return []
+    unit = "rows" if result.problem.groups is None else "whole groups of rows"
+    refitted = _in_words(["the method's whole fit", *_topics(result.model.preparation)])
+    once = _in_words(_topics(result.table.encoding.values))
+    told = " and ".join(comparison["kind"] for comparison in assessment.judgement.comparisons)
+    return [
+        f"The {told} were assessed by {result.options.folds}-fold cross-validation, in which {unit} were "
+        f"left out of {refitted}.",
+        *([f"All rows, but no labels, went into {once}."] if once else []),
+        "The baseline was the same clusterer without them, on the better of the measured and the "
+        "standardised scale, and the test was a one-sided sign-flip test at the 5% level.",
+    ]
+
+
+def _survival(result: Clustered, is_adjusted: bool) -> list[str]:
+    if not result.options.survival_time:
+        return []
+    covariates = _in_words(",".join(result.options.adjust_for).split(","))
+    return [
+        "The outcome took no part in the clustering. Survival was estimated by the Kaplan-Meier method, for all "
+        "patients by their nearest cluster, and compared by the log-rank test. Hazard ratios are from Cox models with "
+        f"Efron's handling of ties (statsmodels {version('statsmodels')})"
+        + (f", plain and adjusted for {covariates}." if is_adjusted else ".")
+    ]
+
+
+def _in_words(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _topics(steps: Chain) -> list[str]:
+    """The steps that estimated something across rows, and used it."""
+    return [step.topic for step in steps.steps if step.topic and step.sentence]
+
+
+def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:
+    if assessment.is_void:
+        return []
+    options = result.options
+    steps = [
+        (
+            True,
+            "A row was assigned if it was like its cluster, and its membership high enough that the mean doubt (one "
+            f"less the membership) of the assigned rows stayed within {100 * options.error_rate:g}%.",
+        ),
+        (
+            options.resamples,
+            f"Stability was measured over {options.resamples} refits, each without a fifth of the data. A cluster's "
+            f"core is its assigned, unambiguous rows, outliers aside, that stayed in "
+            f"{stability.CORE_STABILITY:.0%} of them.",
+        ),
+        (
+            True,
+            f"Markers differ from the other rows by at least {LEAST_EFFECT} within-cluster standard deviations, and by "
+            "more than a Bonferroni screen allows for noise; they are descriptive, since the clusters came from the "
+            "same data.",
+        ),
+        (
+            options.gene_sets,
+            "Gene sets were tested by the hypergeometric test against the measured genes, with Benjamini-Hochberg "
+            "adjustment.",
+        ),
+        (
+            len(assessment.associations),
+            "Annotations were tested against the clusters by chi-squared or Kruskal-Wallis tests, with "
+            "Benjamini-Hochberg adjustment.",
+        ),
+    ]
+    return [sentence for applies, sentence in steps if applies]

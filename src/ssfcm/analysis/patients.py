@@ -1,0 +1,269 @@
+"""The patients of an analysis or a second cohort: their outcome, which no fit sees, and their characteristics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ssfcm.analysis import survival
+from ssfcm.analysis.baseline import baseline_table
+from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
+from ssfcm.io.cells import MISSING_WORDS, rough_value, to_numbers
+from ssfcm.io.groups import group_numbers
+from ssfcm.io.names import ColumnFinder, folded
+from ssfcm.io.table import UserTable
+from ssfcm.persistence.tables import Columns
+from ssfcm.preprocessing.values import Log
+from ssfcm.report.analysis.findings import Survival
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.moments import dense
+from ssfcm.utils.side_information import group_classes
+
+Options = AnalysisSettings | PredictionSettings
+
+_MOST_DESCRIBED = 40  # features; a table with more is no clinical one
+_EVENTS_PER_TERM = 10  # below which a Cox model's intervals are unreliable (Peduzzi et al. 1995)
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A value for each row of the table, or NaN."""
+
+    time_column: str
+    event_column: str
+    times: Vector
+    events: Vector
+    coding: str
+    covariates: list[str]
+    covariate_values: Matrix | None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.time_column, self.event_column]
+
+
+class SurvivalResult(NamedTuple):
+    tables: dict[str, Columns]
+    about: Survival | None
+
+
+def outcome_columns(options: Options) -> list[str]:
+    """To be carried along, and never clustered."""
+    if not (options.survival_time or options.survival_event or options.adjust_for):
+        return []
+    if not (options.survival_time and options.survival_event):
+        raise InputError(
+            "Survival needs the follow-up and the outcome. Give both --survival-time and --survival-event."
+        )
+    names = [options.survival_time, options.survival_event.partition("=")[0].strip()]
+    label = options.label_column if isinstance(options, AnalysisSettings) else None
+    used = [label, options.group_column, options.batch_column, *",".join(options.categorical).split(",")]
+    if twice := [name for name in used if name and folded(name) in map(folded, names)]:
+        raise InputError(f"'{twice[0]}' is the outcome, and no fit may see it. Leave it out of the other options.")
+    return names
+
+
+def _column_names(table: UserTable) -> list[str]:
+    levels = set(table.encoding.level_names)
+    measured = (name for name in table.feature_names if name not in levels)
+    return [*table.annotations, *(encoder.name for encoder in table.encoding.categories), *measured]
+
+
+def _finder(table: UserTable) -> tuple[ColumnFinder, list[str]]:
+    names = _column_names(table)
+    return ColumnFinder(names, ()), names
+
+
+def unread_covariates(table: UserTable, options: Options) -> list[str]:
+    """Columns of numbers that --columns passed over."""
+    if not options.adjust_for:
+        return []
+    finder, _ = _finder(table)
+    return [part for part in finder.parts(options.adjust_for) if not finder.knows(part)]
+
+
+def carrying(options: Options, names: Sequence[str]) -> Any:
+    """The options, with these columns set aside too."""
+    return options.model_copy(update={"annotation_columns": [*options.annotation_columns, *names]})
+
+
+def _cells(table: UserTable, name: str, options: Options) -> list[str]:
+    """An annotation, with a blank for each gap."""
+    gaps = {*MISSING_WORDS, "unknown", *(folded(word) for item in options.missing_words for word in item.split(","))}
+    tidy = {cell: "" if folded(cell) in gaps - {"none"} else cell.strip() for cell in set(table.annotations[name])}
+    return [tidy[cell] for cell in table.annotations[name]]
+
+
+def _numbers(cells: list[str], name: str, table: UserTable, options: Options) -> Vector:
+    """Any cell that is neither blank nor a number is refused."""
+    rows, values = np.flatnonzero([cell != "" for cell in cells]), np.full(len(cells), np.nan)
+
+    def describe(k: int) -> str:
+        return f"'{cells[rows[k]]}' for {table.ids[rows[k]]} in '{name}'"
+
+    values[rows], _ = to_numbers(
+        pa.array([cells[row] for row in rows], pa.large_string()), options.decimal, None, describe
+    )
+    if len(bad := np.flatnonzero(np.isnan(values[rows]))):
+        raise InputError(
+            f"These are no numbers: {listing(map(describe, bad.tolist()), 3)}. Correct them, or give --missing-words."
+        )
+    return values
+
+
+def _values(table: UserTable, name: str, options: Options, is_strict: bool) -> Vector | list[str]:
+    """A column as numbers or else as categories, whether it was carried along or clustered."""
+    if name in table.annotations:
+        cells = _cells(table, name, options)
+        rough = {cell: rough_value(cell) for cell in set(cells) - {""}}
+        if not rough or np.isfinite(list(rough.values())).mean() < _MOSTLY:
+            return cells
+        try:
+            return _numbers(cells, name, table, options)
+        except InputError:
+            if is_strict:
+                raise
+            return np.array([rough.get(cell, np.nan) for cell in cells])
+    for encoder in table.encoding.categories:
+        if encoder.name == name:
+            block = table.unscaled[:, [table.feature_names.index(level) for level in encoder.feature_names()]]
+            is_level = (block[:, None] == encoder.transform(encoder.levels)).all(axis=2)
+            return np.where(is_level.any(axis=1), np.array(encoder.levels)[is_level.argmax(axis=1)], "").tolist()
+    values, log = dense(table.unscaled[:, [table.feature_names.index(name)]]), table.encoding.values.find(Log)
+    return (log.inverse(values) if log else values).ravel().astype(float)
+
+
+def read_outcome(table: UserTable, options: Options) -> Outcome | None:
+    if not (asked := outcome_columns(options)):
+        return None
+    finder, names = _finder(table)
+    time, event = (names[finder.one(name)] for name in asked)
+    if clustered := [name for name in (time, event) if name not in table.annotations]:
+        raise InputError(f"The clusters rest on '{clustered[0]}', so it cannot test them. Fit again without it.")
+    times = _numbers(_cells(table, time, options), time, table, options)
+    if len(negative := np.flatnonzero(times < 0)):
+        raise InputError(
+            f"'{time}' is negative for {listing((table.ids[row] for row in negative), 5)}. Correct the follow-up, or "
+            "give --missing-words if that stands for a gap."
+        )
+    cells, stated = _cells(table, event, options), str(options.survival_event).partition("=")[2].lstrip("=")
+    codes = survival.event_codes(cells, event, stated.split(",") if stated else ())
+    events = np.array([codes.get(cell, np.nan) for cell in cells], dtype=float)
+    known = ~np.isnan(times + events)
+    if not known.any():
+        raise InputError(f"No row has both '{time}' and '{event}'. Check the names of the two columns.")
+    cases = pd.DataFrame({"patient": table.groups or table.ids, "time": times, "event": events})[known]
+    if table.groups and len(torn := cases.drop_duplicates()["patient"].loc[lambda names: names.duplicated()]):
+        raise InputError(
+            f"The rows of one patient differ in their outcome: {listing(torn.unique(), 5)}. Keep one kind of outcome "
+            "with --where, or give --group-column none if each row is another patient."
+        )
+    happened, censored = (listing(cell for cell, code in codes.items() if code == kind) for kind in (True, False))
+    coding = f"In '{event}', the events are: {happened or 'none'}." + f" Censored: {censored}." * bool(censored)
+    covariates = [names[k] for k in finder.several(options.adjust_for)]
+    if {time, event} & set(covariates):
+        raise InputError("--adjust-for names the outcome itself. Give only what was known at the start.")
+    values = (
+        survival.covariate_matrix({name: _values(table, name, options, True) for name in covariates})
+        if covariates
+        else None
+    )
+    return Outcome(time, event, times, events, coding, covariates, values)
+
+
+def _patients(table: UserTable, clusters: Indices, known: NDArray[np.bool_]) -> tuple[Indices, Indices]:
+    """One of the `known` rows of each patient, and the cluster of most of them."""
+    rows, groups = np.flatnonzero(known), group_numbers(table.groups)
+    if groups is None:
+        return rows, clusters[rows]
+    _, first, patient = np.unique(groups[rows], return_index=True, return_inverse=True)
+    return rows[first], group_classes(clusters[rows], patient)
+
+
+def survival_by_cluster(
+    outcome: Outcome | None,
+    table: UserTable,
+    clusters: Indices,
+    names: Sequence[str],
+    assigned: NDArray[np.bool_],
+    labelled: NDArray[np.bool_],
+) -> SurvivalResult:
+    """Of every patient with an outcome, since to leave out the unassigned ones would select among them."""
+    headings = [*survival.COLUMNS, *survival.RATIO_COLUMNS]
+    if outcome is None:
+        empty = {"survival": headings, "survival_curves": survival.CURVE_COLUMNS}
+        return SurvivalResult({name: [(heading, []) for heading in each] for name, each in empty.items()}, None)
+    known = ~np.isnan(outcome.times + outcome.events)
+    rows, own = _patients(table, clusters, known)
+    times, events = outcome.times[rows], outcome.events[rows].astype(int)
+    curves = {k: survival.kaplan_meier(times[own == k], events[own == k]) for k in np.unique(own)}
+    sizes, n_events = (np.bincount(own, weights, len(names)).astype(int) for weights in (None, events))
+    found = pd.DataFrame({"cluster": names, "n": sizes, "events": n_events})
+    found["median"] = pd.Series({k: survival.median_time(curve) for k, curve in curves.items()})
+    reference = int(np.argmax(sizes * (n_events > 0)))
+    found = found.join(survival.hazard_ratios(times, events, own, reference))
+
+    notes = [outcome.coding, f"All {len(rows):,} patients with an outcome count, each in the nearest cluster."]
+    if not known.all():
+        notes.append(f"Rows without a follow-up or an outcome are left out: {(~known).sum():,}.")
+    if len(rows) < known.sum():
+        notes.append("A patient with several rows counts once, in the cluster of most of them.")
+    for kind, included in (("unassigned", ~assigned[rows]), ("labelled", labelled[rows])):
+        if included.any():
+            p = survival.log_rank(times[~included], events[~included], own[~included])
+            without = "" if p is None else f"; without them the log-rank p is {p:.2g}"
+            notes.append(f"The {included.sum():,} {kind} patients are included{without}.")
+    if labelled[rows].any():
+        notes.append("If the labels were given with the outcome in mind, the test is too kind.")
+    n_terms = len(curves) - 1
+    if (covariates := outcome.covariate_values) is not None:
+        adjusted = survival.hazard_ratios(times, events, own, reference, covariates[rows])
+        found, n_terms = found.join(adjusted.add_prefix("adjusted_")), n_terms + covariates.shape[1]
+        n_complete = (~np.isnan(covariates[rows]).any(axis=1)).sum()
+        notes.append(f"The adjusted model has {listing(outcome.covariates, 30)}, known for {n_complete:,} patients.")
+        if adjusted.empty:
+            notes.append("It could not be fitted: events are too few, or a covariate repeats the clusters or another.")
+        elif clustered := [name for name in outcome.covariates if name not in table.annotations]:
+            notes.append(f"The clusters rest on {listing(clustered)} too, so it shows only what they add beyond that.")
+    if events.sum() < _EVENTS_PER_TERM * n_terms:
+        notes.append(f"With {events.sum():,} events for {n_terms} terms of the model, the hazard ratios are rough.")
+
+    steps = pd.concat([curve.assign(cluster=names[k]) for k, curve in curves.items()])[survival.CURVE_COLUMNS]
+    about: Survival = {
+        "time": outcome.time_column,
+        "p_logrank": survival.log_rank(times, events, own),
+        "reference": names[reference],
+        "covariates": outcome.covariates,
+        "notes": notes,
+    }
+    tables = {"survival": found, "survival_curves": steps}
+    return SurvivalResult({name: list(frame.to_dict("list").items()) for name, frame in tables.items()}, about)
+
+
+def baseline_columns(
+    table: UserTable,
+    options: Options,
+    clusters: Indices,
+    names: Sequence[str],
+    associated: pd.DataFrame,
+    untested: Sequence[str],
+) -> Columns:
+    """The carried columns and, if they are few, the features. Those made the clusters, so they get no p-value."""
+    described = _column_names(table) if len(table.feature_names) <= _MOST_DESCRIBED else list(table.annotations)
+    left_out = {*untested, table.design.get(options.group_column or "")}
+    rows, own = _patients(table, clusters, np.ones(len(clusters), dtype=bool))
+    if len(rows) < len(clusters) and not options.survival_time:  # groups may be donors of cells in many clusters
+        rows, own = np.arange(len(clusters)), clusters
+    columns = {name: _values(table, name, options, False) for name in described if name not in left_out}
+    kept = {
+        table.title(name): values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
+        for name, values in columns.items()
+    }
+    p_values: Mapping[str, float] = dict(zip(associated["annotation"], associated["p_value"], strict=True))
+    return list(baseline_table(kept, own, names, p_values))

@@ -1,0 +1,1 @@
+"""Studies: the five steps, tests and ranks."""

@@ -1,0 +1,81 @@
+"""What steps 3 and 4 store for one draw."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    status: Literal["ok", "failed", "skipped"] = "ok"
+    message: str = ""
+    traceback: str = ""
+    converged: bool | None = None
+    fit_seconds: float | None = None
+    objective: float | None = None
+    n_iter: float | None = None
+    choice: str = ""  # what tuning and shrinking chose
+
+    def record(self) -> dict[str, object]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray) or value not in (None, "")
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredMetric(Outcome):
+    """A metric in a form that needs no pickle: a dense map, a sparse one, or else the transformed rows."""
+
+    candidate: int = 0  # the place of the tuned values among the method's candidates
+    components: Matrix | None = None
+    entries: Vector | None = None
+    places: Indices | None = None
+    shape: tuple[int, int] | None = None
+    embedding: Matrix | None = None
+    sums: list[float] | None = None  # for the report: see `evaluation.geometry.SUMS`
+
+    @property
+    def is_usable(self) -> bool:
+        """False if its arrays were left out to save space."""
+        return self.status != "ok" or any(part is not None for part in (self.components, self.entries, self.embedding))
+
+    def with_map(self, components: Any) -> Self:
+        if not sparse.issparse(components) and np.count_nonzero(components) > components.size / 2:
+            return replace(self, components=components)
+        entries = sparse.coo_array(components)
+        return replace(self, entries=entries.data, places=np.array(entries.coords, np.int32), shape=entries.shape)
+
+    def without_arrays(self) -> Self:
+        return replace(self, components=None, entries=None, places=None, shape=None, embedding=None)
+
+    def apply(self, X: Matrix) -> Matrix:
+        """All rows of the draw in this metric."""
+        if self.embedding is not None:
+            return self.embedding
+        if self.components is not None:
+            return X @ self.components.T
+        assert self.places is not None and self.shape is not None
+        return X @ sparse.csr_array((self.entries, tuple(self.places)), shape=tuple(self.shape)).T
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredClusters(Outcome):
+    """`clusters` and `memberships` are those of the draw's predicted rows. A crisp clusterer has no memberships."""
+
+    clusters: Indices | None = None
+    memberships: Matrix | None = None
+    cluster_classes: Indices | None = None
+    feature_weights: Vector | None = None
+    fitted_clusters: Indices | None = None  # of the training rows, where others are held out
+    assigned: NDArray[np.bool_] | None = None  # of the scored rows, from a method that may leave some unassigned
+    # What the method was really given:
+    n_labels: int = 0
+    n_pairs: int = 0
+    n_wrong: int = 0

@@ -1,1 +1,0 @@
-"""What can be said of any fuzzy clustering, from arrays alone."""

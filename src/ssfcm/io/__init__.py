@@ -1,0 +1,1 @@
+"""Users' files, DataFrames and AnnData objects, read into a Dataset."""

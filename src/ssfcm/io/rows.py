@@ -1,0 +1,105 @@
+"""Which rows of a table are kept, and which are averaged."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+from ssfcm.config.table import PreparationSettings
+from ssfcm.io.cells import MISSING, rough_value
+from ssfcm.io.frame import Frame
+from ssfcm.io.names import folded
+from ssfcm.utils.arrays import Vector
+from ssfcm.utils.errors import Caution, InputError, listing
+from ssfcm.utils.moments import Table
+
+_ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+
+
+def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
+    """Which rows pass a test such as `age>=40`, `tissue=liver|lung` or `class!=` (not missing)."""
+    splits = [(test[: sign.start()], sign[0], test[sign.end() :]) for sign in re.finditer(r"[!<>=]=|[=<>]", test)]
+    if not splits:
+        raise InputError(f"--where '{test}' is not a test. Write a column, one of = != < <= > >=, and a value.")
+    name, sign, wanted = next((split for split in splits if frame.finder.get(split[0]) is not None), splits[0])
+    column = frame.finder.one(name)
+    cells = [
+        "" if kind == MISSING else cell for cell, kind in zip(frame.text(column), frame.kinds[:, column], strict=True)
+    ]
+    values = np.array([rough_value(cell) for cell in cells])
+    if sign in _ORDERINGS:
+        words = [
+            f"'{cell}'"
+            for cell, value in zip([wanted, *cells], [rough_value(wanted), *values], strict=True)
+            if cell and np.isnan(value)
+        ]
+        if words or not wanted.strip():
+            raise InputError(f"--where '{test}' compares numbers, but meets {listing(words, 3) or 'no value'}.")
+        return _ORDERINGS[sign](values, rough_value(wanted))
+    accepted = {folded(word) for word in wanted.split("|")}
+    equal = np.array([folded(cell) in accepted for cell in frame.text(column)])
+    equal |= np.isin(values, [rough_value(word) for word in accepted]) | np.array(
+        [c == "" and c in accepted for c in cells]
+    )
+    return ~equal if sign == "!=" else equal
+
+
+def members_of(groups: Sequence[str]) -> dict[str, list[int]]:
+    """The places of each group's members, with the groups in order of first appearance."""
+    members = defaultdict(list)
+    for place, group in enumerate(groups):
+        members[group].append(place)
+    return dict(members)
+
+
+def averaged_rows(X: Table, groups: Sequence[str]) -> Table:
+    """The mean of each group's known values, with the groups in order of first appearance."""
+    number = {group: k for k, group in enumerate(dict.fromkeys(groups))}
+    belongs = csr_array((np.ones(len(groups)), ([number[group] for group in groups], np.arange(len(groups)))))
+    if issparse(X):
+        return csr_array(belongs.multiply(1 / belongs.sum(axis=1)[:, None])) @ X
+    known = ~np.isnan(X)
+    counts = belongs @ known.astype(float)
+    return belongs @ np.where(known, X, 0) / np.where(counts > 0, counts, np.nan)
+
+
+def reasons_to_drop(X: Table, options: PreparationSettings) -> dict[str, NDArray[np.bool_]]:
+    """The rows that cannot or should not be clustered, under the reason."""
+    missing = np.zeros(X.shape[0]) if issparse(X) else np.isnan(X).mean(axis=1)
+    if options.min_range is not None or options.scales_rows:
+        high, low = _extremes(X)
+    if options.missing == "drop":
+        reasons = {"a value is missing": missing > 0}
+    else:
+        reasons = {"more than half of the values are missing": missing > 0.5}
+    if options.min_range is not None:
+        reasons[f"the range is below {options.min_range:g}"] = high - low < options.min_range
+    if options.scales_rows:
+        # Averaging can leave a flat row uneven in its last digits.
+        reasons["a flat row cannot be scaled"] = high - low <= 1e-12 * np.abs(high)
+    return reasons
+
+
+def _extremes(X: Table) -> tuple[Vector, Vector]:
+    if issparse(X):
+        return X.max(axis=1).toarray().ravel(), X.min(axis=1).toarray().ravel()
+    return np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
+
+
+def flat_rows_warning(X: Table) -> list[str]:
+    """Scaling stretches a flat row's noise to the size of a pattern. Warn if many rows are far flatter than others."""
+    high, low = _extremes(X)
+    limit = np.quantile(high - low, 0.9) / 5
+    n_flat = int((high - low < limit).sum())
+    if n_flat < len(high) / 10:
+        return []
+    return [
+        Caution(
+            f"{n_flat:,} of {len(high):,} rows are nearly flat, and --scale rows stretches their noise to look like a "
+            f"pattern. Drop them with --min-range {limit:.2g}."
+        )
+    ]

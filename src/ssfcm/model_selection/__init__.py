@@ -1,0 +1,1 @@
+"""Draws, folds, the held-out loop, scores, and calls for any clusterer."""

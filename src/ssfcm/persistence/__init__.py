@@ -1,0 +1,1 @@
+"""Versioned files, and the upgrades from each stored format to the next."""

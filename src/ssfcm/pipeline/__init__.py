@@ -1,1 +1,0 @@
-"""The plan of jobs, the cache, and each job's work on files."""

@@ -1,1 +1,0 @@
-"""The five steps of a study, which compares methods on data with known classes."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, array types, moments and side information."""

@@ -1,0 +1,348 @@
+"""Labels, pairs and groups: checked and encoded, and the one way to take, hide and sample their rows."""
+
+import warnings
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
+
+from ssfcm.utils.arrays import Indices, Mask, Matrix
+from ssfcm.utils.errors import InputError, listing
+
+UNLABELLED = -1
+Random = np.random.Generator | np.random.RandomState
+# What -1, None and NaN turn into in an array of text. An array of single characters cuts "-1" to "-".
+NO_LABEL_WORDS = ("unknown", "unlabelled", "unlabeled", "unassigned")  # to the command, which reads files
+_BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "none", "na", "n/a", "<na>", "null", "missing", "?", *NO_LABEL_WORDS)
+
+
+class LabelWarning(UserWarning):
+    """The labels are valid, but probably do not say what was meant."""
+
+
+class FewLabelsWarning(LabelWarning):
+    """Its arguments are the class and what is said of it, so that a caller who passed codes can put in the name."""
+
+    def __str__(self) -> str:
+        return "The class {} {}".format(*self.args)
+
+
+class ContradictionWarning(UserWarning):
+    """Some pairs cannot hold together with the labels and the other pairs."""
+
+
+@dataclass(frozen=True)
+class SideInformation:
+    """What is known about the rows. `codes` index `classes`, with -1 for an unlabelled row."""
+
+    classes: NDArray[Any]
+    codes: Indices
+    must_link: Indices
+    cannot_link: Indices
+    # (rows, classes), for labels that name no single class. A parent allows its children, and `other` allows none.
+    allowed: Mask | None = None
+    evidence: Matrix | None = None  # (rows, classes) likelihood ratios against "none of these", as markers give
+
+    @property
+    def prior(self) -> Matrix | None:
+        """How plausible each class is for each row, beyond its own label: the argument of `GuidedFCM.fit`."""
+        if self.allowed is None:
+            return self.evidence
+        return self.allowed * (1.0 if self.evidence is None else self.evidence)
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return self.codes != UNLABELLED
+
+    @property
+    def has_pairs(self) -> bool:
+        return len(self.must_link) + len(self.cannot_link) > 0
+
+    @property
+    def informed(self) -> NDArray[np.bool_]:
+        """Which rows have a label or are in a pair."""
+        informed = self.labelled
+        informed[self.must_link] = informed[self.cannot_link] = True
+        return informed
+
+    def hide(self, rows: NDArray[Any] | slice = slice(None)) -> "SideInformation":
+        """Without the labels of these rows or any pair that touches them, so that no chain gives their answers away."""
+        hidden = np.zeros(len(self.codes), dtype=bool)
+        hidden[rows] = True
+        must, cannot = (pairs[~hidden[pairs].any(axis=1)] for pairs in (self.must_link, self.cannot_link))
+        allowed = None if self.allowed is None else self.allowed | hidden[:, None]
+        codes = np.where(hidden, UNLABELLED, self.codes)
+        return replace(self, codes=codes, must_link=must, cannot_link=cannot, allowed=allowed)
+
+    def take(self, rows: NDArray[Any]) -> "SideInformation":
+        """What is known of these rows alone, renumbered. They are a mask, or row numbers without repeats."""
+        codes, numbers = self.codes[rows], np.full(len(self.codes), -1)
+        numbers[rows] = np.arange(len(codes))
+        must, cannot = (
+            pairs[(pairs >= 0).all(axis=1)] for pairs in (numbers[self.must_link], numbers[self.cannot_link])
+        )
+        allowed, evidence = (None if each is None else each[rows] for each in (self.allowed, self.evidence))
+        return SideInformation(self.classes, codes, must, cannot, allowed, evidence)
+
+
+def sample_rows(
+    side: SideInformation, rng: Random, most_informed: int | None, most_others: int, least_per_class: int = 0
+) -> NDArray[np.bool_]:
+    """A mask of random rows: so many with a label or in a pair (all, for None), and so many without.
+
+    `least_per_class` labelled rows of each class are kept besides, so that a rare class survives.
+    """
+    kept = side.informed
+    if most_informed is not None:
+        # Drawn as pairs, so that both ends of a pair stay.
+        labelled = np.repeat(np.flatnonzero(side.labelled)[:, None], 2, axis=1)
+        drawn = rng.permutation(np.vstack([labelled, side.must_link, side.cannot_link])).ravel()
+        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        kept[drawn[most_informed:]] = False
+        for code in range(len(side.classes)) if least_per_class else ():
+            kept[drawn[side.codes[drawn] == code][:least_per_class]] = True
+    kept[rng.permutation(np.flatnonzero(~side.informed))[:most_others]] = True
+    return kept
+
+
+def random_pairs(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """(count, 2) different pairs of these rows, each as likely as any other; or all the pairs, if there are no more."""
+    n_all = len(rows) * (len(rows) - 1) // 2
+    numbers = np.arange(n_all) if count >= n_all else rng.choice(n_all, count, replace=False)
+    second = ((1 + np.sqrt(1 + 8 * numbers)) / 2).astype(np.intp)  # pair i < j has the number j (j - 1) / 2 + i
+    return rows[np.column_stack([numbers - second * (second - 1) // 2, second])]
+
+
+def chunklets(side: SideInformation) -> Indices:
+    """A group number per row, shared by the rows that a class or a chain of must-links joins."""
+    labelled = np.flatnonzero(side.labelled)
+    _, first, class_of = np.unique(side.codes[labelled], return_index=True, return_inverse=True)
+    of_labels = np.column_stack([labelled, labelled[first][class_of]])
+    return linked_groups(len(side.codes), np.vstack([side.must_link, of_labels]))
+
+
+def with_implied_pairs(side: SideInformation, most: int = 200_000) -> SideInformation:
+    """With the pairs that follow from the labels and, unless any pair contradicts the rest, from chains of pairs.
+
+    Where the informed rows have more than `most` pairs between them, a fixed sample of that many is looked at.
+    """
+    n, rng = len(side.codes), np.random.default_rng(0)
+    is_consistent = not any(map(len, contradictions(side).values()))
+    trusted = (
+        side if is_consistent else SideInformation(side.classes, side.codes, side.must_link[:0], side.must_link[:0])
+    )
+    groups = chunklets(trusted).astype(np.int64)
+    classes = np.unique(groups[side.labelled])
+    apart = np.vstack([groups[trusted.cannot_link], random_pairs(classes, len(classes) ** 2, rng)])
+    pairs = random_pairs(np.flatnonzero(side.informed), most, rng)
+    ends = groups[pairs]
+    is_apart = np.isin(ends @ [n, 1], [apart @ [n, 1], apart @ [1, n]])
+
+    def joined(given: Indices, implied: Indices) -> Indices:
+        return np.column_stack(np.divmod(np.union1d(np.sort(given, axis=1) @ [n, 1], implied @ [n, 1]), n))
+
+    must, cannot = joined(side.must_link, pairs[ends[:, 0] == ends[:, 1]]), joined(side.cannot_link, pairs[is_apart])
+    return SideInformation(side.classes, side.codes, must, cannot)
+
+
+def group_classes(codes: Indices, groups: Indices) -> Indices:
+    """For each group number, the commonest class among its rows; -1 if none has one."""
+    known = codes != UNLABELLED
+    (group, code), counts = np.unique([groups[known], codes[known]], axis=1, return_counts=True)
+    commonest_first = np.argsort(-counts, kind="stable")
+    present, first = np.unique(group[commonest_first], return_index=True)
+    classes = np.full(groups.max() + 1, UNLABELLED)
+    classes[present] = code[commonest_first][first]
+    return classes
+
+
+def check_side_information(
+    n_rows: int, y: ArrayLike | None, must_link: ArrayLike | None = None, cannot_link: ArrayLike | None = None
+) -> SideInformation:
+    """Check the arguments of a `fit`, and warn of the pairs that contradict the rest."""
+    side = SideInformation(
+        *encode_labels(y, n_rows),
+        check_pairs(must_link, n_rows, "must_link"),
+        check_pairs(cannot_link, n_rows, "cannot_link"),
+    )
+    named = [f"{kind} ({i}, {j})" for kind, pairs in contradictions(side).items() for i, j in pairs]
+    if named:
+        warnings.warn(
+            f"These pairs of rows contradict the labels or the other pairs: {listing(named)}. "
+            "All are used as given; correct or remove the wrong ones.",
+            ContradictionWarning,
+            stacklevel=3,
+        )
+    return side
+
+
+def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes and a code per row. The number -1, None, NaN and a mask mark an unlabelled row."""
+    codes = np.full(n_rows, UNLABELLED, dtype=np.intp)
+    if y is None:
+        return np.empty(0, dtype=np.intp), codes
+    values = np.asarray(y)
+    if np.ma.is_masked(y):
+        values = np.where(np.ma.getmaskarray(np.ma.asarray(y)), np.array(None), values.astype(object))
+    if values.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        values = np.asarray(y, dtype=object)  # NumPy would spell a NaN or -1 in a list of strings as text
+    if values.ndim != 1:
+        from sklearn.utils.validation import column_or_1d  # slow to load, and `ssfcm check` does not need it
+
+        values = column_or_1d(values, warn=True)
+    if len(values) != n_rows:
+        raise InputError(f"y has {len(values)} labels but X has {n_rows} rows. Give -1 or None for unlabelled rows.")
+    if values.dtype.kind == "O":
+        known = np.array([not _marks_unlabelled(value) for value in values], dtype=bool)
+        labels = _of_one_type(values[known])
+    else:
+        known = (values != UNLABELLED) & (values == values) if values.dtype.kind in "if" else np.ones(n_rows, bool)
+        labels = values[known]
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
+        raise InputError("Unknown label type: y holds continuous values. Give classes as integers or strings.")
+    classes, codes[known] = np.unique(labels, return_inverse=True)
+    _warn_of_miscoded_labels(classes, values)
+    return classes, codes
+
+
+def _warn_of_miscoded_labels(classes: NDArray[Any], values: NDArray[Any]) -> None:
+    suspects = []
+    if classes.dtype.kind in "OUS":
+        suspects = [repr(name) for name in classes.astype(str).tolist() if name.strip().lower() in _BLANK_LOOKALIKES]
+    elif classes.dtype.kind == "u" and np.iinfo(classes.dtype).max in classes:
+        suspects = [f"{classes.max()}, which is what -1 becomes in {classes.dtype}"]
+    if suspects:
+        warnings.warn(
+            f"y has a class named {listing(suspects)}. If those rows are meant to be unlabelled, convert y with "
+            "y.astype(object) and set them to None, or use signed integers and -1.",
+            LabelWarning,
+            stacklevel=4,
+        )
+    elif classes.tolist() == [1] and values.dtype.kind in "if" and (values == UNLABELLED).any():
+        warnings.warn(
+            "y holds only -1 and 1, and -1 marks an unlabelled row, so one class is left. If -1 is a class, recode the "
+            "two as 0 and 1, as in (y + 1) // 2.",
+            LabelWarning,
+            stacklevel=4,
+        )
+
+
+def warn_if_misaligned(X: object, values: object, name: str = "y") -> None:
+    """Rows are matched by position. Warn if pandas indexes say that they were meant to be matched otherwise."""
+    if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
+        return
+    rows, given = getattr(X, "index"), getattr(values, "index")  # noqa: B009
+    if len(rows) == len(given) and not rows.equals(given) and not set(rows).isdisjoint(given):
+        first = next((k for k, (row, other) in enumerate(zip(rows, given, strict=True)) if row != other), 0)
+        warnings.warn(
+            f"The index of {name} differs from the index of X: from position {first}, X has "
+            f"{listing(rows[first:], 3)}, and {name} has {listing(given[first:], 3)}. They are matched by position. "
+            f"To match them by index, pass {name}.reindex(X.index).",
+            LabelWarning,
+            stacklevel=3,
+        )
+
+
+def masked_as_gaps(X: Any) -> Any:
+    """A masked array with NaN under its mask, which NumPy would otherwise drop. Any other table is left alone."""
+    if hasattr(X, "obs_names"):  # NumPy would take it for nested lists, and read it cell by cell for minutes
+        raise InputError(
+            "X is an AnnData, and estimators take arrays. Give adata.X, a layer or adata.obsm['X_pca'], or run the "
+            "whole analysis with ssfcm.analyse(adata, label_column=...)."
+        )
+    return np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
+
+
+def names_per_row(values: ArrayLike, n_rows: int, name: str) -> NDArray[np.str_]:
+    """The batch or group of each row, as text. A row that has none gets the empty name."""
+    given = np.asarray(values, dtype=object)
+    if given.shape != (n_rows,):
+        raise InputError(f"{name} must hold a value for each of the {n_rows} rows of X, but has shape {given.shape}.")
+    return np.array(["" if _is_gap(value) else str(value) for value in given])
+
+
+def encode_groups(groups: ArrayLike | None, n_rows: int) -> Indices:
+    """A number for each row's group. A row that has no group is a group of its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    names = names_per_row(groups, n_rows, "groups")
+    return np.where(names == "", n_rows + np.arange(n_rows), np.unique(names, return_inverse=True)[1])
+
+
+def _marks_unlabelled(value: Any) -> bool:
+    return _is_gap(value) or (isinstance(value, Real) and bool(value == UNLABELLED))
+
+
+def _is_gap(value: Any) -> bool:
+    if isinstance(value, Real):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"  # pandas.NA, without importing pandas
+
+
+def _of_one_type(labels: NDArray[Any]) -> NDArray[Any]:
+    is_text = [isinstance(label, str) for label in labels]
+    if any(is_text) and not all(is_text):
+        raise InputError("y mixes strings and numbers. Give all the classes in one of the two forms.")
+    return labels if any(is_text) else np.array(labels.tolist())
+
+
+def check_pairs(pairs: ArrayLike | None, n_rows: int, name: str) -> Indices:
+    """Pairs of row numbers as a (p, 2) integer array."""
+    rows = np.asarray([] if pairs is None else pairs)
+    if rows.size == 0:
+        return np.empty((0, 2), dtype=np.intp)
+    if rows.ndim != 2 or rows.shape[1] != 2:
+        raise InputError(f"{name} must have shape (p, 2), a pair of row numbers per line, but has shape {rows.shape}.")
+    if rows.dtype.kind not in "iuf" or (rows != np.round(rows)).any():
+        raise InputError(f"{name} must hold whole row numbers, counted from 0, but holds values of type {rows.dtype}.")
+    outside = np.unique(rows[(rows < 0) | (rows >= n_rows)])
+    if len(outside):
+        raise InputError(
+            f"{name} names rows {listing(outside)}, but X has rows 0 to {n_rows - 1}. "
+            "Renumber the pairs after taking a subset of the rows: cross-validation does not."
+        )
+    return rows.astype(np.intp)
+
+
+def linked_groups(n_rows: int, pairs: Indices) -> Indices:
+    """A group number per row, shared by the rows that a chain of pairs joins."""
+    from scipy.sparse.csgraph import connected_components  # slow to load, and most tables have no pairs
+
+    graph = coo_array((np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1])), shape=(n_rows, n_rows))
+    return connected_components(graph, directed=False)[1]
+
+
+def contradictions(side: SideInformation) -> dict[str, Indices]:
+    """The must-links that join two labelled classes, and the cannot-links within one class or must-link group."""
+    must, cannot = side.must_link, side.cannot_link
+    if not side.has_pairs:
+        return {"must-link": must, "cannot-link": cannot}
+    # Spread the labels along the must-links, a step at a time: a link whose ends then differ joins two classes.
+    codes = side.codes.copy()
+    directed = np.vstack([must, must[:, ::-1]])
+    while len(front := directed[(codes[directed[:, 0]] >= 0) & (codes[directed[:, 1]] < 0)]):
+        codes[front[:, 1]] = codes[front[:, 0]]
+    groups = np.where(codes >= 0, -1 - codes, linked_groups(len(codes), must))
+    return {
+        "must-link": must[groups[must[:, 0]] != groups[must[:, 1]]],
+        "cannot-link": cannot[groups[cannot[:, 0]] == groups[cannot[:, 1]]],
+    }
+
+
+def cluster_names(classes: NDArray[Any], n_clusters: int) -> NDArray[Any]:
+    """The labelled classes, then a name for each further cluster: the next free integers, or new_1, new_2, ..."""
+    n_new = n_clusters - len(classes)
+    if n_new < 0:
+        raise InputError(
+            f"n_clusters={n_clusters} is fewer than the {len(classes)} labelled classes. Raise it or leave it unset."
+        )
+    if n_new == 0:
+        return classes
+    if classes.dtype.kind in "OUS":
+        free = [name for k in range(1, n_clusters + 1) if (name := f"new_{k}") not in set(classes)]
+        return np.array([*classes, *free[:n_new]], dtype=object)
+    first = max(int(classes.max()) + 1, 0) if len(classes) else 0
+    return np.concatenate([classes, np.arange(first, first + n_new)])
