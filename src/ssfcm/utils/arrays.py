@@ -7,4 +7,4 @@ from numpy.typing import NDArray
 Matrix: TypeAlias = NDArray[Any]  # two-dimensional, floating point
 Vector: TypeAlias = NDArray[Any]  # one-dimensional, floating point
 Indices: TypeAlias = NDArray[Any]  # row numbers, class codes, or (p, 2) pairs of row numbers
-Mask = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[Any]  # booleans
