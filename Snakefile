@@ -1,22 +1,31 @@
-from pathlib import Path
-
 from snakemake.utils import min_version
 
 min_version("9.20")
 
 
-include: "workflow/rules/config.smk"
+include: "workflow/rules/common.smk"
 
 
 if Path("config.yaml").exists():
+    with plain_errors():
+        read_yaml(Path("config.yaml"))  # Snakemake would drop a repeated key in silence
 
     configfile: "config.yaml"
+
+
+with plain_errors():
+    PLAN = Plan(config)
 
 
 report: "workflow/report/workflow.rst"
 
 
-include: "workflow/rules/common.smk"
+rule _default:
+    input:
+        lambda wildcards: final_files(["quickstart"]),
+    localrule: True
+
+
 include: "workflow/rules/1_data.smk"
 include: "workflow/rules/2_sample.smk"
 include: "workflow/rules/3_learn.smk"
@@ -26,18 +35,10 @@ include: "workflow/rules/analyse.smk"
 include: "workflow/rules/targets.smk"
 
 
-rule _default:
-    default_target: MODULE.is_main_snakefile()
-    input:
-        final_files(["quickstart"]),
-    localrule: True
-
-
 onstart:
     with plain_errors():
         hold_folder(Path.cwd())
-    note_owner(Path.cwd())
-    forget_forced_fits()
+    start_workers()
 
 
 onsuccess:

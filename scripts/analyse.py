@@ -1,13 +1,12 @@
 from pathlib import Path
 
 from ssfcm.analysis.fitting import fit_analysis
-from ssfcm.benchmark.analysis_task import AnalysisTask
-from ssfcm.benchmark.digests import file_checksum
-from ssfcm.benchmark.running import cached_job
+from ssfcm.benchmark.targets import AnalysisTask
+from ssfcm.benchmark.workers import logged_job
 from ssfcm.persistence.records import write_records
 
-task, output = AnalysisTask.parse(snakemake.params.task), snakemake.output
-with cached_job(snakemake.log[0], __file__, task.sources):
-    points = fit_analysis(task.options, task.method, Path(output.checksums).parent)
-    write_records(output.coordinates, "coordinates", [{"points": points}])
-    write_records(output.checksums, "checksums", [{"sha256": file_checksum(path)} for path in output.files])
+task, folder = AnalysisTask.parse(snakemake.params.task), Path(snakemake.output.tables)
+with logged_job(snakemake.log[0]):
+    points = fit_analysis(task.options, task.method, folder)
+    write_records(folder / ".coordinates", "coordinates", [{"points": points}])
+    task.check_sources()

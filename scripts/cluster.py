@@ -1,12 +1,12 @@
-from pathlib import Path
+from ssfcm.benchmark.workers import call
 
-from ssfcm.benchmark.cache import Cache
-from ssfcm.benchmark.datasets import read_dataset
-from ssfcm.benchmark.fitting import cluster_block
-from ssfcm.benchmark.running import cached_job
-from ssfcm.benchmark.tasks import FitTask
-
-task, cache = FitTask.parse(snakemake.params.task), Cache(snakemake.params.cache)
-with cached_job(snakemake.log[0], __file__, task.sources, cache.written):
-    cluster_block(task, cache, read_dataset(snakemake.input.data))
-    Path(snakemake.output.receipt).touch()
+call(
+    "ssfcm.benchmark.fitting:cluster_block",
+    snakemake.log[0],
+    protocol=snakemake.params.protocol,
+    method=snakemake.params.method,
+    data=snakemake.input.data,
+    draws=snakemake.input.draws,
+    metrics=snakemake.input.metrics or None,
+    out=snakemake.output[0],
+)

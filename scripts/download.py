@@ -1,4 +1,4 @@
-from ssfcm.benchmark.running import logged_job
+from ssfcm.benchmark.workers import logged_job
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.data.download import fetch
 

@@ -1,10 +1,12 @@
 from pathlib import Path
 
-from ssfcm.benchmark.running import logged_job, stamped
-from ssfcm.config.figures import FigureStyle
-from ssfcm.report.study_page import write_study_report
+from ssfcm.benchmark.workers import call
 
-published, style = Path(__file__).parents[1] / "data/published", FigureStyle.parse(snakemake.params.style)
-output = snakemake.output
-with logged_job(snakemake.log[0]), stamped(output.stamp, [output.page, output.answer, *output.figures]) as files:
-    files += write_study_report(snakemake.input.findings, published, Path(output.page).parent, style)
+call(
+    "ssfcm.report.study_page:write_study_report",
+    snakemake.log[0],
+    findings=snakemake.input.findings,
+    published=Path(__file__).parents[1] / "data/published",
+    folder=snakemake.output[0],
+    figures=snakemake.params.figures,
+)

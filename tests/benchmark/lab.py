@@ -1,5 +1,7 @@
 """Methods as a researcher might write them, outside the package."""
 
+import os
+
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
@@ -24,13 +26,9 @@ class FailsOnManyLabels(WithinClassScaler):
         return super().fit(X, y)
 
 
-class Counted(WithinClassScaler):
-    """Leaves a mark for each fit."""
-
+class Crashes(WithinClassScaler):
     def fit(self, X, y):
-        with open("fits.txt", "a") as file:
-            file.write(".")
-        return super().fit(X, y)
+        os._exit(1)
 
 
 class FromPairs(TransformerMixin, BaseEstimator):

@@ -1,47 +1,35 @@
 import pytest
 
-from ssfcm.benchmark import digests
-from ssfcm.benchmark.running import stamped
+from ssfcm.benchmark.digests import checksums, plugin_files
+from ssfcm.benchmark.tasks import Task
+from ssfcm.utils.errors import InputError
 
 
-@pytest.fixture
-def digest_after(tmp_path, monkeypatch):
+def test_a_plugin_is_its_package_and_the_users_modules_that_it_imports(tmp_path, monkeypatch):
     files = {
-        "script.py": "import json",
-        "ourlab/__init__.py": "from .models import Mine",
-        "ourlab/models.py": "import numpy\nfrom . import maths\ndef fit():\n    import beside",
-        "ourlab/maths.py": "",
-        "ourlab/unused.py": "",
-        "beside.py": "import bigtable",
-        "bigtable.py": "",  # as `pip install --target` leaves a package
-        "bigtable-1.0.dist-info/RECORD": "bigtable.py,,",
+        "own/ourlab/__init__.py": "from .models import Mine",
+        "own/ourlab/models.py": "import numpy as np, beside\ndef fit():\n    from further import x",
+        "own/beside.py": "import bigtable, json, ssfcm",
+        "own/further.py": "import ourlab.models",
+        "own/unused.py": "",
+        "libraries/bigtable.py": "",  # as `pip install --target` leaves a package
+        "libraries/bigtable-1.0.dist-info/RECORD": "bigtable.py,,",
     }
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.syspath_prepend(tmp_path)
-
-    def digest_after(edited=None):
-        if edited:
-            (tmp_path / edited).write_text(files[edited] + "\nedited = True")
-        for cached in (digests._read_module, digests._source_file, digests._is_installed):
-            cached.cache_clear()
-        return digests.code_digest(digests.code_files(tmp_path / "script.py", ["ourlab.Mine"]))
-
-    return digest_after
+    for folder in ("own", "libraries"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    assert list(plugin_files("ourlab.Mine")) == ["beside.py", "further.py", "ourlab/__init__.py", "ourlab/models.py"]
+    assert list(plugin_files("bigtable.Theirs")) == ["bigtable.py"]
+    assert plugin_files("sklearn.svm.SVC") == {}
 
 
-@pytest.mark.parametrize(
-    "edited", ["script.py", "ourlab/models.py", "ourlab/maths.py", "beside.py", "ourlab/unused.py", "bigtable.py"]
-)
-def test_a_digest_covers_just_what_is_imported(digest_after, edited):
-    assert (digest_after() == digest_after(edited)) == (edited in ("ourlab/unused.py", "bigtable.py"))
-
-
-def test_a_new_stamp_removes_only_what_the_old_one_listed(tmp_path):
-    figure, users = tmp_path / "a.pdf", tmp_path / "notes.txt"
-    with stamped(str(tmp_path / ".report-old"), [str(figure)]):
-        figure.touch(), users.touch()
-    with stamped(str(tmp_path / ".report-new")):
-        pass
-    assert {file.name for file in tmp_path.iterdir()} == {".report-new", "notes.txt"}
+def test_a_file_that_is_edited_during_a_job_fails_it(tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("1")
+    task = Task(sources=checksums([table]))
+    task.check_sources()
+    table.write_text("2")
+    with pytest.raises(InputError, match="table.csv changed"):
+        task.check_sources()

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from ssfcm.benchmark.plan import Plan
+from ssfcm.benchmark.tasks import CLUSTERS, DATA, DRAWS, METRICS
 from ssfcm.config.root import Config, read_yaml
 from ssfcm.utils.errors import InputError
 
@@ -18,7 +19,7 @@ def trial(**keys):
 
 
 def resolved(config, name):
-    return Plan(config, ROOT, asked_for=name).studies[name].task.study.plain()
+    return Plan(config).studies[name].study.plain()
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def resolved(config, name):
 )
 def test_a_fault_is_named_with_its_fix(config, message):
     with pytest.raises(InputError, match=message):
-        Plan(config, ROOT, asked_for="")
+        Plan(config)
 
 
 def test_the_schema_file_follows_the_models():
@@ -118,8 +119,10 @@ def test_a_fault_in_the_yaml_is_named_with_its_line(tmp_path, text, message):
 
 
 def test_lai2014_is_the_papers_37440_metric_fits():
-    study = Plan({"studies": {"lai2014": {"keep_metrics": True}}}, ROOT).studies["lai2014"]
-    assert sum(job.n_fits for job in study.jobs if job.step == "metrics") == 37_440
+    plan = Plan({"studies": {"lai2014": {"keep_metrics": True}}})
+    cells = [cell.wildcards for cell in plan.studies["lai2014"].cells if cell.wildcards["learner"]]
+    metrics = {(cell["dataset"], cell["protocol"], cell["learner"]) for cell in cells}
+    assert sum(30 * plan.protocols[protocol].folds for _, protocol, _ in metrics) == 37_440
 
 
 def test_a_grid_makes_a_variant_for_each_value():
@@ -134,19 +137,18 @@ def test_a_grid_makes_a_variant_for_each_value():
 def test_a_list_passes_where_the_class_takes_one():
     network = {"class": "sklearn.neural_network.MLPClassifier", "params": {"hidden_layer_sizes": [5, 5]}}
     bayes = {"class": "sklearn.naive_bayes.GaussianNB", "params": {"priors": [0.5, 0.5]}}
-    assert len(Plan({"clusterers": {"network": network, "bayes": bayes}}, ROOT).config.clusterers) == 2
+    assert len(Plan({"clusterers": {"network": network, "bayes": bayes}}).config.clusterers) == 2
 
 
 @pytest.mark.parametrize(("keys", "n_metrics"), [({}, 1), ({"tune": {"n_neighbors": [3, 5]}}, 2)])
 def test_a_metric_is_shared_unless_it_is_judged_by_its_clusterer(keys, n_metrics):
     config = {"learners": {"a": {"class": "ssfcm.LMNN", **keys}}, **trial(methods=["a+ssfcm", "a+fcm"])}
-    cached = Plan(config, ROOT).studies["trial"].task.layouts["iris"].methods.values()
-    assert len({levels[0].metrics for levels in cached}) == n_metrics
+    assert len({cell.wildcards["learner"] for cell in Plan(config).studies["trial"].cells}) == n_metrics
 
 
 def test_values_from_the_command_line_may_be_text():
     as_text, as_numbers = trial(fractions=["0.2"], repeats="2", folds="4"), trial(fractions=[0.2], repeats=2, folds=4)
-    assert Plan(as_text, ROOT).studies["trial"].files == Plan(as_numbers, ROOT).studies["trial"].files
+    assert Plan(as_text).studies["trial"].marker == Plan(as_numbers).studies["trial"].marker
 
 
 def test_a_users_name_shadows_a_built_in_one_or_adjusts_it():
@@ -164,17 +166,42 @@ def test_ntbc_joins_when_it_is_supplied():
     assert study["absent_datasets"] == [] and study["datasets"]["ntbc"]["folds"] == 10
 
 
-def test_a_sweep_of_a_users_class_is_one_job_and_a_change_renames_only_its_own_series():
-    def planned(**params):
-        mine = {"class": "tests.benchmark.lab.WithinClassScaler", "grid": {"power": list(range(8))}} | params
-        return Plan({"learners": {"a": mine}, **trial(methods=["a+ssfcm", "ssfcm"])}, ROOT, asked_for="").studies[
-            "trial"
-        ]
+def cached_files(config, name="trial"):
+    study = Plan(config).studies[name]
+    files = [path for pattern in (DATA, DRAWS, METRICS, CLUSTERS) for path in study.cached(pattern)]
+    return set(files)
 
-    before, after = planned(), planned(side_information="labels")
-    assert [job.step for job in before.jobs] == ["datasets", "clusters"]
-    kept = set(before.jobs[1].series) & set(after.jobs[1].series)
-    assert sorted(name.rpartition("-")[0] for name in kept) == ["clusters/iris/SemiSupervisedFCM", "draws/iris/draws"]
+
+MINE = {"class": "tests.benchmark.lab.WithinClassScaler"}
+SMALL = {"methods": ["ssfcm", "a+ssfcm"], "fractions": [0.2], "repeats": 2, "block_size": 2}
+
+
+@pytest.mark.parametrize(
+    ("learner", "keys", "new"),
+    [
+        ({"title": "Mine"}, {"title": "Trial", "score": "ari", "show": ["projections"]}, ""),
+        ({"params": {"power": 2}}, {}, "a a+ssfcm"),
+        ({}, {"methods": ["ssfcm", "a+ssfcm", "a+fcm"]}, "a+fcm"),
+        ({}, {"fractions": [0.2, 0.4]}, "a a+ssfcm draws ssfcm"),
+        ({}, {"noise": [0, 0.1]}, "a a+ssfcm draws ssfcm"),
+        ({}, {"repeats": 4}, "a a+ssfcm draws ssfcm"),
+        ({}, {"datasets": ["iris", "wine"]}, "a a+ssfcm data.npz draws ssfcm"),
+        ({}, {"keep_metrics": False}, "a+ssfcm"),
+    ],
+)
+def test_a_change_names_only_the_files_that_it_touches(learner, keys, new):
+    before = cached_files({"learners": {"a": MINE}, **trial(**SMALL)})
+    after = cached_files({"learners": {"a": MINE | learner}, **trial(**SMALL | keys)})
+    assert sorted(Path(path).name.partition("-")[0] for path in after - before) == new.split()
+
+
+@pytest.mark.parametrize("keys", [{"folds": 4}, {"scaling": "minmax"}, {"hide_class": "each"}, {"sampler": "easy"}])
+def test_another_protocol_shares_only_the_table(keys):
+    assert [Path(path).name for path in cached_files(trial()) & cached_files(trial(**keys))] == ["data.npz"]
+
+
+def test_studies_share_their_fits():
+    assert cached_files(trial(methods=["nca+ssfcm"])) < cached_files({}, "quickstart")
 
 
 @pytest.mark.parametrize(
@@ -184,7 +211,7 @@ def test_a_sweep_of_a_users_class_is_one_job_and_a_change_renames_only_its_own_s
 )
 def test_one_value_of_a_sweep_is_ranked(keys, ranked):
     swept = {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [1, 3, 5]}} | keys
-    study = Plan({"learners": {"a": swept}, **trial(methods=["ssfcm", "a+ssfcm"])}, ROOT).studies["trial"].task.study
+    study = Plan({"learners": {"a": swept}, **trial(methods=["ssfcm", "a+ssfcm"])}).studies["trial"].study
     assert study.rankings()[0, 0.1][1] == ["ssfcm", f"a[n_neighbors={ranked}]+ssfcm"]
 
 
@@ -198,10 +225,4 @@ def test_an_analysis_may_not_read_a_file_that_it_writes(tmp_path, monkeypatch):
     (tmp_path / "results/own").mkdir(parents=True)
     (tmp_path / "results/own/label_next.csv").write_text("id,label\n")
     with pytest.raises(InputError, match="label_next.csv, which its results would replace"):
-        Plan({"analyses": {"own": {"table": __file__, "labels": "results/own/label_next.csv"}}}, ROOT, asked_for="")
-
-
-def test_a_plan_that_imports_no_class_names_the_same_files():
-    config = {"learners": {"a": {"class": "ssfcm.LMNN", "grid": {"n_neighbors": [1, 3]}}}} | trial(methods=["a+ssfcm"])
-    full, quick = (Plan(config, ROOT, asked_for="", imports=imports).studies["trial"] for imports in (True, False))
-    assert full.files == quick.files and full.task != quick.task
+        Plan({"analyses": {"own": {"table": __file__, "labels": "results/own/label_next.csv"}}})

@@ -1,15 +1,17 @@
 """Whole studies in one process: what each method is given, and what is then said of it."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from ssfcm.benchmark.cache import Cache
 from ssfcm.benchmark.datasets import read_dataset, write_dataset
 from ssfcm.benchmark.evaluating import evaluate_study
-from ssfcm.benchmark.fitting import cluster_block
+from ssfcm.benchmark.fitting import cluster_block, learn_block
 from ssfcm.benchmark.plan import Plan
-from ssfcm.benchmark.sampling import read_draws
+from ssfcm.benchmark.sampling import read_draws, sample_block
+from ssfcm.benchmark.tasks import CLUSTERS, DATA, DRAWS, METRICS
 from ssfcm.config.figures import FigureStyle
 from ssfcm.data.builtin import load
 from ssfcm.report.study.data_tables import cautions, method_section
@@ -18,6 +20,7 @@ from ssfcm.report.study_page import write_study_report
 from ssfcm.utils.errors import InputError
 from tests.workflow.project import ROOT
 
+pytestmark = pytest.mark.slow
 WRAPPED = {"class": "sklearn.linear_model.LogisticRegression", "params": {"C": "1e1"}}
 ENTRIES = {
     "learners": {
@@ -42,21 +45,29 @@ class Study:
 
     def __init__(self, folder, table=None, **keys):
         study = {"datasets": ["wine"], "repeats": 1, "folds": 2} | keys
-        target = Plan(ENTRIES | {"studies": {"s": study}}, ROOT, asked_for="").studies["s"]
-        self.folder, self.cache, self.task = folder, Cache(folder / "cache"), target.task
-        files = {job.output: folder / f"{job.task.dataset}.npz" for job in target.jobs if job.step == "datasets"}
-        for file in files.values():
-            write_dataset(file, file.stem, *(table or load(file.stem)[:2]))
-        for job in target.jobs:
-            if job.step == "clusters":
-                cluster_block(job.task, self.cache, read_dataset(files[job.data]))
-        evaluate_study(target.task, self.cache, list(files.values()), folder)
+        plan = Plan(ENTRIES | {"studies": {"s": study}})
+        self.folder, self.target, prefix = folder, plan.studies["s"], f"{folder}/"
+        for cell in self.target.cells:
+            (data,), (draws,), (metrics,), (clusters,) = (
+                cell.files(pattern, prefix) for pattern in (DATA, DRAWS, METRICS, CLUSTERS)
+            )
+            protocol, learner = plan.protocols[cell.wildcards["protocol"]], cell.wildcards["learner"]
+            if not Path(data).exists():
+                write_dataset(data, cell.dataset, *(table or load(cell.dataset)[:2]))
+            if not Path(draws).exists():
+                sample_block(protocol, cell.blocks[0], data, draws)
+            if learner:
+                learn_block(protocol, plan.learners[learner], data, draws, metrics)
+            cluster_block(protocol, plan.methods[cell.wildcards["method"]], data, draws, learner and metrics, clusters)
+        tables = [prefix + path for path in self.target.cached(DATA)]
+        evaluate_study(self.target.study, tables, self.target.fits(prefix), folder / "findings.npz")
         self.found = Findings(folder / "findings.npz", ROOT / "data/published")
         self.scores, self.details = (pd.read_csv(folder / f"{name}.csv") for name in ("scores", "details"))
 
     def labelled(self, method, amount):
-        series = self.task.layouts["wine"].methods[method][0].draws
-        return read_draws(self.cache, series, 0, amount)[0].side.labelled
+        cell = next(cell for cell in self.target.cells if (cell.method, cell.amount) == (method, amount))
+        (data,), (draws,) = (cell.files(pattern, f"{self.folder}/") for pattern in (DATA, DRAWS))
+        return read_draws(draws, read_dataset(data))[0].side.labelled
 
 
 @pytest.fixture(scope="module")

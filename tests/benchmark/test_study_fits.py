@@ -11,10 +11,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 from ssfcm import LMNN, SemiSupervisedFCM
+from ssfcm.benchmark.datasets import write_dataset
 from ssfcm.benchmark.fits import score_fit, scored_classes
-from ssfcm.benchmark.fitting import cluster_draw, learn_draw
+from ssfcm.benchmark.fitting import cluster_block, cluster_draw, learn_draw
 from ssfcm.benchmark.outcomes import StoredMetric
-from ssfcm.benchmark.sampling import prepare
+from ssfcm.benchmark.plan import Plan
+from ssfcm.benchmark.sampling import prepare, sample_block
 from ssfcm.benchmark.tasks import Features
 from ssfcm.config.root import Config
 from ssfcm.methods.naming import match_clusters
@@ -94,6 +96,23 @@ def test_changing_the_test_rows_changes_nothing_fitted(name):
     if name != "tuned+ssfcm":  # its learner is no linear map, so what is stored is the transformed rows
         np.testing.assert_equal(what_was_fitted(*first), what_was_fitted(*second))
     np.testing.assert_equal(what_was_fitted(None, first[1]), what_was_fitted(None, second[1]))
+
+
+@pytest.mark.slow
+def test_changing_the_hidden_labels_changes_nothing_fitted(tmp_path):
+    plan = Plan({"studies": {"s": {"datasets": ["wine"], "methods": ["nca+ssfcm"], "fractions": [0.2]}}})
+    names = plan.studies["s"].cells[0].wildcards
+    protocol, data, draws = plan.protocols[names["protocol"]], tmp_path / "data.npz", tmp_path / "draws.npz"
+
+    def fitted(truth):
+        write_dataset(data, "wine", X, truth)
+        if not draws.exists():
+            sample_block(protocol, "repeats0-0", data, draws)
+        cluster_block(protocol, plan.methods[names["method"]], data, draws, None, tmp_path / "fits.npz")
+        unfitted = dict.fromkeys(["sums", "n_wrong", "fit_seconds"])
+        return [record | unfitted for record in read_records(tmp_path / "fits.npz", "clusters")]
+
+    np.testing.assert_equal(fitted(TRUTH), fitted(np.random.default_rng(0).permutation(TRUTH)))
 
 
 def test_the_stored_metric_gives_what_a_pipeline_gives(tmp_path):

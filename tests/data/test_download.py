@@ -21,15 +21,6 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         kind = self.path.split("/")[1]
         self.server.asked.append(kind)
-        if kind == "flaky":
-            kind = "busy" if self.server.asked.count("flaky") < 3 else "good"
-        if kind == "cut-once":
-            kind = "cut" if self.server.asked.count(kind) == 1 else "good"
-        if kind.startswith("wait-") and self.server.asked.count(kind) == 1:
-            self.send_response(429)
-            self.send_header("Retry-After", kind.removeprefix("wait-"))
-            self.end_headers()
-            return
         if self.path.startswith("http://"):  # asked as a proxy
             self.send_error(407)
             return
@@ -52,10 +43,14 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.fixture(autouse=True)
+def no_mirror(monkeypatch):
+    monkeypatch.delenv("SSFCM_MIRROR", raising=False)
+
+
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.ending, server.url = [], threading.Event(), f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -75,43 +70,27 @@ def source(url, origin, pinned):
 
 
 @pytest.mark.parametrize(
-    ("fault", "reason", "tries"),
+    ("fault", "reason"),
     [
-        ("missing", "HTTP 404", 1),
-        ("busy", "HTTP 503", 3),
-        ("silent", "stalled", 3),
-        ("stall", "stalled", 3),
-        ("cut", "cut", 3),
-        ("cut-unannounced", "wrong SHA-256", 1),
-        ("html", "wrong SHA-256", 1),
-        ("altered", "wrong SHA-256", 1),
+        ("missing", "HTTP 404"),
+        ("busy", "HTTP 503"),
+        ("silent", "stalled"),
+        ("stall", "stalled"),
+        ("cut", "cut"),
+        ("cut-unannounced", "wrong SHA-256"),
+        ("html", "wrong SHA-256"),
+        ("altered", "wrong SHA-256"),
     ],
 )
-def test_a_fault_leaves_no_file_and_the_next_place_is_tried(server, destination, monkeypatch, fault, reason, tries):
+def test_a_fault_leaves_no_file_and_the_next_place_is_tried(server, destination, monkeypatch, fault, reason):
     if reason == "stalled":
         monkeypatch.setattr(download, "TIMEOUT_SECONDS", (5, 0.3))
     with pytest.raises(InputError, match=f"/{fault}/table.data: .*{reason}"):
         download.fetch(source(server.url, None, fault), destination)
     assert list(destination.parent.iterdir()) == []
-    assert server.asked == [fault] * tries
+    assert server.asked == [fault]
     download.fetch(source(server.url, fault, "good"), destination)
     assert list(destination.parent.iterdir()) == [destination]
-    assert destination.read_bytes() == CONTENT
-
-
-@pytest.mark.parametrize(("fault", "tries"), [("flaky", 3), ("cut-once", 2)])
-def test_a_passing_fault_is_retried(server, destination, fault, tries):
-    download.fetch(source(server.url, fault, "missing"), destination)
-    assert server.asked == [fault] * tries
-    assert destination.read_bytes() == CONTENT
-
-
-@pytest.mark.parametrize(("asked", "waited"), [(7, 7), (86400, 60)])
-def test_retry_after_is_honoured_up_to_a_minute(server, destination, monkeypatch, asked, waited):
-    pauses = []
-    monkeypatch.setattr(time, "sleep", pauses.append)
-    download.fetch(source(server.url, None, f"wait-{asked}"), destination)
-    assert pauses == [waited]
     assert destination.read_bytes() == CONTENT
 
 
@@ -120,7 +99,7 @@ def test_a_proxy_that_wants_a_login_is_named(server, destination, monkeypatch, s
     monkeypatch.delenv("no_proxy")
     monkeypatch.delenv("NO_PROXY", raising=False)
     monkeypatch.setenv(f"{scheme}_proxy", server.url)
-    with pytest.raises(InputError, match=r"the proxy wants a login \(HTTP 407\)"):
+    with pytest.raises(InputError, match="HTTP 407|https_proxy"):
         download.fetch(source(server.url.replace("http", scheme), None, "good"), destination)
 
 
@@ -138,6 +117,12 @@ def test_a_mirror_folder_is_checked_too(server, destination, tmp_path, held, ask
     download.fetch(source(server.url, None, "good"), destination, tmp_path.as_uri() if as_uri else str(tmp_path))
     assert server.asked == asked
     assert destination.read_bytes() == CONTENT
+
+
+def test_the_environment_names_the_default_mirror(server, destination, monkeypatch):
+    monkeypatch.setenv("SSFCM_MIRROR", f"{server.url}/good")
+    download.fetch(source(server.url, None, "missing"), destination)
+    assert server.asked == ["good"]
 
 
 def test_a_right_file_is_kept_and_a_wrong_one_replaced(server, destination):

@@ -31,7 +31,7 @@ NCA, GDML, GUIDED, SSFCM = map(plain_title, ["nca+ssfcm", "gdml+ssfcm", "guided"
 def findings(tmp_path):
     def findings(name, gain, config=None):
         """A built-in study in which each method scores 0.7, plus `gain(dataset, method)`, plus noise."""
-        study = Plan(config or {"studies": {name: {"repeats": 4}}}, ROOT, asked_for=name).studies[name].task.study
+        study = Plan(config or {"studies": {name: {"repeats": 4}}}).studies[name].study
         rng, rows = np.random.default_rng(0), []
         for dataset, settings in study.datasets.items():
             noise = rng.normal(0, 0.01, (4 * (settings.folds or 1), 2))

@@ -8,7 +8,7 @@ from tests.workflow.project import Project
 def local_scores(tmp_path_factory):
     """The bytes of scores.csv from a plain run on this machine."""
     project = Project(tmp_path_factory.mktemp("local"), DOWNLOADING)
-    project.run("tiny", "--until", "_evaluate_tiny")
+    project.run("tiny")
     scores = project.result("tiny/scores.csv").read_bytes()
     assert scores.count(b",ok") == 4
     return scores

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from snakemake.profiles import ProfileConfigFileParser
 
-from ssfcm.benchmark.jobs import memory_mb, minutes
+from ssfcm.benchmark.resources import memory_mb, minutes
 from tests.system.tools import DOWNLOADING
 from tests.workflow.project import ROOT, Project
 

@@ -50,7 +50,7 @@ class Project:
         return self.folder / "results" / path
 
     def final_files(self, study):
-        """The bytes of a study's results. Of stamps, and of files with the times of fits, only the names count."""
+        """The bytes of a study's results. Of hidden files, and those with times of fits, only the names count."""
         timed = ("details.csv", "summary.csv", "findings.npz", "report.html", "time.png", "time.pdf", "time.csv")
         files = [path for path in self.result(study).rglob("*") if path.is_file()]
         return {
@@ -93,6 +93,6 @@ def _ssfcm(words, folder, code, environment, log):
 
 
 def jobs_in(output):
-    """The jobs that Snakemake's output announces, such as `learning iris/gdml/repeats0-1`, without their digests."""
+    """The jobs that Snakemake's output announces, such as `learning iris/fractions0.3/gdml/repeats0-1`."""
     messages = re.findall(r"^Job \d+: (?:Step \d, )?(.*)$", output, flags=re.MULTILINE)
-    return {re.sub(r"-[0-9a-f]{12}$", "", message) for message in messages}
+    return {re.sub(r"-[0-9a-f]{10}\b", "", message) for message in messages}

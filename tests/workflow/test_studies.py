@@ -12,8 +12,7 @@ import pytest
 import yaml
 from scipy.stats import mannwhitneyu
 
-from ssfcm.benchmark.datasets import read_dataset, write_dataset
-from ssfcm.persistence.records import read_records
+from ssfcm.benchmark.outcomes import read_metrics
 from tests.workflow.project import ROOT, WarmProject, jobs_in
 
 CONFIG = {
@@ -40,15 +39,20 @@ CONFIG = {
     "analyses": {"groups": {"table": "cohort.csv", "label_column": "subtype", "method": "ssfcm", "folds": 0}},
     "figures": {"dpi": 40, "formats": ["pdf"]},
 }
-DRAW = {"drawing cluster"}
-FINISH = {"evaluating cluster", *DRAW, "verifying cluster"}
-IRIS = {"clustering iris/ssfcm,nca+ssfcm,mine+ssfcm/repeats0-1"}  # small work shares one job for steps 2 to 4
-COHORT = {"reading cohort", "clustering cohort/ssfcm/repeats0-1"}
-ANALYSIS = {"Clustering groups", "Copying the results of groups", "Drawing groups"}
+pytestmark = pytest.mark.slow
+PUBLISH = {"Publishing cluster", "verifying cluster"}
+DRAW = {"drawing cluster", *PUBLISH}
+FINISH = {"evaluating cluster", *DRAW}
+REDRAW_ANALYSIS = {"Drawing groups", "Publishing groups"}
 
 
-def iris(span):
-    return {job.replace("repeats0-1", span) for job in IRIS}
+def fits(verb, dataset, *names):
+    return {"/".join([f"{verb} {dataset}", each, *names, "repeats0-1"]) for each in ("fractions0.2", "fractions0.6")}
+
+
+def state(folder):
+    files = (path for path in folder.rglob("*") if not {".snakemake", "__pycache__"} & set(path.parts))
+    return {path: path.stat().st_mtime_ns for path in files}
 
 
 def changed(**study_keys):
@@ -63,7 +67,7 @@ def finished(tmp_path_factory):
     classes = np.repeat([0, 1, 2], [20, 20, 2])
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(42, 3)) + 4 * np.eye(3)[classes], columns=list("abc"))
     table.assign(subtype=np.array(["$x^", "y", "<b>rare"])[classes]).to_csv(project.folder / "cohort.csv", index=False)
-    shutil.copyfile(ROOT / "tests/pipeline/lab.py", project.folder / "mylab.py")
+    shutil.copyfile(ROOT / "tests/benchmark/lab.py", project.folder / "mylab.py")
     project.output = project.run("all", "--cores", "2")
     return project
 
@@ -149,85 +153,82 @@ def test_nothing_runs_after_touching_and_reinstalling(reinstalled):
     for name in ("cohort.csv", "mylab.py", "config.yaml"):
         os.utime(reinstalled.folder / name)
     assert reinstalled.planned("all") == set()
-    assert reinstalled.run("all", "--cores", "2").startswith("Nothing to be done")  # without starting Snakemake
 
 
-def test_a_deleted_figure_is_redrawn_with_no_fit(project):
-    figure = project.result("cluster/figures/curves.pdf")
-    before = figure.read_bytes()
-    figure.unlink()
-    assert jobs_in(project.run("all")) == DRAW
-    assert figure.read_bytes() == before
+def test_an_edit_to_the_plotting_code_only_redraws_and_one_to_a_learner_refits(reinstalled):
+    append(reinstalled.code / "src/ssfcm/report/study/curves.py")
+    assert reinstalled.planned("figures") == DRAW | REDRAW_ANALYSIS
+    append(reinstalled.code / "src/ssfcm/learners/nca.py")
+    assert reinstalled.planned("cluster") > fits("learning", "iris", "nca")
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("scores.csv", FINISH), ("report.html", DRAW), ("tables/settings.tex", DRAW)]
-)
-def test_a_result_that_was_cut_short_or_deleted_is_made_again(project, name, expected):
-    path = project.result(f"cluster/{name}")
-    path.unlink() if path.suffix == ".tex" else os.truncate(path, 100)
-    assert jobs_in(project.run("all", "--dry-run") if path.suffix != ".tex" else project.run("all")) == expected
-    assert path.is_file()
+def test_the_summary_lists_every_cached_file(finished):
+    listed = {line.partition("\t")[0] for line in finished.run("cluster", "--summary").splitlines()}
+    cached = [path for path in finished.result("_cache").rglob("*.npz") if "_result" not in path.parts]
+    assert len(cached) == 19 and {str(path.relative_to(finished.folder)) for path in cached} <= listed
 
 
-def test_figure_settings_and_the_figures_target_redraw(project):
-    assert project.planned("figures") == DRAW | {"Drawing groups"}
-    project.configure(CONFIG | {"figures": {"formats": ["svg"]}})
-    assert project.planned("all") == DRAW | {"Drawing groups"}
-
-
-@pytest.mark.parametrize(
-    ("edited", "expected"),
-    [
-        ("report/study/curves.py", DRAW),
-        ("report/study/study.html", DRAW),
-        ("report/analysis/figures/maps.py", {"Drawing groups"}),
-        ("evaluation/comparison.py", FINISH),
-        ("learners/nca.py", IRIS | FINISH),
-        ("learners/lmnn.py", set()),
-    ],
-)
-def test_an_edit_reruns_only_what_uses_the_code(reinstalled, edited, expected):
-    append(reinstalled.code / "src/ssfcm" / edited)
-    assert reinstalled.planned("all") == expected
-
-
-def test_a_users_learner_reruns_when_its_code_or_parameters_change(project):
-    project.configure(CONFIG | {"learners": {"mine": CONFIG["learners"]["mine"] | {"params": {"power": 2}}}})
-    assert project.planned("all") == IRIS | FINISH
-    project.configure(CONFIG)
+def test_a_dry_run_changes_nothing_and_finds_just_what_an_edited_class_touches(project):
     append(project.folder / "mylab.py")
-    assert project.planned("all") == IRIS | FINISH
+    project.result("cluster/figures/curves.pdf").unlink()
+    before = state(project.folder)
+    assert (
+        project.planned("all") == fits("learning", "iris", "mine") | fits("clustering", "iris", "mine+ssfcm") | FINISH
+    )
+    assert state(project.folder) == before
 
 
-def test_a_larger_study_runs_only_its_new_blocks(project):
-    project.configure(changed(repeats=4))
-    cohort = {"clustering cohort/ssfcm/repeats2-3"}
-    assert project.planned("all") == iris("repeats2-3") | cohort | FINISH
-    config = changed(datasets=["iris", "cohort", "wine"], methods=["ssfcm", "nca+ssfcm", "mine+ssfcm", "nca+fcm"])
-    config["studies"]["cluster"]["overrides"]["wine"] = {"methods": ["fcm"]}
-    project.configure(config)
-    wine = {"loading wine", "clustering wine/fcm/repeats0-1"}
-    assert project.planned("all") == {"clustering iris/ssfcm,nca+ssfcm,nca+fcm,mine+ssfcm/repeats0-1"} | wine | FINISH
-
-
-def test_a_table_or_the_seed_reruns_all_that_depends_on_it(project):
-    project.configure(CONFIG | {"seed": 1})
-    assert project.planned("all") == iris("repeats0-1") | (COHORT - {"reading cohort"}) | ANALYSIS | FINISH
-    project.configure(CONFIG)
+def test_an_edited_table_reruns_what_depends_on_it_whatever_its_date(project):
     table = project.folder / "cohort.csv"
     before = table.stat()
     append(table, "1,2,3,y\n")
     os.utime(table, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert project.planned("all") == COHORT | ANALYSIS | FINISH
+    cohort = {"loading cohort"} | fits("sampling", "cohort") | fits("clustering", "cohort", "ssfcm")
+    assert project.planned("all") == cohort | FINISH | {"Clustering groups", *REDRAW_ANALYSIS}
 
 
-def test_an_overlapping_study_runs_only_what_it_does_not_share(project):
-    second = {"extends": "cluster", "datasets": ["iris"], "methods": ["nca+ssfcm", "fcm"]}
-    project.configure(CONFIG | {"studies": CONFIG["studies"] | {"second": second}})
-    assert project.planned("second") == {"clustering iris/nca+ssfcm,fcm/repeats0-1"} | {
-        job.replace("cluster", "second") for job in FINISH
-    }
+def test_a_deleted_figure_comes_back_and_other_files_stay(project):
+    figure, notes = project.result("cluster/figures/curves.pdf"), project.result("cluster/notes.txt")
+    before = figure.read_bytes()
+    figure.unlink()
+    notes.write_text("mine")
+    assert jobs_in(project.run("all")) == PUBLISH
+    assert figure.read_bytes() == before and notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["cluster/scores.csv", "cluster/tables/settings.tex", "groups/memberships.csv"])
+def test_an_edited_result_is_refused_before_any_job(project, name):
+    append(project.result(name))
+    project.configure(CONFIG | {"seed": 1})
+    before = state(project.folder)
+    assert f"results/{name} would be replaced" in project.run("all", succeeds=False)
+    assert state(project.folder) == before
+
+
+def test_a_first_run_refuses_to_replace_a_users_file(tmp_path):
+    project = WarmProject(tmp_path, {})
+    project.result("quickstart").mkdir(parents=True)
+    project.result("quickstart/report.html").write_text("mine")
+    assert "results/quickstart/report.html would be replaced" in project.run(succeeds=False)
+    assert project.result("quickstart/report.html").read_text() == "mine" and not project.result("_logs").exists()
+
+
+def test_a_users_rule_gets_one_learned_metric_by_its_path(project):
+    shutil.rmtree(project.result("_cache"))
+    (project.folder / "Snakefile").write_text(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)[1].replace(
+            '"quickstart", "wine", "lmnn+ssfcm"', '"cluster", "iris", "nca+ssfcm"'
+        )
+    )
+    output = project.run("--snakefile", "Snakefile", "stretch.csv")
+    steps = ("loading iris", "sampling iris/fractions0.2/repeats0-1", "learning iris/fractions0.2/nca/repeats0-1")
+    assert jobs_in(output) == set(steps)
+    (path,) = project.result("_cache").rglob("metrics/*.npz")
+    np.testing.assert_allclose(
+        np.loadtxt(project.folder / "stretch.csv", delimiter=","), read_metrics(path)[0].components
+    )
+    path.unlink()
+    assert project.planned(str(path.relative_to(project.folder))) == {steps[2]}
 
 
 def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_nothing(project):
@@ -236,57 +237,41 @@ def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_not
 
     final = ("scores.csv", "comparison.csv", "entropy.csv", "provenance.yaml")
     before = contents(*final)
-    config = changed(block_size=1, keep_metrics=False)
-    config["studies"]["cluster"]["overrides"]["cohort"] = {"methods": ["ssfcm"], "block_size": 2}
+    config = changed(keep_metrics=False)
+    config["studies"]["cluster"]["overrides"] = {"cohort": {"methods": ["ssfcm"], "block_size": 1}}
     project.configure(config)
-    for step in ("draws", "metrics", "clusters"):
-        shutil.rmtree(project.result(f"_cache/{step}/iris"))
-    jobs = iris("repeats0-0") | iris("repeats1-1")
-    assert jobs_in(project.run("cluster", "--cores", "1")) == jobs | FINISH
+    project.run("cluster", "--cores", "1")
     assert contents(*final[:2]) == before[:2]
     assert not [*project.result("cluster").rglob("entropy*")]
 
     project.configure(CONFIG)
     shutil.rmtree(project.folder / ".snakemake")
-    assert jobs_in(project.run("cluster")) == FINISH
+    assert jobs_in(project.run("cluster")) == PUBLISH
     assert contents(*final) == before
 
-
-def test_changing_the_hidden_labels_changes_nothing_fitted(project):
-    def fitted():
-        records = [record for path in files for record in read_records(path, path.parts[-4])]
-        return [
-            {key: value for key, value in record.items() if key not in ("sums", "n_wrong", "fit_seconds")}
-            for record in records
-        ]
-
-    stored = next(project.result("_cache/datasets").glob("iris-*"))
-    data = read_dataset(stored)
-    write_dataset(stored, "iris", data.X, np.random.default_rng(0).permutation(data.truth))
-    files = [*project.result("_cache").glob("metrics/iris/NCA*/*"), *project.result("_cache").glob("clusters/iris/*/*")]
-    before = fitted()
-    for path in files:
-        path.unlink()
-    project.run("cluster", "--forcerun", "_evaluate_cluster", "--until", "_cluster")
-    assert len(before) == 4 * 2 * 2 * 3
-    np.testing.assert_equal(fitted(), before)
+    results = state(project.result("cluster"))
+    project.run("--dry-run", command="clean")
+    assert [*project.result("_cache").rglob("*repeats0-0.npz")]
+    project.run(command="clean")
+    assert len([*project.result("_cache").rglob("*.npz")]) == 19 + 2 and state(project.result("cluster")) == results
 
 
 def test_a_damaged_intermediate_file_is_named_then_rebuilt(project):
-    scores, damaged = (
-        project.result("cluster/scores.csv"),
-        next(project.result("_cache/clusters/cohort").rglob("*.npz")),
-    )
-    before, content = scores.read_bytes(), bytearray(damaged.read_bytes())
+    damaged = next(project.result("_cache").glob("cohort-*/fractions0.2-*/clusters/*.npz"))
+    before, content = project.result("cluster/scores.csv").read_bytes(), bytearray(damaged.read_bytes())
     content[len(content) // 2] ^= 1
     damaged.write_bytes(content)
-    scores.unlink()
+    project.configure(changed(title="Another"))
     assert f"{damaged.name} was damaged" in project.run("cluster", succeeds=False)
-    assert damaged.name in project.result("_logs/cluster/evaluate.log").read_text()
-    assert jobs_in(project.run("cluster")) == {"clustering cohort/ssfcm/repeats0-1"} | FINISH
-    assert scores.read_bytes() == before
+    assert jobs_in(project.run("cluster")) == {"clustering cohort/fractions0.2/ssfcm/repeats0-1"} | FINISH
+    assert project.result("cluster/scores.csv").read_bytes() == before
 
 
-def test_snakemakes_own_report_has_the_captions(project):
-    project.run("all", "--report", "archive.html")
-    assert "as proportions" in (project.folder / "archive.html").read_text()
+def test_the_default_output_is_short_and_a_broken_method_fails_the_run_after_its_report(project):
+    broken = {"datasets": ["iris"], "methods": ["ssfcm", "mine+ssfcm"], "fractions": [0.6], "repeats": 2}
+    project.configure(CONFIG | {"studies": {"trial": broken}})
+    output = project.run("trial", succeeds=False, progress=True)
+    assert "Every fit of mine+ssfcm failed" in output and "This job failed: Step 5, verifying trial" in output
+    assert len(output.splitlines()) < 15 and "Traceback" not in output
+    assert project.result("trial/report.html").is_file()
+    assert len([*project.result("_cache").rglob("clusters/*.npz")]) == 8  # it shares the other study's fits

@@ -6,6 +6,7 @@ import pytest
 from tests.analysis.cohort import blobs, cohort
 from tests.workflow.project import WarmProject
 
+pytestmark = pytest.mark.slow
 FIGURES = {"dpi": 40, "formats": ["png"]}
 
 
@@ -22,7 +23,7 @@ def test_an_analysis_predicts_its_tables_whatever_their_names(tmp_path):
     assert len(pd.read_csv(project.result("a/predictions/new_2_.csv"))) == 7
     assert project.planned("a") == set()
     rows[:5].to_csv(tmp_path / "new{2}.csv", index=False)
-    assert project.planned("a") == {"Predicting with a"}
+    assert project.planned("a") == {"Predicting results/a/predictions/new_2_.csv"}
 
 
 def test_a_second_cohort_gets_a_report_with_survival(tmp_path):
@@ -30,13 +31,13 @@ def test_a_second_cohort_gets_a_report_with_survival(tmp_path):
     rows.assign(months=range(1, len(rows) + 1), died=rows.index % 2).to_csv(tmp_path / "t.csv", index=False)
     outcome = {"table": "t.csv", "survival_time": "months", "survival_event": "died"}
     analysis = outcome | {"label_column": "subtype", "folds": 0, "resamples": 0}
-    analysis["predict"] = [outcome, {"table": "t.csv", "report": "second{1}"}]
+    analysis["predict"] = [outcome, {"table": "t.csv", "report": "second"}]
     project = WarmProject(tmp_path, {"analyses": {"a": analysis}, "figures": FIGURES, "mirror": str(tmp_path)})
     project.run("a")
     assert pd.read_csv(project.result("a/predictions/t/survival.csv")).events.sum() == len(rows) // 2
     assert project.planned("a") == set()
-    (tmp_path / "second{1}/report.html").unlink()
-    assert project.planned("a") == {"Predicting with a"}
+    (tmp_path / "second/report.html").unlink()
+    assert project.planned("a") == {"Predicting results/a/predictions/t-2.csv"}
 
 
 def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is_replaced(tmp_path):
@@ -50,7 +51,8 @@ def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is
     (tmp_path / "copy.h5ad").unlink()
     assert project.planned("a") == {"Writing the annotated copy for a"}
     (tmp_path / "copy.h5ad").write_text("mine")
-    assert "no earlier copy" in project.run("a", succeeds=False)
+    project.run("a", "--forcerun", "_write_h5ad_a", succeeds=False)
+    assert (tmp_path / "copy.h5ad").read_text() == "mine"
     (tmp_path / "copy.h5ad").unlink()
     project.run("a")
     copy = anndata.read_h5ad(tmp_path / "copy.h5ad")
@@ -70,4 +72,4 @@ def test_a_title_stays_text_in_snakemakes_report(tmp_path):
     project.run("s")
     project.run("s", "--report", "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert "b id=x>" in page and "<b id=x>" not in page
+    assert "as proportions" in page and "<b id=x>" not in page

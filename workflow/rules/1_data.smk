@@ -1,11 +1,11 @@
-# Step 1: a checked table for each data set.
+# Step 1: a checked table for each data set. The rules of steps start with an underscore, which no study's name can.
 
 
 rule _download:
     output:
-        f"{DOWNLOADS}/{{file}}",
+        DOWNLOADS + "/{file}",
     log:
-        f"{LOGS}/downloads/{{file}}.log",
+        LOGS + "/downloads/{file}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -15,45 +15,21 @@ rule _download:
         "../../scripts/download.py"
 
 
-rule _load_dataset:
+rule _load:
     input:
-        download=download_of,
+        dataset_files,
     output:
-        data=f"{CACHE}/datasets/{{job}}.npz",
+        DATA,
     log:
-        f"{LOGS}/datasets/{{job}}.log",
-    priority: 3  # earlier steps go first, so that no core waits at the end for one data set's chain
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=memory_mb(copies=10),
-        runtime=minutes(seconds_per_mb=2),
-    params:
-        task=task_of("datasets"),
-    message:
-        "Step 1, loading {wildcards.job}"
-    script:
-        "../../scripts/load_dataset.py"
-
-
-rule _read_table:
-    input:
-        files=users_files("tables"),
-    output:
-        data=f"{CACHE}/tables/{{job}}.npz",
-    log:
-        f"{LOGS}/tables/{{job}}.log",
-    benchmark:
-        f"{LOGS}/tables/{{job}}.tsv"
+        LOGS + "/{dataset}/data.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=memory_mb(copies=40),
         runtime=minutes(seconds_per_mb=2),
     params:
-        task=task_of("tables"),
+        dataset=lambda wildcards: planned(PLAN.datasets, wildcards.dataset).plain(),
     message:
-        "Step 1, reading {wildcards.job}"
+        "Step 1, loading {wildcards.dataset}"
     script:
-        "../../scripts/read_table.py"
+        "../../scripts/load.py"

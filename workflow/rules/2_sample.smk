@@ -3,12 +3,12 @@
 
 rule _sample:
     input:
-        data=table_of("draws"),
+        data=DATA,
     output:
-        receipt=f"{RECEIPTS}/draws/{{job}}.done",
+        DRAWS,
     log:
-        f"{LOGS}/draws/{{job}}.log",
-    priority: 2
+        LOGS + "/{dataset}/{protocol}/draws-{block}.log",
+    priority: 2  # earlier steps go first, so that no core waits at the end for one data set's chain
     localrule: True
     conda:
         ENVIRONMENT
@@ -16,9 +16,8 @@ rule _sample:
         mem_mb=memory_mb(copies=10),
         runtime=minutes(seconds_per_mb=1),
     params:
-        task=task_of("draws"),
-        cache=constant(CACHE_FOLDER),
+        protocol=protocol_settings,
     message:
-        "Step 2, sampling {wildcards.job}"
+        "Step 2, sampling {wildcards.dataset}/{wildcards.protocol}/{wildcards.block}"
     script:
         "../../scripts/sample.py"

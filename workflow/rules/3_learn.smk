@@ -3,24 +3,22 @@
 
 rule _learn:
     input:
-        data=table_of("metrics"),
-        draws=receipts_before("metrics", of="draws"),
+        data=DATA,
+        draws=DRAWS,
     output:
-        receipt=f"{RECEIPTS}/metrics/{{job}}.done",
+        METRICS,
     log:
-        f"{LOGS}/metrics/{{job}}.log",
-    benchmark:
-        f"{LOGS}/metrics/{{job}}.tsv"
+        LOGS + "/{dataset}/{protocol}/metrics/{learner}-{block}.log",
     priority: 1
     conda:
         ENVIRONMENT
     resources:
         mem_mb=memory_mb(copies=1000, ceiling_mb=2000),
-        runtime=minutes(seconds_per_mb=5, n_fits=n_fits("metrics")),
+        runtime=minutes(seconds_per_mb=5, n_fits=n_draws),
     params:
-        task=task_of("metrics"),
-        cache=constant(CACHE_FOLDER),
+        protocol=protocol_settings,
+        learner=lambda wildcards: planned(PLAN.learners, wildcards.learner).plain(),
     message:
-        "Step 3, learning {wildcards.job}"
+        "Step 3, learning {wildcards.dataset}/{wildcards.protocol}/{wildcards.learner}/{wildcards.block}"
     script:
         "../../scripts/learn.py"

@@ -3,24 +3,22 @@
 
 rule _cluster:
     input:
-        data=table_of("clusters"),
-        draws=receipts_before("clusters", of="draws"),
-        metrics=receipts_before("clusters", of="metrics"),
+        data=DATA,
+        draws=DRAWS,
+        metrics=metrics_of_method,
     output:
-        receipt=f"{RECEIPTS}/clusters/{{job}}.done",
+        CLUSTERS,
     log:
-        f"{LOGS}/clusters/{{job}}.log",
-    benchmark:
-        f"{LOGS}/clusters/{{job}}.tsv"
+        LOGS + "/{dataset}/{protocol}/clusters/{method}-{block}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=memory_mb(copies=200, ceiling_mb=1000),
-        runtime=minutes(seconds_per_mb=2, n_fits=n_fits("clusters")),
+        runtime=minutes(seconds_per_mb=2, n_fits=n_draws),
     params:
-        task=task_of("clusters"),
-        cache=constant(CACHE_FOLDER),
+        protocol=protocol_settings,
+        method=lambda wildcards: planned(PLAN.methods, wildcards.method).plain(),
     message:
-        "Step 4, clustering {wildcards.job}"
+        "Step 4, clustering {wildcards.dataset}/{wildcards.protocol}/{wildcards.method}/{wildcards.block}"
     script:
         "../../scripts/cluster.py"

@@ -3,16 +3,15 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from ssfcm.benchmark.cache import Cache
 from ssfcm.benchmark.comparison import CELL, COUNTS, MEASURES, UNLABELLED_SCORES, as_written, compare, summarise
 from ssfcm.benchmark.datasets import StudyData, read_dataset
 from ssfcm.benchmark.fits import guess_scores
 from ssfcm.benchmark.gathering import Gathered, Row
 from ssfcm.benchmark.geometry import SUMS
-from ssfcm.benchmark.planning import EvaluateTask
 from ssfcm.benchmark.provenance import package_versions, write_provenance
 from ssfcm.benchmark.ranks import rank_methods
 from ssfcm.benchmark.sampling import small_class_warning
@@ -22,6 +21,7 @@ from ssfcm.persistence.files import as_text, write_text
 from ssfcm.persistence.records import write_records
 from ssfcm.report.study.contents import FAILURES_LOG, table_names
 
+_log = logging.getLogger(__name__)
 _DRAW = [*CELL, "repeat", "fold"]
 _SCORES = ["accuracy", "balanced_accuracy", "f_measure", "ari", "status", "nmi"]
 _DETAILS = [
@@ -31,13 +31,15 @@ _DETAILS = [
 _INTERNAL = ["n_scored", "n_drawn", "n_drawn_wrong", "traceback"]
 
 
-def evaluate_study(task: EvaluateTask, cache: Cache, data_files: Sequence[str], folder: Path) -> list[Path]:
-    """Write the study's results into `folder`. Returns the files that only some studies have."""
-    study, gathered, about = task.study, Gathered(task.study, cache), []
-    for dataset, path in zip(study.datasets, data_files, strict=True):
-        data = read_dataset(path)
-        about.append(_describe(study, dataset, data))
-        gathered.add_dataset(dataset, task.layouts[dataset], data)
+def evaluate_study(settings: object, data_files: Sequence[str], cells: Sequence[dict[str, Any]], out: str) -> None:
+    """Write the findings to `out`, and the study's tables beside them."""
+    study, folder, about = Study.parse(settings), Path(out).parent, []
+    gathered = Gathered(study)
+    for data in map(read_dataset, data_files):
+        about.append(_describe(study, data.name, data))
+        if about[-1]["warning"]:
+            _log.warning("%s", about[-1]["warning"])
+        gathered.add_dataset(data, [cell for cell in cells if cell["dataset"] == data.name])
 
     fits = pd.DataFrame(gathered.fits, columns=[*_DRAW, *_SCORES, *_DETAILS, *_INTERNAL])
     fits = fits.astype(dict.fromkeys(["n_iter", "objective", "fit_seconds", *COUNTS, *MEASURES], float))
@@ -64,8 +66,9 @@ def evaluate_study(task: EvaluateTask, cache: Cache, data_files: Sequence[str], 
         _write_csv(folder / f"{name}.csv", as_written(tables[name], study))
     stored = {name: table.to_dict("list") for name, table in findings.items()}
     header = {"study": study.plain(), "versions": package_versions(), "tables": stored}
-    write_records(folder / "findings.npz", "findings of a study", [header, *gathered.views])
-    return [*write_provenance(study, folder), *_write_failures(fits, folder)]
+    write_provenance(study, folder)
+    _write_failures(fits, folder, study.name)
+    write_records(out, "findings of a study", [header, *gathered.views])
 
 
 def _write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -88,7 +91,7 @@ def _describe(study: Study, dataset: str, data: StudyData) -> Row:
         **{f"guess_{name}": value for name, value in guesses.items()},
         "class_names": data.classes,
         "notes": data.notes,
-        "warning": small_class_warning(data, dataset, folds) or "",
+        "warning": small_class_warning(data, folds) or "",
     }
 
 
@@ -131,17 +134,15 @@ def _faults_table(fits: pd.DataFrame) -> pd.DataFrame:
     return messages.agg(["size", "first"]).reset_index()
 
 
-def _write_failures(fits: pd.DataFrame, folder: Path) -> list[Path]:
+def _write_failures(fits: pd.DataFrame, folder: Path, name: str) -> None:
     """Each distinct failure with its traceback, beside the report, which links to it."""
     failed = fits[fits["status"] == "failed"]
     if failed.empty:
-        return []
+        return
     entries = [
         f"== {row.method} on {row.dataset}, first at amount {row.amount:g}, repeat {row.repeat}, fold {row.fold}\n"
         f"{row.traceback}"
         for row in failed.drop_duplicates(["dataset", "method", "message"]).itertuples()
     ]
-    path = folder / FAILURES_LOG
-    write_text(path, "\n".join(entries))
-    logging.getLogger(__name__).warning("%d of %d fits failed. %s says why.", len(failed), len(fits), path)
-    return [path]
+    write_text(folder / FAILURES_LOG, "\n".join(entries))
+    _log.warning("%d of %d fits failed. results/%s/%s says why.", len(failed), len(fits), name, FAILURES_LOG)

@@ -3,50 +3,70 @@
 import logging
 import traceback
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ssfcm.benchmark.cache import Cache
-from ssfcm.benchmark.datasets import StudyData
-from ssfcm.benchmark.geometry import pair_sums
-from ssfcm.benchmark.outcomes import Outcome, StoredClusters, StoredMetric
-from ssfcm.benchmark.sampling import prepare, read_draws, sample_block
-from ssfcm.benchmark.tasks import CachedMethod, FitTask
+from ssfcm.benchmark.datasets import StudyData, read_dataset
+from ssfcm.benchmark.geometry import drawn_rows, pair_sums, principal_components
+from ssfcm.benchmark.outcomes import Outcome, StoredClusters, StoredMetric, read_metrics
+from ssfcm.benchmark.sampling import prepare, read_draws
+from ssfcm.benchmark.tasks import FitTask, SampleTask
 from ssfcm.methods.cluster_number import fit_with_count
 from ssfcm.methods.estimators import first_candidate, given_to, keeps_form, needs_side_information
 from ssfcm.methods.fitting import FittedMethod, fit_method, learn_metric
-from ssfcm.methods.method import Method
+from ssfcm.methods.method import Method, class_paths
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem, part
 from ssfcm.methods.tuning import candidates
 from ssfcm.model_selection.sampling import Draw, count_wrong
+from ssfcm.persistence.records import write_records
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.side_information import UNLABELLED
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Outcome)
-Metrics = dict[float, list[StoredMetric]]  # for each amount of side information, a metric for each fold
 
 
-def prepared_draws(
-    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
-) -> Iterator[tuple[Draw, Matrix]]:
-    """The draws of a repeat, fold by fold, each with its prepared rows."""
-    by_amount = [read_draws(cache, cached.draws, repeat, amount) for amount in amounts]
-    for of_fold in zip(*by_amount, strict=True):
-        prepared = prepare(data.X, of_fold[0], task.features, keeps_form(cached.method))
-        for draw in of_fold:
-            told: dict[str, Any] = {"n_clusters": cached.n_clusters} if cached.n_clusters else {}
-            if draw.amount == 0 and needs_side_information(cached.method):
-                told["skip_reason"] = "it cannot be fitted without side information"
-            yield replace(draw, groups=data.groups, batch=data.batch, **told), prepared
+def learn_block(protocol: object, learner: object, data: str, draws: str, out: str) -> None:
+    """Step 3."""
+    task, table = FitTask.parse(learner), read_dataset(data)
+    metrics = [learn_draw(task.method, draw, X) for draw, X in _prepared_draws(protocol, task, table, draws)]
+    task.check_sources()
+    write_records(out, "metrics", (metric.record() for metric in metrics))
+
+
+def cluster_block(protocol: object, method: object, data: str, draws: str, metrics: str | None, out: str) -> None:
+    """Step 4. Where a study keeps no metrics, they are learned here."""
+    task, table, records = FitTask.parse(method), read_dataset(data), []
+    stored = iter(read_metrics(metrics) if metrics else ())
+    for draw, X in _prepared_draws(protocol, task, table, draws):
+        metric = next(stored) if metrics else learn_draw(task.method, draw, X) if task.method.learner else None
+        found = cluster_draw(task.method, draw, X, metric)
+        if found.status == "ok":
+            found = _with_counts(found, task.method, draw, table.truth)
+            found = _with_geometry(found, draw, X, metric, table.truth)
+        records.append(found.record())
+    task.check_sources()
+    write_records(out, "clusters", records)
+
+
+def _prepared_draws(protocol: object, task: FitTask, data: StudyData, draws: str) -> Iterator[tuple[Draw, Matrix]]:
+    """Each draw, with the rows as its methods see them."""
+    for path in class_paths(task.method.steps):  # a broken installation fails the job, and is not cached as failed fits
+        import_module(path.rpartition(".")[0])
+    features = SampleTask.parse(protocol).features
+    for draw in read_draws(draws, data):
+        told: dict[str, Any] = {"n_clusters": task.n_clusters} if task.n_clusters else {}
+        if draw.amount == 0 and needs_side_information(task.method):
+            told["skip_reason"] = "it cannot be fitted without side information"
+        yield replace(draw, **told), prepare(data.X, draw, features, keeps_form(task.method))
 
 
 def problem_of(draw: Draw, X: Matrix) -> Problem:
@@ -86,43 +106,6 @@ def solver_fact(estimator: object, name: str) -> float | None:
     return float(value) if isinstance(value, int | float | np.number) else None
 
 
-def learn_block(task: FitTask, cache: Cache, data: StudyData) -> None:
-    sample_block(task, cache, data)
-    for cached in task.methods:
-        if cached.metrics:
-            for repeat, amounts in cache.missing(cached.metrics, task.block).items():
-                _learn_repeat(task, cache, data, cached, repeat, amounts)
-
-
-def metrics_of_repeat(
-    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
-) -> Metrics:
-    """The method's metrics, from the cache or, where that did not keep them, learned again."""
-    metrics = {}
-    for amount in amounts:
-        if cache.file(str(cached.metrics), repeat, amount).exists():
-            stored = [StoredMetric(**record) for record in cache.read(str(cached.metrics), repeat, amount)]
-            if all(metric.is_usable for metric in stored):
-                metrics[amount] = stored
-    absent = [amount for amount in amounts if amount not in metrics]
-    return metrics | _learn_repeat(task, cache, data, cached, repeat, absent)
-
-
-def _learn_repeat(
-    task: FitTask, cache: Cache, data: StudyData, cached: CachedMethod, repeat: int, amounts: Sequence[float]
-) -> Metrics:
-    metrics: Metrics = defaultdict(list)
-    records = defaultdict(list)
-    for draw, X in prepared_draws(task, cache, data, cached, repeat, amounts):
-        metric = _with_sums(learn_draw(cached.method, draw, X), draw, X, data.truth)
-        metrics[draw.amount].append(metric)
-        is_kept = task.keep_metrics or draw.is_shown
-        records[draw.amount].append((metric if is_kept else metric.without_arrays()).record())
-    for amount, folds in records.items():
-        cache.write(str(cached.metrics), repeat, amount, folds)
-    return metrics
-
-
 def learn_draw(method: Method, draw: Draw, X: Matrix) -> StoredMetric:
     """No true class is in reach here."""
     return attempt(StoredMetric, draw, partial(_learn, method, draw, X))
@@ -144,33 +127,9 @@ def _learn(method: Method, draw: Draw, X: Matrix) -> StoredMetric:
     return replace(stored, embedding=embedding) if components is None else stored.with_map(components)
 
 
-def _with_sums(metric: StoredMetric, draw: Draw, X: Matrix, truth: Indices) -> StoredMetric:
-    """Measure the finished metric for Table III of Lai et al., now, since the cache may not keep it."""
-    if metric.status != "ok":
-        return metric
-    rows = draw.train & (truth != UNLABELLED)
-    before, after = pair_sums(X[rows], truth[rows]), pair_sums(metric.apply(X)[rows], truth[rows])
-    return replace(metric, sums=[*before, *after])
-
-
-def cluster_block(task: FitTask, cache: Cache, data: StudyData) -> None:
-    sample_block(task, cache, data)
-    for cached in task.methods:
-        for repeat, amounts in cache.missing(cached.clusters, task.block).items():
-            metrics = metrics_of_repeat(task, cache, data, cached, repeat, amounts) if cached.metrics else None
-            records = defaultdict(list)
-            for draw, X in prepared_draws(task, cache, data, cached, repeat, amounts):
-                metric = metrics[draw.amount][draw.fold] if metrics else None
-                found = cluster_draw(cached.method, draw, X, metric)
-                records[draw.amount].append(_with_counts(found, cached.method, draw, data.truth).record())
-            for amount, folds in records.items():
-                cache.write(cached.clusters, repeat, amount, folds)
-    learn_block(task, cache, data)  # where this job learns its own metrics, one may have been removed as damaged
-
-
 def cluster_draw(method: Method, draw: Draw, X: Matrix, metric: StoredMetric | None) -> StoredClusters:
     """Finish the fit that step 3 began. No true class is in reach here."""
-    if metric is None:
+    if metric is None or draw.skip_reason:
         return attempt(StoredClusters, draw, partial(_cluster, method, draw, X))
     if metric.status != "ok":
         return StoredClusters(status=metric.status, message=metric.message, traceback=metric.traceback)
@@ -226,10 +185,22 @@ def _fitted_clusters(fit: FittedMethod, problem: Problem) -> Indices:
     return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
 
 
+def _with_geometry(
+    found: StoredClusters, draw: Draw, X: Matrix, metric: StoredMetric | None, truth: Indices
+) -> StoredClusters:
+    """Measure the finished metric for the report, so that step 5 needs no metric."""
+    mapped = metric.apply(X) if metric else X
+    if metric:
+        rows = draw.train & (truth != UNLABELLED)
+        found = replace(found, sums=[*pair_sums(X[rows], truth[rows]), *pair_sums(mapped[rows], truth[rows])])
+    if draw.is_shown:
+        coordinates, shares = principal_components(mapped[drawn_rows(len(X))])
+        found = replace(found, coordinates=coordinates, variance_shares=shares)
+    return found
+
+
 def _with_counts(found: StoredClusters, method: Method, draw: Draw, truth: Indices) -> StoredClusters:
     """Count the labels and pairs that reached any step of the finished fit, and those of them that are wrong."""
-    if found.status != "ok":
-        return found
     given = [given_to(first_candidate(step), draw.side, step.side_information) for step in method.steps]
     pairs = max(given, key=lambda side: len(side.must_link) + len(side.cannot_link))
     side = replace(pairs, codes=np.max([side.codes for side in given], axis=0))

@@ -1,31 +1,26 @@
 """The first half of step 5: score a study's cached fits, and gather the numbers behind its optional sections."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import product, zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from ssfcm.benchmark.cache import Cache
 from ssfcm.benchmark.comparison import COUNTS
 from ssfcm.benchmark.datasets import StudyData
 from ssfcm.benchmark.fits import class_probabilities, score_fit, score_unlabelled, scored_classes
-from ssfcm.benchmark.geometry import SUMS, principal_components
-from ssfcm.benchmark.outcomes import StoredClusters, StoredMetric
-from ssfcm.benchmark.planning import Layout
-from ssfcm.benchmark.sampling import prepare, read_draws
+from ssfcm.benchmark.geometry import SUMS, drawn_rows
+from ssfcm.benchmark.outcomes import StoredClusters
+from ssfcm.benchmark.sampling import read_draws
 from ssfcm.benchmark.study import Design, Study
-from ssfcm.benchmark.tasks import Features
 from ssfcm.model_selection.sampling import Draw, count_wrong
 from ssfcm.model_selection.scores import reliability
-from ssfcm.persistence.records import Record
+from ssfcm.persistence.records import read_records
 from ssfcm.utils.arrays import Indices
 
 Row = dict[str, object]
 _FACTS = ("status", "converged", "n_iter", "objective", "message", "fit_seconds", "choice", "traceback")
 _POWERS = np.arange(10, 101) / 10
-_MOST_ROWS_DRAWN = 3000
 
 
 @dataclass
@@ -33,69 +28,39 @@ class Gathered:
     """Rows of tables, in the order of the config, then of noise, amount, repeat and fold."""
 
     study: Study
-    cache: Cache
     fits: list[Row] = field(default_factory=list)
     sums_of_squares: list[Row] = field(default_factory=list)
     entropy: list[Row] = field(default_factory=list)
     reliability: list[Row] = field(default_factory=list)
     views: list[Row] = field(default_factory=list)
 
-    def add_dataset(self, dataset: str, layout: Layout, data: StudyData) -> None:
-        design = self.study.datasets[dataset]
+    def add_dataset(self, data: StudyData, cells: Sequence[dict[str, Any]]) -> None:
+        """`cells` are the data set's entries of `StudyTarget.fits`."""
+        design, fractions = self.study.datasets[data.name], dict[float, float]()
+        draws_in = {path: read_draws(path, data) for path in {path for cell in cells for path in cell["draws"]}}
+        for cell in cells:
+            draws, amount = [draw for path in cell["draws"] for draw in draws_in[path]], cell["amount"]
+            fits = [StoredClusters(**record) for path in cell["clusters"] for record in read_records(path, "clusters")]
+            # That of the first method, since a sampler may give each its own.
+            share = fractions.setdefault(amount, round(float(np.mean([draw.fraction for draw in draws])), 4))
+            about = {key: cell[key] for key in ("dataset", "method", "noise", "amount")}
+            about["fraction"] = amount if design.unit == "fractions" else share
+            for draw, fit in zip(draws, fits, strict=True):
+                place = about | {"repeat": draw.repeat, "fold": draw.fold}
+                self.fits.append(place | _scored(draw, fit, data, design))
+                if (cell["noise"], amount) == (design.noise[0], design.amounts[-1]) and fit.status == "ok":
+                    self._describe(place, data, draw, fit)
 
-        @cache
-        def draws_of(series: str, amount: float) -> list[Draw]:
-            repeats = (read_draws(self.cache, series, repeat, amount) for repeat in range(design.repeats))
-            return [replace(draw, groups=data.groups) for folds in repeats for draw in folds]
-
-        def records(series: str, amount: float) -> list[Record]:
-            return [fold for repeat in range(design.repeats) for fold in self.cache.read(series, repeat, amount)]
-
-        first_draws = next(iter(layout.methods.values()))[0].draws
-        for method, levels in layout.methods.items():
-            for (noise, cached), amount in product(zip(design.noise, levels, strict=True), design.amounts):
-                shares = [draw.fraction for draw in draws_of(first_draws, amount)]
-                fraction = amount if design.unit == "fractions" else round(float(np.mean(shares)), 4)
-                cell: Row = {
-                    "dataset": dataset,
-                    "method": method,
-                    "fraction": fraction,
-                    "noise": noise,
-                    "amount": amount,
-                }
-                is_described = (noise, amount) == (design.noise[0], design.amounts[-1])
-                metrics = records(cached.metrics, amount) if cached.metrics and is_described and design.show else []
-                for draw, record, metric in zip_longest(
-                    draws_of(cached.draws, amount), records(cached.clusters, amount), metrics
-                ):
-                    place, fit = cell | {"repeat": draw.repeat, "fold": draw.fold}, StoredClusters(**record)
-                    self.fits.append(place | _scored(draw, fit, data, design))
-                    if is_described and fit.status == "ok":
-                        stored = None if metric is None else StoredMetric(**metric)
-                        self._describe(place, layout.features, data, draw, fit, stored)
-
-    def _describe(
-        self,
-        place: Row,
-        features: Features,
-        data: StudyData,
-        draw: Draw,
-        fit: StoredClusters,
-        metric: StoredMetric | None,
-    ) -> None:
-        design = self.study.datasets[str(place["dataset"])]
-        if "sums_of_squares" in design.show and metric and metric.sums:
-            self.sums_of_squares.append(place | dict(zip(SUMS, metric.sums, strict=True)))
+    def _describe(self, place: Row, data: StudyData, draw: Draw, fit: StoredClusters) -> None:
+        design = self.study.datasets[data.name]
+        if "sums_of_squares" in design.show and fit.sums:
+            self.sums_of_squares.append(place | dict(zip(SUMS, fit.sums, strict=True)))
         if "entropy" in design.show:
             self.entropy += [place | row for row in _entropy(draw, fit)]
         if place["dataset"] in self.study.showing("reliability"):
             self.reliability += [place | row for row in _reliability(draw, fit, data.truth, design)]
         if draw.is_shown and design.show:
             self.views.append(place | _view(draw, fit, data, design))
-            if {"projections", "projections_3d"} & set(design.show):
-                X = prepare(data.X, draw, features)
-                coordinates, shares = principal_components((metric.apply(X) if metric else X)[_drawn_rows(data)])
-                self.views[-1] |= {"coordinates": coordinates, "variance_shares": shares}
 
 
 def _classes(draw: Draw, fit: StoredClusters, truth: Indices, design: Design) -> Indices | None:
@@ -144,14 +109,10 @@ def _entropy(draw: Draw, fit: StoredClusters) -> Iterator[dict[str, float]]:
         yield {"power": power, "pem": partition_entropy(memberships, power), "top_membership": top}
 
 
-def _drawn_rows(data: StudyData) -> Indices:
-    return np.unique(np.linspace(0, len(data.truth) - 1, _MOST_ROWS_DRAWN).astype(int))
-
-
 def _view(draw: Draw, fit: StoredClusters, data: StudyData, design: Design) -> Row:
     """What the figures of single rows need from the first draw."""
     assert fit.clusters is not None
-    rows, classes = _drawn_rows(data), _classes(draw, fit, data.truth, design)
+    rows, classes = drawn_rows(len(data.truth)), _classes(draw, fit, data.truth, design)
     found: Row = {
         "truth": data.truth[rows],
         "clusters": fit.clusters[rows],
@@ -159,4 +120,6 @@ def _view(draw: Draw, fit: StoredClusters, data: StudyData, design: Design) -> R
     }
     if "memberships" in design.show and fit.memberships is not None:
         found["sorted_memberships"] = -np.sort(-fit.memberships[rows], axis=1)
+    if {"projections", "projections_3d"} & set(design.show):
+        found |= {"coordinates": fit.coordinates, "variance_shares": fit.variance_shares}
     return found

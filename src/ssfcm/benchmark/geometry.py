@@ -7,6 +7,12 @@ from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.moments import means_and_spreads
 
 SUMS = ("same_before", "different_before", "same_after", "different_after")  # before and after a metric
+_MOST_ROWS_DRAWN = 3000
+
+
+def drawn_rows(n_rows: int) -> Indices:
+    """The rows that figures show."""
+    return np.unique(np.linspace(0, n_rows - 1, _MOST_ROWS_DRAWN).astype(int))
 
 
 def pair_sums(X: Matrix, classes: Indices) -> tuple[float, float]:

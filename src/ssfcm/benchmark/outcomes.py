@@ -1,12 +1,14 @@
 """What steps 3 and 4 store for one draw."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ssfcm.persistence.records import read_records
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 
 
@@ -39,21 +41,12 @@ class StoredMetric(Outcome):
     places: Indices | None = None
     shape: tuple[int, int] | None = None
     embedding: Matrix | None = None
-    sums: list[float] | None = None  # for the report: see `evaluation.geometry.SUMS`
-
-    @property
-    def is_usable(self) -> bool:
-        """False if its arrays were left out to save space."""
-        return self.status != "ok" or any(part is not None for part in (self.components, self.entries, self.embedding))
 
     def with_map(self, components: Any) -> Self:
         if not sparse.issparse(components) and np.count_nonzero(components) > components.size / 2:
             return replace(self, components=components)
         entries = sparse.coo_array(components)
         return replace(self, entries=entries.data, places=np.array(entries.coords, np.int32), shape=entries.shape)
-
-    def without_arrays(self) -> Self:
-        return replace(self, components=None, entries=None, places=None, shape=None, embedding=None)
 
     def apply(self, X: Matrix) -> Matrix:
         """All rows of the draw in this metric."""
@@ -75,7 +68,16 @@ class StoredClusters(Outcome):
     feature_weights: Vector | None = None
     fitted_clusters: Indices | None = None  # of the training rows, where others are held out
     assigned: NDArray[np.bool_] | None = None  # of the scored rows, from a method that may leave some unassigned
+    sums: list[float] | None = None  # of squared distances: see `geometry.SUMS`
+    # Of the draw that figures show, the principal components in the method's metric:
+    coordinates: Matrix | None = None
+    variance_shares: Vector | None = None
     # What the method was really given:
     n_labels: int = 0
     n_pairs: int = 0
     n_wrong: int = 0
+
+
+def read_metrics(path: str | Path) -> list[StoredMetric]:
+    """The metrics in a file of step 3, by repeat and then fold."""
+    return [StoredMetric(**record) for record in read_records(path, "metrics")]

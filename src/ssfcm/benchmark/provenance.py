@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from ssfcm.benchmark.digests import code_files
+from ssfcm.benchmark.digests import checksums, plugin_files
 from ssfcm.benchmark.study import Study
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.methods.method import class_paths
@@ -22,8 +22,8 @@ def package_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
-def write_provenance(study: Study, folder: Path) -> list[Path]:
-    """Write `provenance.yaml`, and a copy of each plug-in's source under `plugins/`. Returns the copies."""
+def write_provenance(study: Study, folder: Path) -> None:
+    """Write `provenance.yaml`, and a copy of each plug-in's source under `plugins/`."""
     steps = [step for design in study.datasets.values() for method in design.methods.values() for step in method.steps]
     samplers = [design.sampler.class_path for design in study.datasets.values() if not isinstance(design.sampler, str)]
     classes = sorted({*class_paths(steps), *samplers})
@@ -38,7 +38,6 @@ def write_provenance(study: Study, folder: Path) -> list[Path]:
         "plugins": plugins,
     }
     write_text(folder / "provenance.yaml", yaml.dump(provenance, Dumper=_PlainDumper, sort_keys=False))
-    return sorted({folder / name for files in plugins.values() for name in files})
 
 
 def _defaults(class_path: str) -> dict[str, object]:
@@ -57,15 +56,13 @@ def _plain(value: object) -> object:
 
 def _copy_plugin(class_path: str, folder: Path) -> dict[str, str]:
     """Copy the Python files that the class's digest covers. Returns each copy's path and SHA-256."""
-    checksums = {}
-    for module, file in sorted(code_files(None, [class_path]).items()):
-        if module.partition(".")[0] != "ssfcm" and file.path.suffix == ".py":
-            parts = module.split(".") + ["__init__"] * (file.path.name == "__init__.py")
-            name = "/".join(["plugins", *parts]) + ".py"
-            with written_whole(folder / name) as partial:
-                partial.write_bytes(file.path.read_bytes())
-            checksums[name] = file.checksum
-    return checksums
+    copies = {}
+    for name, file in plugin_files(class_path).items():
+        if file.suffix == ".py":
+            with written_whole(folder / "plugins" / name) as partial:
+                partial.write_bytes(file.read_bytes())
+            copies[f"plugins/{name}"] = checksums([file])[str(file)]
+    return copies
 
 
 def _plugin_versions(plugins: list[str]) -> dict[str, str]:

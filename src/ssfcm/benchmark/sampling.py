@@ -1,43 +1,38 @@
 """Step 2: the folds, labelled rows and pairs of a block of repeats."""
 
-import logging
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ssfcm.benchmark.cache import Cache
-from ssfcm.benchmark.datasets import StudyData
-from ssfcm.benchmark.tasks import Features, SampleTask, Sampling
+from ssfcm.benchmark.datasets import StudyData, read_dataset
+from ssfcm.benchmark.tasks import Features, SampleTask, repeats_of
 from ssfcm.model_selection.sampling import Draw, Protocol, make_draws
+from ssfcm.persistence.records import read_records, write_records
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError, listing, unknown_name
 
 
-def sample_block(task: SampleTask, cache: Cache, data: StudyData) -> None:
-    compact = np.min_scalar_type(-len(data.classes))
-    for series, sampling in task.samplings.items():
-        for repeat, amounts in cache.missing(series, task.block).items():
-            _check_folds(data, sampling)
-            choose = partial(_choose, sampling, data) if sampling.sampler else None
-            protocol = Protocol(
-                **sampling.model_dump(include={"seed", "dataset", "folds", "side_information", "noise", "unit"}),
-                amounts=amounts,
-                hidden=_hidden_codes(data, sampling.hide_class, sampling.dataset),
-            )
-            draws = list(make_draws(data.truth, protocol, range(repeat, repeat + 1), data.groups, choose))
-            for amount in amounts:
-                folds = (
-                    vars(draw) | {"labels": draw.labels.astype(compact)} for draw in draws if draw.amount == amount
-                )
-                cache.write(series, repeat, amount, folds)
-            if repeat == 0 and (warning := small_class_warning(data, sampling.dataset, sampling.folds)):
-                logging.getLogger(__name__).warning("%s", warning)
+def sample_block(protocol: object, block: str, data: str, out: str) -> None:
+    task, table = SampleTask.parse(protocol), read_dataset(data)
+    _check_folds(table, task.folds)
+    sampling = Protocol(
+        **task.model_dump(include={"seed", "folds", "side_information", "noise", "unit"}),
+        dataset=table.name,
+        amounts=[task.amount],
+        hidden=_hidden_codes(table, task.hide_class),
+    )
+    choose = partial(_choose, task, table) if task.sampler else None
+    draws = list(make_draws(table.truth, sampling, repeats_of(block), table.groups, choose))
+    task.check_sources()
+    compact = np.min_scalar_type(-len(table.classes))
+    write_records(out, "draws", (vars(draw) | {"labels": draw.labels.astype(compact)} for draw in draws))
 
 
-def read_draws(cache: Cache, series: str, repeat: int, amount: float) -> list[Draw]:
-    """A draw for each fold."""
-    records = cache.read(series, repeat, amount)
-    return [Draw(**record | {"labels": record["labels"].astype(np.intp)}) for record in records]
+def read_draws(path: str, data: StudyData) -> list[Draw]:
+    """A draw for each repeat and fold of a block."""
+    draws = [Draw(**record) for record in read_records(path, "draws")]
+    return [replace(draw, labels=draw.labels.astype(np.intp), groups=data.groups, batch=data.batch) for draw in draws]
 
 
 def prepare(X: Matrix, draw: Draw, features: Features, keeps_gaps: bool = False) -> Matrix:
@@ -53,14 +48,14 @@ def prepare(X: Matrix, draw: Draw, features: Features, keeps_gaps: bool = False)
 
 
 def _choose(
-    sampling: Sampling, data: StudyData, draw: Draw, codes: Indices, counts: Indices, rng: np.random.Generator
+    task: SampleTask, data: StudyData, draw: Draw, codes: Indices, counts: Indices, rng: np.random.Generator
 ) -> Indices:
     """Ask the study's sampler, which sees the training rows alone."""
     from ssfcm.methods.estimators import import_class
 
-    assert sampling.sampler is not None and sampling.features is not None
-    path, X = sampling.sampler.class_path, prepare(data.X, draw, sampling.features)[draw.train]
-    rows = np.asarray(import_class(path)(**sampling.sampler.params).sample(X, codes.copy(), counts, rng))
+    assert task.sampler is not None
+    path, X = task.sampler.class_path, prepare(data.X, draw, task.features)[draw.train]
+    rows = np.asarray(import_class(path)(**task.sampler.params).sample(X, codes.copy(), counts, rng))
     if (
         rows.dtype.kind not in "iu"
         or rows.ndim != 1
@@ -74,32 +69,29 @@ def _choose(
     return rows
 
 
-def _check_folds(data: StudyData, sampling: Sampling) -> None:
+def _check_folds(data: StudyData, folds: int | None) -> None:
     known = data.truth >= 0
     n_known, noun = (known.sum(), "rows") if data.groups is None else (len(np.unique(data.groups[known])), "groups")
-    if sampling.folds is not None and sampling.folds > n_known:
+    if folds is not None and folds > n_known:
         raise InputError(
-            f"Data set '{sampling.dataset}' has {n_known} labelled {noun}, too few for {sampling.folds} folds. "
-            "Lower `folds`."
+            f"Data set '{data.name}' has {n_known} labelled {noun}, too few for {folds} folds. Lower `folds`."
         )
 
 
-def small_class_warning(data: StudyData, dataset: str, folds: int | None) -> str | None:
+def small_class_warning(data: StudyData, folds: int | None) -> str | None:
     """A sentence on the classes that some test folds must lack."""
     sizes = np.bincount(data.truth[data.truth >= 0])
     small = [f"'{name}' ({size})" for name, size in zip(data.classes, sizes, strict=True) if size < (folds or 0)]
     if not small:
         return None
-    return (
-        f"In '{dataset}', some classes have fewer rows than the {folds} folds and miss some of them: {listing(small)}."
-    )
+    return f"In '{data.name}', some classes have fewer rows than the {folds} folds, and miss some: {listing(small)}."
 
 
-def _hidden_codes(data: StudyData, hide_class: str | None, dataset: str) -> list[int]:
+def _hidden_codes(data: StudyData, hide_class: str | None) -> list[int]:
     if hide_class is None:
         return []
     if hide_class in data.classes:
         return [data.classes.index(hide_class)]
     if hide_class == "each":
         return list(range(len(data.classes)))
-    raise InputError(f"`hide_class` for '{dataset}': " + unknown_name("class", hide_class, [*data.classes, "each"]))
+    raise InputError(f"`hide_class` for '{data.name}': " + unknown_name("class", hide_class, [*data.classes, "each"]))

@@ -2,10 +2,8 @@
 
 import argparse
 import os
-import re
 import shutil
 import sys
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -39,54 +37,38 @@ def run(progress: bool, arguments: tuple[str, ...]) -> None:
     ARGUMENTS go to Snakemake: the names of studies and analyses (by default quickstart), `all`, `figures`, and options
     such as --dry-run or --cores 1. `--profile slurm` and `--profile cluster` choose the packaged cluster profiles.
     """
-    from ssfcm.cli.lock import claim_folder, note_owner
-
-    known = _known_options(arguments)
-    if not known.only_looks:
-        claim_folder(Path(known.directory), ended_elsewhere=known.unlock)
-        if _is_done(arguments):
-            click.echo("Nothing to be done (all requested files are present and up to date).", err=True)
-            return
-        if not known.takes_no_lock and not known.unlock:
-            note_owner(Path(known.directory))
-    command = ["-m", "snakemake"]
-    if progress and not (known.only_looks or known.takes_no_lock or known.unlock or known.own_output):
-        command += ["--logger", "ssfcm"]
-    command += ["--snakefile", str(workflow_root() / "Snakefile")]
-    if not (known.cores or os.environ.get("SNAKEMAKE_PROFILE")):
-        command += ["--cores", "all"]
-    if not known.takes_no_lock:
-        os.environ["SSFCM_ARGUMENTS"] = " ".join(arguments)  # so that only the built-in studies named there are planned
-    # Snakemake takes this process's place, and with it the claim on the folder, which thus ends exactly when it does.
-    os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
-
-
-def _is_done(arguments: tuple[str, ...]) -> bool:
-    """Whether plain targets are all up to date. Starting Snakemake to learn that takes several times as long."""
-    names = re.sub(r"(^| )(--cores[ =]|-c ?)(\d+|all)(?= |$)", "", " ".join(arguments)).split() or ["quickstart"]
-    has_own_profile = "SNAKEMAKE_PROFILE" in os.environ or (Path("profiles").exists() and Path.cwd() != workflow_root())
-    if has_own_profile or not all(name == "all" or Path("results", name, "report.html").is_file() for name in names):
-        return False
-    from ssfcm.benchmark.plan import Plan
     from ssfcm.config.root import read_yaml
 
-    config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
-    with suppress(InputError, ImportError, AttributeError):  # the full run checks the classes, and names the fault
-        return Plan(config, workflow_root(), asked_for=" ".join(names), imports=False).is_done(names)
-    return False
+    if os.name != "posix":
+        raise InputError(
+            "The workflow needs a POSIX system. Use WSL on Windows; `ssfcm cluster` and `predict` work without it."
+        )
+    known = _known_options(arguments)
+    for path in known.configfile:
+        if path.is_file() and path.suffix != ".json":
+            read_yaml(path)  # Snakemake would drop a repeated key in silence
+    command = ["-m", "snakemake"]
+    if progress and not known.own_output:
+        command += ["--logger", "ssfcm"]
+    if known.snakefile:  # the user's own, which includes ours
+        command += ["--workflow-profile", str(workflow_root() / "profiles/default")]
+    command += ["--snakefile", known.snakefile or str(workflow_root() / "Snakefile")]
+    if not (known.cores or os.environ.get("SNAKEMAKE_PROFILE")):
+        command += ["--cores", "all"]
+    os.execv(sys.executable, [sys.executable, *command, *_with_packaged_profiles(arguments)])
 
 
 def _known_options(arguments: tuple[str, ...]) -> argparse.Namespace:
     """Those of Snakemake's options that change what we do before it starts."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--directory", "-d", default=".")
-    parser.add_argument("--unlock", action="store_true")
-    parser.add_argument("--dry-run", "--dryrun", "-n", "--lint", "--summary", dest="only_looks", action="store_true")
-    parser.add_argument("--dag", "--rulegraph", "--filegraph", dest="only_looks", nargs="?", const=True)
-    parser.add_argument("--version", "--list", "--list-rules", "-l", dest="takes_no_lock", action="store_true")
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    parser.add_argument("--snakefile", "-s")
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e", nargs="?", const=True)
-    parser.add_argument("--verbose", "--debug-dag", "--printshellcmds", "-p", dest="own_output", action="store_true")
-    parser.add_argument("--logger", "--quiet", "-q", "--report", dest="own_output", nargs="?", const=True)
+    flags = "--dry-run --dryrun -n --summary -S --detailed-summary -D --list --list-rules -l --version --unlock"
+    flags += " --verbose --debug-dag --printshellcmds -p"
+    parser.add_argument(*flags.split(), dest="own_output", action="store_true")
+    with_values = "--lint --dag --rulegraph --filegraph --logger --quiet -q --report"
+    parser.add_argument(*with_values.split(), dest="own_output", nargs="?", const=True)
     parser.add_argument("-k", "-f", "-F", "-t", action="store_true")  # so that -nF and the like parse
     return parser.parse_known_args(arguments)[0]
 
@@ -103,23 +85,27 @@ def clean(dry_run: bool, configfile: Path | None) -> None:
 
     Results, logs and downloads stay, and so do the fits of the built-in studies.
     """
-    from ssfcm.benchmark.plan import Plan, remove_cached, unneeded_files
-    from ssfcm.cli.lock import claim_folder
+    from ssfcm.benchmark.plan import Plan
+    from ssfcm.benchmark.tasks import CACHE
+    from ssfcm.cli.lock import hold_folder
     from ssfcm.config.root import read_yaml
 
     if not dry_run:
-        claim_folder(Path.cwd())
+        hold_folder(Path.cwd())
     configfile = configfile or Path("config.yaml")
-    # Planned with the classes checked: one that cannot be found would make all its fits look unneeded.
-    files = unneeded_files(Plan(read_yaml(configfile) if configfile.exists() else {}, workflow_root()))
+    files = Plan(read_yaml(configfile) if configfile.exists() else {}).unneeded_files()
     if not files:
         click.echo("The cache holds nothing that the config does not need.")
         return
     sizes = {path: path.lstat().st_size for path in files}
-    for folder, paths in groupby(files, key=lambda path: path.parent):
+    for folder, paths in groupby(files, key=lambda path: Path(*path.parts[:4])):
         click.echo(f"  {folder}: {_amount([sizes[path] for path in paths])}")
     if not dry_run:
-        remove_cached(files)
+        for path in files:
+            path.unlink()
+        for folder in sorted(Path(CACHE).rglob("*"), reverse=True):
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
     click.echo(f"{'Would remove' if dry_run else 'Removed'} {_amount(list(sizes.values()))}.")
 
 

@@ -41,12 +41,10 @@ _OPTIONAL_SECTIONS: dict[str, Callable[[Findings], Section]] = {
 }
 
 
-def write_study_report(findings: str | Path, published: Path, folder: Path, style: FigureStyle) -> list[Path]:
-    """Write the page, its answer as text, `figures/` and `tables/`. Returns the LaTeX files.
-
-    `published` is the folder of the papers' numbers.
-    """
-    found = Findings(findings, published)
+def write_study_report(findings: str | Path, published: str | Path, folder: str | Path, figures: object) -> None:
+    """Write the page, its answer as text, `figures/` and `tables/`. `published` holds the papers' numbers."""
+    style = FigureStyle.parse(figures)
+    found, folder = Findings(findings, Path(published)), Path(folder)
     builders = [
         score_tables.scores_section,
         curves_section,
@@ -77,4 +75,4 @@ def write_study_report(findings: str | Path, published: Path, folder: Path, styl
     )
     opening = [first.sentence, *(f"{point.heading}: {point.text}" for point in first.points[:1])]
     write_text(folder / "answer.txt", "\n".join([*opening, said.as_text()]))
-    return write_latex_tables(sections, folder / "tables")
+    write_latex_tables(sections, folder / "tables")
