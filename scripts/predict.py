@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from ssfcm.api import write_prediction
+from ssfcm.api.commands import predict
 from ssfcm.benchmark.publishing import mark
 from ssfcm.benchmark.workers import logged_job
 from ssfcm.config.analysis import PredictionSettings
@@ -10,5 +10,5 @@ output, params = snakemake.output, snakemake.params
 with logged_job(snakemake.log[0]):
     model, report = f"{snakemake.input.tables}/model.npz", str(Path(output.page).parent) if output.page else None
     options, style = PredictionSettings.parse(params.options), FigureStyle.parse(params.figures)
-    write_prediction(model, options, output.memberships, report, params.force, style)
+    predict(model, options, output.memberships, report, style, params.force)
     mark(output.marker)

@@ -1,13 +1,11 @@
-from pathlib import Path
-
-from ssfcm.analysis.fitting import write_copy
+from ssfcm.api import read_result
+from ssfcm.api.commands import copy_writer
 from ssfcm.benchmark.publishing import mark
 from ssfcm.benchmark.targets import AnalysisTask
 from ssfcm.benchmark.workers import logged_job
-from ssfcm.persistence.records import read_records
 
-options, folder = AnalysisTask.parse(snakemake.params.task).options, Path(snakemake.input.tables)
+options = AnalysisTask.parse(snakemake.params.task).options
 with logged_job(snakemake.log[0]):
-    (coordinates,) = read_records(folder / ".coordinates", "coordinates")
-    write_copy(options, folder, coordinates["points"], snakemake.output.h5ad)
+    write_copy = copy_writer(options.model_copy(update={"write_h5ad": snakemake.output.h5ad}))
+    write_copy(read_result(snakemake.input.tables))
     mark(snakemake.output.marker)

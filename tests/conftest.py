@@ -10,4 +10,4 @@ settings.load_profile("quick")
 @pytest.fixture
 def undrawn(monkeypatch):
     """For tests of the command that look at no figure or page."""
-    monkeypatch.setattr("ssfcm.report.analysis.page.draw_analysis", lambda *_: [])
+    monkeypatch.setattr("ssfcm.report.analysis.page.draw_report", lambda *_: None)

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
-from ssfcm.analysis.fitting import fit_analysis
+from ssfcm.api import read_result
+from ssfcm.api.pipeline import run_analysis
 from ssfcm.cli.main import main
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.methods.resolving import MethodNames
-from ssfcm.report.analysis.findings import read_findings
-from ssfcm.report.analysis.wording import headline
 
 CLASSES = np.array(["basal", "luminal", "normal"])
 
@@ -38,7 +37,7 @@ def ssfcm(*arguments, succeeds=True):
 def analyse(folder, config=None, **options):
     """Write an analysis's results, without its figures. `config` may define the method."""
     options = AnalysisSettings.parse({"resamples": 0} | options)
-    fit_analysis(options, MethodNames(Config.parse(config or {})).one(options.method), folder)
+    run_analysis(options, MethodNames(Config.parse(config or {})).one(options.method)).write_tables(folder)
 
 
 class Analysis:
@@ -52,8 +51,8 @@ class Analysis:
         self.out = folder / "out"
         analyse(self.out, table=folder / "table.csv", **options)
         self.summary = json.loads((self.out / "summary.json").read_text())
-        self.findings = read_findings(self.out)
-        self.answer = headline(self.findings)
+        self.result = read_result(self.out)
+        self.answer = self.result.answer
 
     def __getitem__(self, name):
         return read_csv(self.out / f"{name}.csv")

@@ -4,10 +4,9 @@ import sys
 import numpy as np
 import pytest
 
+from ssfcm import read_result
+from ssfcm.analysis.contents import RESULT_FILES
 from ssfcm.methods.model_file import read_model
-from ssfcm.report.analysis.contents import RESULT_FILES
-from ssfcm.report.analysis.findings import read_findings
-from ssfcm.report.analysis.wording import headline
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.registry import CLUSTERERS
 from tests.analysis.cohort import analyse, cohort, read_csv
@@ -29,7 +28,7 @@ def test_labels_find_the_groups_and_the_features_behind_them(tmp_path, method):
     assert (read_csv(out / "memberships.csv").cluster == truth).mean() > 0.95
     assert set(read_csv(out / "feature_weights.csv").feature[:2]) == {"0h", "2h"}
     assert set(read_csv(out / "label_next.csv").id) <= set(table.id[table.subtype == ""])
-    (comparison,) = read_findings(out).comparisons
+    (comparison,) = read_result(out).summary["comparisons"]
     assert comparison["n"] == 30 and comparison["with"] > 0.9
 
 
@@ -42,9 +41,9 @@ def test_every_clusterer_gives_a_weight_for_each_feature(tmp_path, method):
 
 def test_a_fully_labelled_table_is_not_called_clear_or_searched_for_more_clusters(tmp_path):
     table, truth = cohort()
-    found = read_findings(fit(tmp_path, table.assign(subtype=truth), label_column="subtype"))
-    assert found.count_indices == {} and found.count_reason.startswith("Every row has a label")
-    assert headline(found)[1].startswith("Every row has a label")
+    found = read_result(fit(tmp_path, table.assign(subtype=truth), label_column="subtype"))
+    assert found.details["count_indices"] == {} and found.details["count_reason"].startswith("Every row has a label")
+    assert found.answer[1].startswith("Every row has a label")
 
 
 def test_centres_are_in_the_units_of_the_file(tmp_path):
@@ -74,7 +73,7 @@ def test_contradictory_pairs_are_named_by_id(tmp_path, capsys):
     (tmp_path / "pairs.csv").write_text("040,043,must\n043,046,must\n040,046,cannot\n")
     out = fit(tmp_path, cohort()[0], pairs=tmp_path / "pairs.csv", **LABELLED)
     assert "cannot-link (040, 046)" in capsys.readouterr().out
-    assert sum("contradict" in warning for warning in read_findings(out).warnings) == 1
+    assert sum("contradict" in warning for warning in read_result(out).details["warnings"]) == 1
 
 
 def test_an_outside_estimator_fits_but_is_not_restored(tmp_path):
@@ -87,7 +86,7 @@ def test_an_outside_estimator_fits_but_is_not_restored(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "absent"),
-    [("pipeline.analysis.fitting", "matplotlib"), ("report.analysis.page", "sklearn"), ("cli.main", "numpy")],
+    [("api", "matplotlib"), ("cli.main", "numpy")],
 )
 def test_imports_stay_apart(module, absent):
     code = f"import sys, ssfcm.{module}; sys.exit('{absent}' in sys.modules)"

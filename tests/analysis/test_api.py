@@ -18,7 +18,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import ssfcm
-from ssfcm.persistence.tables import as_frame, read_csv, write_csv
+from ssfcm.persistence.tables import read_csv, typed, write_csv
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.parallel import in_parallel
 from ssfcm.utils.side_information import LabelWarning
@@ -138,10 +138,11 @@ def test_a_categorical_column_of_numbers_is_carried_along(frame):
     assert "ward" in found.memberships and "ward" not in found.centres
 
 
-def test_a_column_named_call_is_warned_of(frame):
-    with pytest.warns(UserWarning, match=r"the calls are 'call \(2\)'"):
-        found = ssfcm.analyse(frame.assign(call="x"), label_column="type", **QUICK)
-    assert set(found.memberships["call (2)"]) >= {"=a", "7"}
+def test_our_columns_keep_their_names(frame):
+    found = ssfcm.analyse(frame.assign(call="x", obs="y").replace("7", "core"), label_column="type", **QUICK)
+    rows = found.memberships
+    assert set(rows["call (2)"]) == {"x"} and {"=a", "core"} <= set(rows.call) and set(rows.obs) == {"y"}
+    assert rows.core.dtype == bool and rows["core (2)"].max() > 0.9
 
 
 def test_rows_without_ids_are_not_compared_once_their_number_changes(frame, tmp_path):
@@ -224,7 +225,7 @@ def test_a_round_lists_the_calls_that_changed(frame, result, tmp_path, undrawn):
     flags = [part for name, value in strict.items() for part in (f"--{name.replace('_', '-')}", value)]
     command = ["cluster", tmp_path / "table.csv", *flags, "--out"]
     cohort.ssfcm(*command, tmp_path / "apart", "--previous", tmp_path / "out")
-    cohort.ssfcm(*command, tmp_path / "out")
+    cohort.ssfcm(*command, tmp_path / "out", "--force")
     for folder in ("apart", "out"):
         pd.testing.assert_frame_equal(ssfcm.read_result(tmp_path / folder).moved, second.moved)
     assert "none of the 90 calls has changed" in cohort.ssfcm(
@@ -275,7 +276,7 @@ def test_a_second_cohort_is_set_beside_the_first(result, tmp_path):
     shared = found.shared_markers.set_index(["cluster", "feature"])
     assert shared.loc["=a", "f0"][["effect_first", "effect_new"]].between(2.5, 5).all()
 
-    result._outputs.write(tmp_path)
+    result.write_tables(tmp_path)
     new.to_csv(tmp_path / "new.csv")
     command = ["predict", tmp_path / "model.npz", tmp_path / "new.csv", "--report"]
     assert "would be replaced" in cohort.ssfcm(*command, tmp_path, succeeds=False)
@@ -298,7 +299,7 @@ def test_an_anndata_is_analysed_unchanged_and_annotated(adata, tmp_path, undrawn
     np.testing.assert_allclose(shuffled.obsm["ssfcm_memberships"][:0:-1], found.memberships[cohort.CLASSES][:-1])
 
     found.annotate(adata)
-    points, model = adata.obsm["X_ssfcm"], found._outputs.model.clusters.estimator
+    points, model = adata.obsm["X_ssfcm"], found.model.clusters.estimator
     assert points.shape[0] == 90 and points.shape[1] <= 50 and adata.uns["ssfcm"]["n_rows"] == 90
     assert np.linalg.matrix_rank(points - points.mean(axis=0), tol=1e-6) <= len(model.axes_)
     found.write(tmp_path)
@@ -314,7 +315,7 @@ def test_the_command_writes_an_annotated_copy_and_replaces_no_other_file(adata, 
     command = ["cluster", tmp_path / "cells.h5ad", "--label-column", "type", "--layer", "X_pca", "--folds", 0]
     command += ["--resamples", 0, "--out", tmp_path / "out", "--write-h5ad"]
     assert "input files" in cohort.ssfcm(*command, tmp_path / "cells.h5ad", succeeds=False)
-    assert "no earlier copy" in cohort.ssfcm(*command, tmp_path / "other.h5ad", succeeds=False)
+    assert "did not write" in cohort.ssfcm(*command, tmp_path / "other.h5ad", succeeds=False)
     for _ in range(2):
         cohort.ssfcm(*command, tmp_path / "copy.h5ad")
     copy = pytest.importorskip("anndata").read_h5ad(tmp_path / "copy.h5ad")
@@ -322,7 +323,7 @@ def test_the_command_writes_an_annotated_copy_and_replaces_no_other_file(adata, 
     copy.obs["curated"] = "yes"
     copy.write_h5ad(tmp_path / "curated.h5ad")
     for name in ("fewer.h5ad", "curated.h5ad"):
-        assert "no earlier copy" in cohort.ssfcm(*command, tmp_path / name, succeeds=False)
+        assert "did not write" in cohort.ssfcm(*command, tmp_path / name, succeeds=False)
     assert copy.obs.ssfcm.tolist() == cohort.read_csv(tmp_path / "out/memberships.csv").call.tolist()
     assert (copy.X != adata.X).nnz == 0 and copy.obsm["X_ssfcm"].shape == (90, 5)
 
@@ -343,8 +344,8 @@ def test_the_library_warns_when_it_makes_a_class_of_a_word_for_no_label(word):
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r'"), min_size=1), min_size=1))
 def test_names_come_back_from_a_file_as_they_were(tmp_path_factory, names):
     path = tmp_path_factory.mktemp("names") / "table.csv"
-    write_csv(path, [("id", names), ("n", range(len(names)))])
-    assert as_frame(read_csv(path)).to_dict("list") == {"id": names, "n": list(range(len(names)))}
+    write_csv(path, pd.DataFrame({"id": names, "n": range(len(names))}))
+    assert typed(read_csv(path)).to_dict("list") == {"id": names, "n": list(range(len(names)))}
 
 
 def test_the_result_is_the_same_on_one_core_and_on_two(frame, result):

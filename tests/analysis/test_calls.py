@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from ssfcm.report.analysis.wording import headline
 from tests.analysis.cohort import Analysis, as_table, blobs, named, read_csv, ssfcm
 
 ROWS = np.arange(600)
@@ -40,7 +39,7 @@ def test_calls_keep_to_the_error_rate_and_the_answer_counts_them(overlapping):
     assert f"Assigned: {assigned.sum() - 120} of the 480 unlabelled rows" in " ".join(found.answer)
     assert rows.core.any() and not rows.core[~assigned].any()
     assert not found.summary["labels_are_easier"] and found.summary["expected_accuracy"] > 0.8
-    assert found.findings.count_reason.startswith("No group of the 480 unlabelled rows stood apart")
+    assert found.result.details["count_reason"].startswith("No group of the 480 unlabelled rows stood apart")
 
 
 def test_each_class_has_its_held_out_precision_and_recall(overlapping):
@@ -85,7 +84,7 @@ def test_other_clusterers_leave_outliers_unassigned_and_take_their_error_from_he
 
 def test_crisp_memberships_promise_no_error_rate(tmp_path):
     found = Analysis(tmp_path, as_table(blobs(90, 3)[0]), method="kmeans", clusters=3)
-    assert found.summary["expected_error_assigned"] is None and "error is unknown" in " ".join(found.answer)
+    assert found.summary["expected_error_assigned"] is None and "it is unknown" in " ".join(found.answer)
     assert not found["memberships"].core.any()  # without refits, nothing is known of stability
     assert [each["n_core"] for each in found.summary["clusters"]] == [None] * 3
 
@@ -96,7 +95,7 @@ def test_easy_labels_are_noticed_and_no_accuracy_is_promised(tmp_path, method):
     margin = X[ROWS[:450], truth] - np.where(np.eye(3)[truth], -9, X).max(axis=1)
     table = as_table(X, label=named(truth, margin > np.quantile(margin, 0.85)))
     found = Analysis(tmp_path, table, label_column="label", clusters=3, method=method)
-    assert found.summary["labels_are_easier"] and "easier than the rest" in found.answer[-1]
+    assert found.summary["labels_are_easier"] and "easier than the rest" in found.answer[0]
     assert found.summary["expected_accuracy"] is found.summary["expected_accuracy_interval"] is None
 
 
@@ -126,9 +125,10 @@ def test_a_class_without_labels_is_a_new_cluster_and_background_is_unassigned(tm
 
 
 def test_a_new_cluster_without_an_assigned_row_is_named_apart(overlapping):
-    findings = overlapping[0].findings
-    new = [{**findings.clusters[0], "name": f"new_{n}", "is_class": False, "n_assigned": n} for n in (0, 9)]
-    said = " ".join(headline(replace(findings, clusters=[*findings.clusters, *new])))
+    result = overlapping[0].result
+    clusters = result.details["clusters"]
+    new = [{**clusters[0], "name": f"new_{n}", "is_class": False, "n_assigned": n} for n in (0, 9)]
+    said = " ".join(replace(result, details=result.details | {"clusters": [*clusters, *new]}).answer)
     assert "labelled classes: new_9." in said and "too doubtful to assign any row to: new_0." in said
 
 

@@ -73,7 +73,11 @@ def test_arbitrary_labels_on_wide_noise_open_the_report_and_get_no_markers(tmp_p
     found = Analysis(tmp_path, as_table(X, label=["a", "b"] * 10 + [""] * 40), label_column="label")
     assert found.answer[0].startswith("Your labels cannot be predicted")
     assert not any(claim in " ".join(found.answer) for claim in ("belong clearly", "best tell", "helped"))
-    assert found["markers"].empty and not found["memberships"].core.any() and found.findings.map_after.size == 0
+    assert (
+        found["markers"].empty
+        and not found["memberships"].core.any()
+        and "learned_pc1" not in found.result.details["maps"]
+    )
 
 
 def test_a_method_that_fails_on_clear_clusters_takes_the_blame(tmp_path):
@@ -83,7 +87,7 @@ def test_a_method_that_fails_on_clear_clusters_takes_the_blame(tmp_path):
     first = Analysis(tmp_path, table, method="ssfc", **options).answer[0]
     assert first.startswith("This method did not learn your labels") and "without labels get 100% right" in first
     calls = Analysis(tmp_path, table, method="ssfcm", **options).answer[1]
-    assert calls.startswith("Assigned: 0 of the 75") and "those of ssfcm are no calibrated chances" in calls
+    assert calls.startswith("Assigned: 0 of the 75") and "those of ssfcm are no calibrated probabilities" in calls
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "fcm"}, {"clusters": 3}, {"method": "kmeans", "clusters": 2}])
@@ -155,7 +159,7 @@ def test_a_tiny_gain_is_called_too_small(tmp_path):
     pairs = np.random.default_rng(0).choice(600, (2000, 2))
     pairs = [(i, j, "must" if truth[i] == truth[j] else "cannot") for i, j in pairs if i != j]
     found = Analysis(tmp_path, as_table(X), pairs, clusters=5)
-    assert found.summary["verdict"] == "no_clear_difference" and "too small to matter" in found.answer[-1]
+    assert found.summary["verdict"] == "no_clear_difference" and "too small to matter" in " ".join(found.answer)
 
 
 def test_one_cluster_that_takes_nearly_all_opens_the_report(tmp_path):
@@ -191,15 +195,15 @@ def test_a_stated_batch_is_no_cluster_in_the_fit_or_in_prediction(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["guided", "fcm"])
-def test_predict_warns_of_another_scale_and_of_foreign_rows(tmp_path, method):
+def test_predict_refuses_another_scale_and_warns_of_foreign_rows(tmp_path, method):
     X = 2 ** (10 + blobs(90, 3)[0] / 2)
     model = Analysis(tmp_path, as_table(X), log=2, method=method, clusters=3).out / "model.npz"
 
-    def said(rows):
+    def said(rows, succeeds=True):
         as_table(rows).to_csv(tmp_path / "new.csv", index=False)
-        return ssfcm("predict", model, tmp_path / "new.csv", "--out", tmp_path / "new-out.csv")
+        return ssfcm("predict", model, tmp_path / "new.csv", "--out", tmp_path / "new-out.csv", succeeds=succeeds)
 
     assert "Warning" not in said(X) + said(X[::3])  # the second holds one cluster alone
-    assert "another scale" in said(np.log2(X)) and "logged already" in said(np.log2(X))
+    assert "logged already" in said(np.log2(X), succeeds=False)
     foreign = said(X * [1, 1, 1, 1, 1, 4000])
     assert "Most rows are foreign" in foreign and "another scale" not in foreign

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.report.analysis.page import draw_analysis
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table, read_csv
 
@@ -66,7 +65,7 @@ def test_when_rows_are_genes_the_cores_are_tested_and_times_are_in_order(tmp_pat
     found = Analysis(tmp_path, table, clusters=2, resamples=5, gene_sets=write_gmt(tmp_path / "sets.gmt", sets))
     (hit,) = found["enrichment"].query("p_adjusted < 0.05").itertuples()
     assert (hit.gene_set, hit.tested, hit.cluster) == ("rising", "core", found["memberships"].cluster[1])
-    draw_analysis(found.out, found.out, FigureStyle(formats=["png"], dpi=40))
+    found.result.write_report(found.out, FigureStyle(formats=["png"], dpi=40))
     assert list(read_csv(found.out / "figures/profiles.csv"))[3:] == ["0h", "30 min", "2h", "8h", "Day1"]
 
 

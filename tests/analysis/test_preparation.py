@@ -91,9 +91,9 @@ def test_the_methods_paragraph_says_just_what_was_done(tmp_path):
 
     def paragraph(**options):
         table = as_table(X, label=np.array(["a", "b"])[y])
-        return Analysis(
-            tmp_path, table, label_column="label", method="ssfcm", folds=2, **options
-        ).findings.methods_paragraph
+        return Analysis(tmp_path, table, label_column="label", method="ssfcm", folds=2, **options).result.details[
+            "methods_paragraph"
+        ]
 
     plain = paragraph(floor=-1, top_features=6)
     assert [word for word in ("floor", "variable", "filled", "scaled", "Logarithms", "All rows") if word in plain] == []

@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 
 from ssfcm.analysis import inputs
-from ssfcm.analysis.fitting import fit_analysis
 from ssfcm.api import read_result
+from ssfcm.api.pipeline import run_analysis
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.methods.resolving import MethodNames
@@ -17,7 +17,7 @@ TRUTH = np.arange(60) % 2
 
 def assert_is_placed_again(path, **given):
     options = AnalysisSettings(table=path, clusters=2, folds=0, resamples=0, **given)
-    fit_analysis(options, MethodNames(Config()).one(options.method), path.parent)
+    run_analysis(options, MethodNames(Config()).one(options.method)).write_tables(path.parent)
     stored = read_result(path.parent)
     first, again = stored.memberships, stored.predict(path).memberships
     assert pd.crosstab(first["cluster"], TRUTH).to_numpy().max(axis=1).tolist() == [30, 30]
@@ -44,6 +44,6 @@ def test_very_many_pairs_are_sampled(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("id,a\n" + "".join(f"p{k},{k}.5\n" for k in range(60)))
     pairs = [f"p{i},p{j},{'must' if j < 3 else 'cannot'}\n" for j in range(60) for i in range(j)]
     (tmp_path / "pairs.csv").write_text("".join(pairs))
-    table, side, _ = inputs.read_inputs(AnalysisSettings(table=tmp_path / "a.csv", pairs=tmp_path / "pairs.csv"))
+    table, side, _ = inputs.read_table(AnalysisSettings(table=tmp_path / "a.csv", pairs=tmp_path / "pairs.csv"))
     assert (len(side.must_link), len(side.cannot_link)) == (3, 1198)
     assert "a random 3 must-links" in table.notes[-1]

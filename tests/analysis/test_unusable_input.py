@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ssfcm.persistence.files import written_whole
-from ssfcm.persistence.folders import staged
+from ssfcm.persistence.own_files import OwnFiles
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table, blobs, named
 
@@ -40,7 +40,7 @@ def test_one_clear_refusal(tmp_path, table, options, message):
 def test_a_failed_write_names_its_file(tmp_path):
     with (
         pytest.raises(OSError, match="out/memberships.csv"),
-        staged(tmp_path / "out") as stage,
+        OwnFiles(tmp_path / "out", "result").staged() as stage,
         written_whole(stage / "memberships.csv"),
     ):
         raise OSError(errno.EFBIG, "File too large")

@@ -37,7 +37,7 @@ def parrot_comparisons(groups):
     same = patients[pairs[:, 0]] % 2 == patients[pairs[:, 1]] % 2
     side = check_side_information(400, patients % 2, pairs[same], pairs[~same])
     problem = Problem(patients[:, None].astype(float), side, 2, 0, groups=patients if groups else None)
-    recipe = Recipe(Method(clusterer=Step.parse({"class": "tests.evaluation.test_verdict.Parrot"})))
+    recipe = Recipe(Method(clusterer=Step.parse({"class": "tests.analysis.test_verdict.Parrot"})))
     return compare(cross_validate(recipe, problem, 2, 5, lambda: None))
 
 

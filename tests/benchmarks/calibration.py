@@ -8,16 +8,18 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from ssfcm.analysis.assessment import assess
+from ssfcm.analysis.assessment import associate, expected_error, validate
 from ssfcm.analysis.clustered import cluster_table
-from ssfcm.analysis.conclusions import leading
+from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.cross_validation import unaided_memberships
 from ssfcm.analysis.progress import quietly
+from ssfcm.analysis.verdict import leading
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.io.table import UserTable
@@ -39,7 +41,11 @@ def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
     options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters, "resamples": 0})
     with quietly():
         result = cluster_table(table, check_side_information(len(X), labels, must_link), [], options, GUIDED)
-        return result, assess(result)
+        judgement, _ = validate(result)
+    concerns = find_concerns(result, judgement, associate(result, []))
+    tested = result.with_model(is_void=any(concern["voids_clusters"] for concern in concerns))
+    error = expected_error(tested, judgement)
+    return result, SimpleNamespace(judgement=judgement, assigned=tested.assigned, expected_error=error)
 
 
 def verdict(judgement):

@@ -8,7 +8,7 @@ import pytest
 from ssfcm.cli.analysis import cluster
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
-from ssfcm.report.analysis.contents import figures_of
+from ssfcm.analysis.contents import figures_of
 from tests.analysis.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
@@ -50,7 +50,7 @@ def test_a_failed_run_leaves_earlier_output_whole(table, tmp_path, monkeypatch):
     out = tmp_path / "out"
     out.mkdir()
     (out / "memberships.csv").write_text("earlier")
-    monkeypatch.setattr(drawing, "draw_analysis", full_disk)
+    monkeypatch.setattr(drawing, "draw_report", full_disk)
     command = ["cluster", table, "--out", out, "--method", "fcm", "--clusters", 2]
     assert "--force" in ssfcm(*command, succeeds=False)
     assert "No space left" in ssfcm(*command, "--force", succeeds=False)

@@ -1,11 +1,12 @@
 """The results of every release open. `record.py` made the files."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from ssfcm import read_result
 from ssfcm.config.figures import FigureStyle
-from ssfcm.report.analysis.page import draw_analysis
 from tests.analysis.cohort import read_csv
 
 HERE = Path(__file__).parent
@@ -17,7 +18,13 @@ QUICK = FigureStyle(formats=["png"], dpi=40)
 )
 def test_stored_analyses_are_drawn_with_their_own_clusters(tmp_path, release, analysis):
     stored = HERE / release / "results" / analysis
-    said = " ".join(draw_analysis(stored, tmp_path, QUICK))
+    result = read_result(stored)
+    result.write_report(tmp_path, QUICK)
+    said = " ".join(result.answer)
     sizes = read_csv(stored / "memberships.csv").cluster.value_counts()
     assert all(f"{name} ({size})" in said for name, size in sizes.items())
     assert (tmp_path / "figures/map.png").exists()
+    if (stored / "summary.json").exists():
+        summary = json.loads((stored / "summary.json").read_text())
+        assert summary.pop("clusters")[0].items() <= result.summary["clusters"][0].items()
+        assert summary.items() <= result.summary.items()

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -6,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssfcm.persistence.files import DamagedFileError, read_archive, write_archive, written_whole
-from ssfcm.persistence.folders import check_is_prediction
 from ssfcm.utils.errors import InputError
 
 
@@ -41,14 +39,3 @@ def test_a_newer_format_or_another_kind_is_refused(tmp_path):
         read_archive(tmp_path / "a.npz", "model", 1)
     with pytest.raises(InputError, match="model file, but a draws file"):
         read_archive(tmp_path / "a.npz", "draws", 2)
-
-
-@pytest.mark.parametrize(
-    ("ending", "is_prediction"),
-    [("site", True), ("typicality", True), ("typicality,call", True), ("typicality,call,notes", False)]
-    + [("typicality,stability,core,call", False)],
-)
-def test_a_prediction_is_replaced_only_if_no_column_was_added(tmp_path, ending, is_prediction):
-    (tmp_path / "p.csv").write_text(f"id,cluster,membership,a,b,ambiguous,outlier,{ending}\n")
-    with nullcontext() if is_prediction else pytest.raises(InputError, match="--force"):
-        check_is_prediction(tmp_path / "p.csv")

@@ -65,7 +65,7 @@ def test_the_figures_of_an_analysis(tmp_path, faults, width):
     table["dead"] = table.index % 2
     outcome = {"survival_time": "age", "survival_event": "dead", "annotation_columns": ["weight"]}
     found = Analysis(tmp_path, table, label_column="label", resamples=2, **outcome)
-    page.draw_analysis(found.out, tmp_path, FigureStyle(width_mm=width, formats=["svg", "pdf"], dpi=100))
+    found.result.write_report(tmp_path, FigureStyle(width_mm=width, formats=["svg", "pdf"], dpi=100))
     assert_fit_for_a_journal(tmp_path, faults, width)
     assert re.search(r">PC1 \(\d+%\)<", (tmp_path / "figures/map.svg").read_text())
     assert b"/FontFile2" in (tmp_path / "figures/map.pdf").read_bytes()  # TrueType, and not outlines

@@ -10,16 +10,20 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: The column of labels, blank where unknown; in --labels if that is given.
+        description: 'The column of labels, blank where unknown: in the table, in --labels, or in both.'
         metavar: NAME
         title: Label Column
       labels:
         anyOf:
-        - minLength: 1
-          type: string
-        - type: 'null'
-        default: null
-        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT). It may be repeated.'
         metavar: FILE
         title: Labels
       exact_labels:
@@ -405,31 +409,30 @@ $defs:
         description: Gene sets (GMT) to test each cluster against.
         metavar: FILE
         title: Gene Sets
+      check_rows:
+        default: 20
+        description: How many rows to draw at random, into check_next.csv, for you to check.
+        maximum: 10000
+        metavar: N
+        minimum: 0
+        title: Check Rows
+        type: integer
       previous:
         anyOf:
         - minLength: 1
           type: string
         - type: 'null'
         default: null
-        description: An earlier result to compare the calls with. By default, the one that --out replaces.
+        description: An earlier result, whose drawn rows and calls count. By default, the one that --out replaces.
         metavar: FOLDER
         title: Previous
-      write_h5ad:
-        anyOf:
-        - minLength: 1
-          type: string
-        - type: 'null'
-        default: null
-        description: Write a copy of the h5ad input with the results in it.
-        metavar: FILE
-        title: Write H5Ad
       survival_time:
         anyOf:
         - type: string
         - type: number
         - type: 'null'
         default: null
-        description: The column of follow-up times. It stays out of the fit.
+        description: The column of follow-up times; of several, the first known counts. It stays out of the fit.
         metavar: NAME
         title: Survival Time
       survival_event:
@@ -454,6 +457,15 @@ $defs:
         description: Covariates of the Cox model, such as age,sex.
         metavar: NAMES
         title: Adjust For
+      write_h5ad:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Write a copy of the h5ad input with the results in it.
+        metavar: FILE
+        title: Write H5Ad
       embedding:
         anyOf:
         - items:
@@ -553,16 +565,20 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: The column of labels, blank where unknown; in --labels if that is given.
+        description: 'The column of labels, blank where unknown: in the table, in --labels, or in both.'
         metavar: NAME
         title: Label Column
       labels:
         anyOf:
-        - minLength: 1
-          type: string
-        - type: 'null'
-        default: null
-        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT). It may be repeated.'
         metavar: FILE
         title: Labels
       exact_labels:
@@ -1179,16 +1195,20 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: The column of labels, blank where unknown; in --labels if that is given.
+        description: 'The column of labels, blank where unknown: in the table, in --labels, or in both.'
         metavar: NAME
         title: Label Column
       labels:
         anyOf:
-        - minLength: 1
-          type: string
-        - type: 'null'
-        default: null
-        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT).'
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+          type: array
+        - type: string
+        - type: number
+        default: []
+        description: 'Labels in a file: a table of id and label, a CLS file, or gene sets (GMT). It may be repeated.'
         metavar: FILE
         title: Labels
       exact_labels:
@@ -1357,7 +1377,7 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: The column of follow-up times. It stays out of the fit.
+        description: The column of follow-up times; of several, the first known counts. It stays out of the fit.
         metavar: NAME
         title: Survival Time
       survival_event:
@@ -1416,7 +1436,7 @@ $defs:
         title: Report
       force:
         default: false
-        description: Replace files in that folder that are no earlier prediction.
+        description: Write over files in that folder that ssfcm did not write.
         title: Force
         type: boolean
     required:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ssfcm.io.names import natural_order
+from ssfcm.persistence.tables import side_by_side
 from ssfcm.utils.arrays import Indices, Vector
 
 _MOST_CODES = 5  # a column with no more distinct whole numbers than this holds categories, such as stages 1 to 4
@@ -17,16 +18,16 @@ def baseline_table(
     clusters: Indices,
     names: Sequence[str],
     p_values: Mapping[str, float],
-) -> list[tuple[str, list[object]]]:
-    """Median (quartiles) for numbers and n (%) for categories, as columns of a table. A gap is NaN or blank."""
+) -> pd.DataFrame:
+    """Median (quartiles) for numbers and n (%) for categories. A gap is NaN or blank."""
     parts = [np.arange(len(clusters)), *(np.flatnonzero(clusters == k) for k in range(len(names)))]
     lines: list[list[object]] = []
     for name, values in columns.items():
         found = _numbers(values, parts) if isinstance(values, np.ndarray) else _categories(np.array(values), parts)
         lines += [[name, *line, np.nan if place else p_values.get(name, np.nan)] for place, line in enumerate(found)]
     lines = [["n", "", *(str(len(rows)) for rows in parts), np.nan], *lines] if lines else []
-    headings = ["characteristic", "level", "all", *names, "p_value"]
-    return [(heading, [line[k] for line in lines]) for k, heading in enumerate(headings)]
+    table = pd.DataFrame(lines, columns=["characteristic", "level", "all", *names, "p_value"])
+    return side_by_side(dict(table.iloc[:, :3].items()), table.iloc[:, 3:-1], {"p_value": table.iloc[:, -1]})
 
 
 def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
@@ -46,7 +47,7 @@ def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
 def _categories(cells: np.ndarray, parts: list[Indices]) -> list[list[str]]:
     is_known = cells != ""
     levels = pd.unique(cells[is_known])
-    if not 2 <= len(levels) <= _MOST_LEVELS:
+    if not 2 <= len(levels) <= min(_MOST_LEVELS, is_known.sum() - 1):
         return []
 
     def share(level: str, rows: Indices) -> str:

@@ -3,11 +3,13 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
+from ssfcm.analysis.inputs import OTHER
 from ssfcm.analysis.progress import announce, say
 from ssfcm.analysis.refits import Recipe
 from ssfcm.config.analysis import AnalysisSettings
@@ -21,8 +23,7 @@ from ssfcm.methods.method import Method
 from ssfcm.methods.model import Model, Placement, model_of, weighted_centres
 from ssfcm.methods.problem import Problem
 from ssfcm.preprocessing.columns import MostVariable
-from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
-from ssfcm.utils.arrays import Indices, Vector
+from ssfcm.utils.arrays import Indices, Mask, Vector
 from ssfcm.utils.errors import BatchWarning, InputError, listing
 from ssfcm.utils.moments import Table, dense, means_and_spreads
 from ssfcm.utils.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
@@ -52,8 +53,23 @@ class Clustered:
         return self.model.cluster_names
 
     @property
-    def corrects_batches(self) -> bool:
-        return _corrects_batches(self.recipe.method, self.problem)
+    def batch_name(self) -> str | None:
+        return self.table.design.get(self.options.batch_column or "")
+
+    @property
+    def is_other(self) -> Mask:
+        """The rows that the user has put in none of the classes."""
+        allowed = self.problem.side.allowed
+        return np.zeros(len(self.table.ids), dtype=bool) if allowed is None else np.count_nonzero(allowed, axis=1) == 0
+
+    @property
+    def is_answered(self) -> Mask:
+        return self.problem.side.labelled | self.is_other
+
+    @property
+    def answers(self) -> NDArray[Any]:
+        """Each row's label, `other`, or None."""
+        return np.where(self.is_other, OTHER, self.table.labels)
 
     @cached_property
     def features(self) -> list[str]:
@@ -69,12 +85,29 @@ class Clustered:
         return self.model.place_fitted(self.fit.seen, self.problem.batch)
 
     @cached_property
-    def assigned(self) -> NDArray[np.bool_]:
-        """The labelled rows, and those whose distances alone make their cluster sure enough."""
+    def assigned(self) -> Mask:
+        """The labelled rows, and those that the model calls. A row that is in none of the classes is called none."""
         agrees = self.placement.memberships.argmax(axis=1) == self.clusters
-        codes = self.problem.side.codes
-        is_as_labelled = (codes >= 0) & (codes == self.fit.cluster_classes[self.clusters])
-        return (self.placement.assigned & agrees) | (is_as_labelled & self.fit.grown_from_classes)
+        codes, classes = self.problem.side.codes, self.fit.cluster_classes[self.clusters]
+        is_as_labelled = (codes >= 0) & (codes == classes) & self.fit.grown_from_classes
+        is_barred = (self.is_other & (classes >= 0)) | self.model.is_void
+        return ((self.placement.assigned & agrees) | is_as_labelled) & ~is_barred
+
+    @property
+    def called_classes(self) -> NDArray[Any]:
+        """The known class that each row is called. A call to a new cluster names none."""
+        classes = np.array([name or UNASSIGNED for name in self.model.cluster_classes], dtype=object)
+        return np.where(self.assigned, classes[self.clusters], UNASSIGNED)
+
+    def with_model(self, **changes: Any) -> Self:
+        return replace(self, model=replace(self.model, **changes))
+
+    def refitted(self, problem: Problem) -> Self:
+        """The same table and settings, with other side information."""
+        counted = fit_with_count(self.recipe.method, replace(problem, X=self.X))
+        fit, side = counted.fit, problem.side
+        model = model_of(fit, self.X, self.model.preparation, self.options, self.table, _cluster_names(fit, side), side)
+        return replace(self, problem=problem, counted=counted, model=model)
 
     @cached_property
     def feature_weights(self) -> Vector:
@@ -98,10 +131,10 @@ def cluster_table(
     batch = None if table.batches is None else np.array(table.batches)
     problem = Problem(table.X, side, options.clusters, options.seed, groups=group_numbers(groups), batch=batch)
     notes = table.notes + preparation.sentences + _column_notes(table, cast(MostVariable, preparation.steps[0]).kept, X)
-    cautions = cautions + of_replicates + _early_warnings(problem, method, options)
+    cautions = cautions + of_replicates + _early_warnings(problem, options)
     say([*notes, *(f"Warning: {caution}" for caution in cautions)])
     _check_enough_rows(X, side, options)
-    check_side_is_usable(options.method, method, side)
+    _check_can_be_used(problem, method, options)
 
     announce(f"Clustering with {options.method}")
     with warnings.catch_warnings(record=True) as caught:
@@ -134,18 +167,21 @@ def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:
     return notes
 
 
-def _corrects_batches(method: Method, problem: Problem) -> bool:
-    return bool(taken_by(import_class(method.clusterer.class_path).fit, batch=problem.batch))
+def _check_can_be_used(problem: Problem, method: Method, options: AnalysisSettings) -> None:
+    if UNASSIGNED in problem.side.classes:
+        raise InputError(f"A class is named '{UNASSIGNED}', as the rows without a call are. Rename it.")
+    if problem.batch is not None and not taken_by(import_class(method.clusterer.class_path).fit, batch=problem.batch):
+        raise InputError(
+            f"The method {options.method} cannot correct for batches. Use the method guided or, to test the clusters "
+            "against that column only, name it in --annotation-columns in place of --batch-column."
+        )
+    check_side_is_usable(options.method, method, problem.side)
 
 
-def _early_warnings(problem: Problem, method: Method, options: AnalysisSettings) -> list[str]:
+def _early_warnings(problem: Problem, options: AnalysisSettings) -> list[str]:
     found = []
     if {"-1", "0"} <= set(problem.side.classes) and not options.exact_labels:
         found.append("-1 is taken as a class. If it marks the rows that have no label, leave those blank.")
-    if UNASSIGNED in problem.side.classes:
-        found.append(f"A class is named '{UNASSIGNED}', as the rows without a call are. Rename it to tell them apart.")
-    if problem.batch is not None and not _corrects_batches(method, problem):
-        found.append(f"The method {options.method} cannot take off a batch's shift. The method guided can.")
     n_clusters = max(len(problem.side.classes), 0 if options.clusters == "auto" else options.clusters)
     if MOST_CLUSTERS_SHOWN < n_clusters <= MOST_CLUSTERS:  # more are refused
         found.append(

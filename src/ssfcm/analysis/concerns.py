@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypedDict
 
 import numpy as np
+import pandas as pd
 from scipy.stats import binom
 from sklearn.utils.extmath import randomized_svd
 
-from ssfcm.analysis.conclusions import Comparison, Concern
+from ssfcm.analysis.assessment import batch_columns
+from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.refits import Recipe
+from ssfcm.analysis.verdict import Comparison, Judgement
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
 from ssfcm.model_selection.significance import LEVEL
@@ -24,6 +27,46 @@ Structure = Literal["clusters", "continuum", "noise"]
 _MOST_ROWS, _MOST_COLUMNS = 2000, 2000
 _N_SHUFFLES = 5
 _MARGIN = 1.05  # by which the leading axis must be longer than in any shuffled table
+
+
+class Concern(TypedDict):
+    kind: str
+    text: str
+    voids_clusters: bool  # whether calls, markers and a fitted map would only dress up noise
+
+
+def _concern(kind: str, text: str, voids_clusters: bool = False) -> list[Concern]:
+    return [{"kind": kind, "text": text, "voids_clusters": voids_clusters}]
+
+
+def find_concerns(fitted: Clustered, judgement: Judgement, associated: pd.DataFrame) -> list[Concern]:
+    table, side = fitted.table, fitted.problem.side
+    weights = dict(zip(fitted.features, fitted.feature_weights, strict=True)) if table.suspects else {}
+    of_structure = _of_structure(fitted, judgement)
+    return [
+        *batch_is_class(fitted, shows_no_clusters=bool(of_structure)),
+        *rests_on_non_measurements(table.suspects, weights),
+        *unpredictable_labels(judgement.of_labels),
+        *of_structure,
+        *one_cluster_takes_all(fitted.clusters, fitted.names, side),
+        *follows_batches(fitted, associated),
+        *pairs_not_met(side, fitted.clusters, table.ids),
+    ]
+
+
+def _of_structure(fitted: Clustered, judgement: Judgement) -> list[Concern]:
+    n_rows, n_clusters = len(fitted.clusters), len(fitted.names)
+    if n_clusters == 1:
+        return no_structure("noise", n_rows, n_clusters)
+    # The verdict speaks for or against labels that it tested, and for pairs that can be predicted.
+    if judgement.of_labels or any(comparison["p_chance"] < LEVEL for comparison in judgement.comparisons):
+        return []
+    if len(fitted.problem.side.classes) > 1:
+        structure = find_structure(fitted.recipe, fitted.problem)
+        return untested_labels_on_noise(structure, was_skipped=not fitted.options.folds)
+    if fitted.fit.clusters.own.selection_:
+        return []  # it would have said one cluster
+    return no_structure(find_structure(fitted.recipe, fitted.problem), n_rows, n_clusters)
 
 
 def find_structure(recipe: Recipe, problem: Problem) -> Structure:
@@ -68,7 +111,7 @@ def unpredictable_labels(labels: Comparison | None) -> list[Concern]:
         text = f"Your labels cannot be predicted from these measurements: {failure} Do not interpret these clusters."
         if n < _FEW_LABELS:
             text += f" With only {n} independent labels a real difference can be missed, so label more."
-    return [{"kind": "unpredictable_labels", "text": text, "voids_clusters": True}]
+    return _concern("unpredictable_labels", text, voids_clusters=True)
 
 
 def no_structure(structure: Structure, n_rows: int, n_clusters: int) -> list[Concern]:
@@ -81,7 +124,7 @@ def no_structure(structure: Structure, n_rows: int, n_clusters: int) -> list[Con
         text = f"{opening}, and no structure: one cluster fits as well as these {n_clusters}. Do not interpret them."
     else:
         text = f"{opening}: one cluster fits as well, so read these {n_clusters} as slices of a continuum."
-    return [{"kind": "no_structure", "text": text, "voids_clusters": n_clusters == 1 or structure == "noise"}]
+    return _concern("no_structure", text, voids_clusters=n_clusters == 1 or structure == "noise")
 
 
 def untested_labels_on_noise(structure: Structure, was_skipped: bool) -> list[Concern]:
@@ -90,7 +133,7 @@ def untested_labels_on_noise(structure: Structure, was_skipped: bool) -> list[Co
         return []
     advice = "Run the test before you interpret them." if was_skipped else "Label more rows before you interpret them."
     text = f"Without your labels the rows show no structure, and nothing has tested the labels' clusters. {advice}"
-    return [{"kind": "no_structure", "text": text, "voids_clusters": not was_skipped}]
+    return _concern("no_structure", text, voids_clusters=not was_skipped)
 
 
 def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInformation) -> list[Concern]:
@@ -104,12 +147,20 @@ def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInf
         f"One cluster, {names[int(sizes.argmax())]}, takes nearly all the rows: {sizes.max():,} of {len(clusters):,}. "
         "The others may be rare kinds, or mere outliers."
     )
-    return [{"kind": "one_cluster_takes_all", "text": text, "voids_clusters": False}]
+    return _concern("one_cluster_takes_all", text)
 
 
-def batch_is_class(texts: Sequence[str]) -> list[Concern]:
-    """The clusterer's own warnings about its batches."""
-    return [{"kind": "batch_is_class", "text": text, "voids_clusters": False} for text in texts]
+def batch_is_class(fitted: Clustered, shows_no_clusters: bool) -> list[Concern]:
+    """The clusterer's own warnings about its batches, or else that correcting for them took all clusters away."""
+    texts, problem = fitted.batch_warnings, fitted.problem
+    is_suspect = shows_no_clusters and problem.batch is not None and not texts
+    if is_suspect and find_structure(fitted.recipe, replace(problem, batch=None)) == "clusters":
+        texts = [
+            f"Batch and class cannot be told apart: the rows form clusters, but only between the batches of "
+            f"'{fitted.batch_name}', so correcting for those leaves none. If the batches hold different kinds of "
+            "rows, leave out --batch-column."
+        ]
+    return [concern for text in texts for concern in _concern("batch_is_class", text)]
 
 
 def rests_on_non_measurements(suspects: Mapping[str, str], weights: Mapping[str, float]) -> list[Concern]:
@@ -122,20 +173,22 @@ def rests_on_non_measurements(suspects: Mapping[str, str], weights: Mapping[str,
         f"{share:.0%} of the weight lies on what may be no measurement: "
         f"{listing(f'{name} ({suspects[name]})' for name in heavy)}. Set such columns aside with --annotation-columns."
     )
-    return [{"kind": "non_measurement", "text": text, "voids_clusters": False}]
+    return _concern("non_measurement", text)
 
 
-def follows_batch(column: str, strength: float, is_corrected: bool) -> list[Concern]:
-    """`strength` is that of a significant association between the clusters and a column of batches."""
-    if strength < BATCH_STRENGTH:
-        return []
-    advice = (
-        "Their shifts were taken off, so the batches hold different kinds of rows, or differ in more than a shift."
-        if is_corrected
-        else f"If that is a technical effect, give --batch-column '{column}' with the method guided."
-    )
-    text = f"The clusters follow the batch '{column}' (Cramér's V {strength:.2f}). {advice}"
-    return [{"kind": "follows_batch", "text": text, "voids_clusters": False}]
+def follows_batches(fitted: Clustered, associated: pd.DataFrame) -> list[Concern]:
+    is_strong = (associated["p_adjusted"] < LEVEL) & (associated["strength"] >= BATCH_STRENGTH)
+    found = []
+    for line in associated[is_strong & associated["annotation"].isin(batch_columns(fitted))].itertuples():
+        if line.annotation != fitted.batch_name:
+            advice = f"If that is a technical effect, give --batch-column '{line.annotation}' with the method guided."
+        elif fitted.batch_warnings:  # which have said more
+            continue
+        else:
+            advice = "They were corrected for, so they hold different kinds of rows, or differ in more than a shift."
+        text = f"The clusters follow the batch '{line.annotation}' (Cramér's V {line.strength:.2f}). {advice}"
+        found += _concern("follows_batch", text)
+    return found
 
 
 def unmet_pairs(side: SideInformation, clusters: Indices) -> dict[str, Indices]:
@@ -158,4 +211,4 @@ def pairs_not_met(side: SideInformation, clusters: Indices, ids: Sequence[str]) 
         f"{len(unmet):,} of your {n_pairs:,} pairs {'is' if len(unmet) == 1 else 'are'} not met: {listing(unmet, 3)}. "
         "unmet_pairs.csv has the list."
     )
-    return [{"kind": "pairs_not_met", "text": text, "voids_clusters": False}]
+    return _concern("pairs_not_met", text)

@@ -13,7 +13,8 @@ from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
 from ssfcm.model_selection.folds import deal_all
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.model_selection.held_out import cross_fit
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.parallel import in_parallel
 from ssfcm.utils.registry import CLUSTERERS
 from ssfcm.utils.side_information import SideInformation, sample_rows
@@ -82,8 +83,8 @@ def cross_validate(
     def blank() -> Answers:
         return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
 
-    def placed(fold: int) -> tuple[Matrix, Indices, Vector, Indices]:
-        refit = recipe.fit(problem.of_rows(fold_of != fold))
+    def placed(held_out: Mask) -> tuple[Matrix, Indices, Vector, Indices]:
+        refit = recipe.fit(problem.of_rows(~held_out))
         of_all = refit.memberships(whole.X, whole.batch)
         memberships = of_all[sampled]
         return memberships, refit.fit.cluster_classes, refit.ease(problem.X, memberships), of_all.argmax(axis=1)
@@ -91,7 +92,8 @@ def cross_validate(
     plain = unaided_memberships(recipe, replace(problem, n_clusters=n_clusters))
     aided, unaided, ease_ranks = blank(), {scale: blank() for scale in plain}, np.full(len(truth), np.nan)
     folds, refitted = np.unique(fold_of[side.informed & (fold_of >= 0)]).tolist(), []
-    for (memberships, cluster_classes, ease, clusters), fold in zip(in_parallel(placed, folds), folds, strict=True):
+    fits = cross_fit(placed, [fold_of == fold for fold in folds], parallel=True)
+    for fold, (_, (memberships, cluster_classes, ease, clusters)) in zip(folds, fits, strict=True):
         record(aided, fold, memberships, cluster_classes)
         refitted += [clusters] if n_folds == N_PARTS else []
         others = np.sort(ease[~side.labelled & (cluster_classes[memberships.argmax(axis=1)] >= 0)])

@@ -16,47 +16,48 @@ N_SUGGESTED = 20
 _FEATURES_PER_CLUSTER = 10  # that it takes to tell a row's brightness from its shares
 
 
-def mixture_shares(result: Clustered) -> Matrix:
+def mixture_shares(fitted: Clustered) -> Matrix:
     """(n, c): each row as a blend of the clusters. Amounts add up in a blend, so any logarithms are undone first."""
-    fit, table, steps = result.fit, result.table, result.table.encoding.values
+    fit, table, steps = fitted.fit, fitted.table, fitted.table.encoding.values
     is_logged = bool(steps.find(Log) or steps.find(CountNormaliser))
     # Values below 0 are no amounts, and then it is the shapes of the scaled rows that blend.
     holds_amounts = is_logged or not (stored_values(table.unscaled) < 0).any()
-    is_bent = is_logged or (holds_amounts and result.options.scales_rows)
+    is_bent = is_logged or (holds_amounts and fitted.options.scales_rows)
     # Only the clusterer can take off its batches' shifts, and it has them on the prepared scale.
-    if result.corrects_batches and not is_bent and fit.clusters.own.predict_mixture:
-        return fit.clusters.ask("predict_mixture", fit.seen, result.problem.batch)
-    rows = result.model.selection.transform(table.unscaled if holds_amounts else table.X)
-    codes, n_clusters = result.problem.side.codes, len(result.names)
-    is_pure = (codes >= 0) & (codes == fit.cluster_classes[result.clusters])
-    weights = pure_weights(fit.memberships, np.where(is_pure, result.clusters, -1))
+    if fitted.problem.batch is not None and not is_bent and fit.clusters.own.predict_mixture:
+        return fit.clusters.ask("predict_mixture", fit.seen, fitted.problem.batch)
+    rows = fitted.model.selection.transform(table.unscaled if holds_amounts else table.X)
+    codes, n_clusters = fitted.problem.side.codes, len(fitted.names)
+    is_pure = (codes >= 0) & (codes == fit.cluster_classes[fitted.clusters])
+    weights = pure_weights(fit.memberships, np.where(is_pure, fitted.clusters, -1))
     occupied = weights.any(axis=0)
     if isinstance(rows, np.ndarray) and np.isnan(rows).any():
         expected = fit.memberships @ np.nan_to_num(weighted_means(rows, weights))
         rows = np.where(np.isnan(rows), expected, rows)
-    any_total = holds_amounts and (result.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
+    any_total = holds_amounts and (fitted.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
     amounts, shares = steps.inverse(rows), np.zeros_like(fit.memberships)
     shares[:, occupied] = fit_profiles(amounts, weights[:, occupied], any_total).shares(amounts)
     return shares
 
 
-def doubtful_rows(result: Clustered) -> tuple[Indices, Matrix]:
+def doubtful_rows(fitted: Clustered) -> tuple[Indices, Matrix]:
     """The labelled rows that lie with another class, worst first, and the memberships that raised the doubt."""
-    fit, side, own = result.fit, result.problem.side, result.fit.clusters.own
+    fit, side, own = fitted.fit, fitted.problem.side, fitted.fit.clusters.own
     if own.doubtful_labels_ is not None and own.doubtful_memberships_ is not None:
         return own.doubtful_labels_, own.doubtful_memberships_
     votes = fit.memberships.T @ (side.codes[:, None] == np.arange(len(side.classes)))
     class_of_cluster = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-300)
-    support = doubtful_labels.label_support(result.placement.memberships @ class_of_cluster, side.codes)
+    support = doubtful_labels.label_support(fitted.placement.memberships @ class_of_cluster, side.codes)
     rows = doubtful_labels.doubtful_rows(support)
-    return rows, result.placement.memberships[rows]
+    return rows, fitted.placement.memberships[rows]
 
 
-def rows_to_label(result: Clustered) -> Indices:
-    fit = result.fit
+def rows_to_label(fitted: Clustered) -> Indices:
+    fit = fitted.fit
     if suggest := fit.clusters.own.suggest_labels:
-        return np.asarray(suggest(fit.seen, N_SUGGESTED), dtype=np.intp)
+        rows = np.asarray(suggest(fit.seen, N_SUGGESTED), dtype=np.intp)
+        return rows[~fitted.is_other[rows]]
     # By distances, since a crisp clusterer is sure of every row.
     nearest = np.sort(cdist(fit.seen, weighted_centres(fit.seen, fit)), axis=1)[:, :2]
     closeness = np.nan_to_num(nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300))
-    return suggestions.rows_to_label(result.problem.side.labelled, closeness, fit.seen.__getitem__, N_SUGGESTED)
+    return suggestions.rows_to_label(fitted.is_answered, closeness, fit.seen.__getitem__, N_SUGGESTED)

@@ -1,9 +1,11 @@
-"""The user's own map of the rows: a key of `obsm`, or two columns."""
+"""Maps of the rows: principal components, or the user's own from a key of `obsm` or from two columns."""
 
 import re
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.cells import rough_value
@@ -12,6 +14,7 @@ from ssfcm.io.names import ColumnFinder
 from ssfcm.io.table import UserTable
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.moments import means_and_spreads
 
 _UMAP = re.compile(r"(x_)?umap", re.IGNORECASE)
 _UMAP_COLUMN = re.compile(r"(x_)?umap[ _.-]?[12]", re.IGNORECASE)
@@ -46,7 +49,8 @@ def read_embedding(table: UserTable, options: AnalysisSettings) -> Embedding | N
         points = np.array([[rough_value(cell) for cell in table.annotations[name]] for name in axes]).T
     elif keys:
         axes = [f"{keys[0].removeprefix('X_').upper()} {axis}" for axis in (1, 2)]
-        points = stored[keys[0]].iloc[:, :2].groupby(level=0).first().reindex(table.ids).to_numpy(float)
+        plane, places = stored[keys[0]], table.input_rows  # which rows that were averaged do not have
+        points = (plane.groupby(level=0).mean().reindex(table.ids) if places is None else plane.iloc[places]).to_numpy()
     elif len(asked) == 1 and asked[0].casefold() in MADE_HERE:
         return None
     else:
@@ -69,7 +73,6 @@ def _stored_maps(options: AnalysisSettings) -> dict[str, Any]:
     ):
         return {}
     import h5py
-    import pandas as pd
     from anndata.io import read_elem
 
     if isinstance(source, InMemory):
@@ -80,9 +83,24 @@ def _stored_maps(options: AnalysisSettings) -> dict[str, Any]:
             names = group if isinstance(group, h5py.Group) else ()
             entries = {name: read_elem(group[name]) for name in names if options.embedding or _UMAP.fullmatch(name)}
             obs = read_elem(file["obs"]) if entries else None
-    planes = {name: np.asarray(values) for name, values in entries.items()}
+    planes = {name: pd.DataFrame(values).iloc[:, :2] for name, values in entries.items() if _is_table(values)}
     return {
-        name: pd.DataFrame(values[:, :2], obs.get(options.id_column, obs.index).astype(str))
-        for name, values in planes.items()
-        if values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind in "iuf"
+        name: pd.DataFrame(plane.to_numpy(float, na_value=np.nan), obs.get(options.id_column, obs.index).astype(str))
+        for name, plane in planes.items()
+        if all(dtype.kind in "iuf" for dtype in plane.dtypes)
     }
+
+
+def _is_table(values: Any) -> bool:
+    return isinstance(values, np.ndarray | pd.DataFrame) and values.ndim == 2 and values.shape[1] > 1
+
+
+def principal_components(X: Matrix, n_components: int = 3) -> tuple[Matrix, Matrix]:
+    """Coordinates on the leading components, and each one's share of the variance. Those past the rank are zero."""
+    centred = np.nan_to_num(X - means_and_spreads(X)[0])
+    centred /= np.abs(centred).max() or 1
+    left, lengths, _ = randomized_svd(centred, min(n_components, *X.shape), random_state=0)
+    lengths = np.where(lengths > 1e-10 * lengths[0], lengths, 0)
+    absent = n_components - len(lengths)
+    shares = lengths**2 / max(np.vdot(centred, centred), lengths @ lengths, 1)
+    return np.pad(left * lengths, ((0, 0), (0, absent))), np.pad(shares, (0, absent))

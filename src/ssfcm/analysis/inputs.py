@@ -1,32 +1,64 @@
-"""All that an analysis reads: the table, its labels and pairs, and any gene sets."""
+"""All that an analysis reads: the table, its labels and pairs, and any outcome, map and gene sets."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ssfcm.analysis import patients
+from ssfcm.analysis.embedding import Embedding, embedding_columns, read_embedding
 from ssfcm.analysis.progress import aligned
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.keyed import read_pairs
 from ssfcm.io.labels import read_gmt
-from ssfcm.io.names import natural_order
+from ssfcm.io.names import folded, made_unique, natural_order
 from ssfcm.io.table import UserTable, read_user_table
-from ssfcm.utils.arrays import Indices
+from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
 from ssfcm.utils.side_information import UNLABELLED, SideInformation, contradictions
 
 MOST_PAIRS = 50_000
+OTHER = "other"  # the answer, for a row that was drawn to be checked, that it is in none of the classes
 
 
-def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, list[str]]:
-    """The table, its side information, and the warnings about them."""
+class Inputs(NamedTuple):
+    table: UserTable
+    side: SideInformation
+    warnings: list[str]
+    outcome: patients.Outcome | None
+    embedding: Embedding | None
+    gene_sets: "GeneSets | None"
+
+    @property
+    def untested(self) -> list[str]:
+        """Carried columns that say nothing as plain values, such as censored times."""
+        return [*(self.outcome.columns if self.outcome else []), *(self.embedding.axes if self.embedding else [])]
+
+
+def read_inputs(options: AnalysisSettings, drawn: Sequence[str] = ()) -> Inputs:
+    if options.folds == 1:
+        raise InputError("--folds 1 would leave nothing to learn from. Give 2 or more, or 0 to skip the test.")
+    reading = patients.carrying(options, [*patients.outcome_columns(options), *embedding_columns(options)])
+    table, side, cautions = read_table(reading, drawn)
+    if unread := patients.unread_covariates(table, options):
+        table, side, cautions = read_table(patients.carrying(reading, unread), drawn)
+    outcome, embedding = patients.read_outcome(table, options), read_embedding(table, options)
+    gene_sets = read_gene_sets(options.gene_sets, table) if options.gene_sets else None
+    return Inputs(patients.with_patients(table, outcome, options), side, cautions, outcome, embedding, gene_sets)
+
+
+def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[UserTable, SideInformation, list[str]]:
+    """The table, its side information, and the warnings about them. `drawn` names the rows that were to be checked."""
     table = read_user_table(options)
-    classes = sorted(set(table.labels) - {None}, key=lambda name: (natural_order(name), name))
-    code_of = {name: code for code, name in enumerate(classes)}
-    codes = np.array([code_of.get(label, UNLABELLED) for label in table.labels], dtype=np.intp)
+    is_other = np.isin(table.labels, [label for label in set(table.labels) if label and folded(label) == OTHER])
+    if not set(np.array(made_unique(table.ids), dtype=object)[is_other]) <= set(drawn):
+        is_other[:] = False  # the user has a class of that name
+    table = replace(table, labels=np.where(is_other, np.array(None), table.labels))
     must = cannot = np.empty((0, 2), dtype=np.intp)
     if options.pairs:
         must, cannot = read_pairs(options.pairs, table.ids, table.notes)
@@ -36,7 +68,7 @@ def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, 
         table.notes.append(
             f"Of so many pairs, a random {len(must):,} must-links and {len(cannot):,} cannot-links are used."
         )
-    side = SideInformation(np.array(classes, dtype=object), codes, must, cannot)
+    side = side_of(table.labels, is_other, must, cannot)
     named = [
         f"{kind} ({table.ids[i]}, {table.ids[j]})" for kind, pairs in contradictions(side).items() for i, j in pairs
     ]
@@ -44,10 +76,15 @@ def read_inputs(options: AnalysisSettings) -> tuple[UserTable, SideInformation, 
         f"These pairs contradict the labels or the other pairs: {listing(named, 30)}. "
         "All are used as given; correct or remove the wrong ones."
     )
-    cautions = [*table.warnings, *([warning] if named else [])]
-    if "call" in (*table.annotations, *classes):  # it had that heading in the results before there were calls
-        cautions.append("Your column or class 'call' keeps its heading in the results, so the calls are 'call (2)'.")
-    return table, side, cautions
+    return table, side, [*table.warnings, *([warning] if named else [])]
+
+
+def side_of(labels: NDArray[Any], is_other: Mask, must_link: Indices, cannot_link: Indices) -> SideInformation:
+    classes = sorted(set(labels) - {None}, key=lambda name: (natural_order(name), name))
+    code_of = {name: code for code, name in enumerate(classes)}
+    codes = np.array([code_of.get(label, UNLABELLED) for label in labels], dtype=np.intp)
+    allowed = np.repeat(~is_other[:, None], len(classes), axis=1) if is_other.any() and classes else None
+    return SideInformation(np.array(classes, dtype=object), codes, must_link, cannot_link, allowed)
 
 
 def preview(table: UserTable, size: int = 5) -> list[str]:

@@ -1,10 +1,14 @@
 """The methods paragraph of an analysis: the steps, settings and versions of this run."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from platform import python_version
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from ssfcm import __version__
-from ssfcm.analysis.assessment import Assessment
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.markers import LEAST_EFFECT
 from ssfcm.methods.method import Step, spelt_out
@@ -22,17 +26,19 @@ _METHODS = {
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
 
 
-def methods_paragraph(result: Clustered, assessment: Assessment, is_adjusted: bool) -> str:
+def methods_paragraph(fitted: Clustered, tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any]) -> str:
+    is_adjusted = np.isfinite(tables["survival"].get("adjusted_hazard_ratio", pd.Series()).astype(float)).any()
     libraries = ", ".join(f"{title} {version(name)}" for name, title in _LIBRARIES.items())
     sentences = [
-        f"We clustered {len(result.table.ids):,} rows on {len(result.features):,} features with ssfcm {__version__} "
-        f"(Python {python_version()}, {libraries}; seed {result.options.seed}).",
-        *result.table.sentences,
-        *result.model.preparation.sentences,
-        *_clustering(result),
-        *_verdict(result, assessment),
-        *_interpretation(result, assessment),
-        *_survival(result, is_adjusted),
+        f"We clustered {len(fitted.table.ids):,} rows on {len(fitted.features):,} features with ssfcm {__version__} "
+        f"(Python {python_version()}, {libraries}; seed {fitted.options.seed}).",
+        *fitted.table.sentences,
+        *fitted.model.preparation.sentences,
+        *_clustering(fitted),
+        *_verdict(fitted, summary["comparisons"]),
+        *_check(summary),
+        *_interpretation(fitted, len(tables["associations"])),
+        *_survival(fitted, is_adjusted),
     ]
     return " ".join(sentences)
 
@@ -44,32 +50,32 @@ def _described(step: Step) -> str:
     return text + (", blended with the plain metric" if step.shrink else "")
 
 
-def _clustering(result: Clustered) -> list[str]:
-    method, side = result.recipe.method, result.problem.side
+def _clustering(fitted: Clustered) -> list[str]:
+    method, side = fitted.recipe.method, fitted.problem.side
     known = [f"{side.labelled.sum():,} labels in {len(side.classes)} classes"] if side.labelled.any() else []
     known += (
         [f"{len(side.must_link):,} must-links and {len(side.cannot_link):,} cannot-links"] if side.has_pairs else []
     )
     sentences = [f"The metric was learned by {_described(method.learner)}."] if method.learner else []
-    sentences += [result.fit.scale.sentence] if result.fit.scale else []
+    sentences += [fitted.fit.scale.sentence] if fitted.fit.scale else []
     sentences.append(f"The clusterer was {_described(method.clusterer)}.")
     sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
-    if result.corrects_batches:
-        sentences.append(f"It was also given each row's batch ({result.options.batch_column}).")
-    sentences += result.fit.clusters.own.preparation_sentences_
-    sentences += filter(None, [result.fit.choice, result.counted.reason])
-    return [*sentences, f"The result has {len(result.names)} cluster{'s' * (len(result.names) > 1)}."]
+    if fitted.problem.batch is not None:
+        sentences.append(f"It was also given each row's batch ({fitted.options.batch_column}).")
+    sentences += fitted.fit.clusters.own.preparation_sentences_
+    sentences += filter(None, [fitted.fit.choice, fitted.counted.reason])
+    return [*sentences, f"The result has {len(fitted.names)} cluster{'s' * (len(fitted.names) > 1)}."]
 
 
-def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
-    if not assessment.judgement.comparisons:
+def _verdict(fitted: Clustered, comparisons: list[dict[str, Any]]) -> list[str]:
+    if not comparisons:
         return []
-    unit = "rows" if result.problem.groups is None else "whole groups of rows"
-    refitted = _in_words(["the method's whole fit", *_topics(result.model.preparation)])
-    once = _in_words(_topics(result.table.encoding.values))
-    told = " and ".join(comparison["kind"] for comparison in assessment.judgement.comparisons)
+    unit = "rows" if fitted.problem.groups is None else "whole groups of rows"
+    refitted = _in_words(["the method's whole fit", *_topics(fitted.model.preparation)])
+    once = _in_words(_topics(fitted.table.encoding.values))
+    told = " and ".join(comparison["kind"] for comparison in comparisons)
     return [
-        f"The {told} were assessed by {result.options.folds}-fold cross-validation, in which {unit} were "
+        f"The {told} were assessed by {fitted.options.folds}-fold cross-validation, in which {unit} were "
         f"left out of {refitted}.",
         *([f"All rows, but no labels, went into {once}."] if once else []),
         "The baseline was the same clusterer without them, on the better of the measured and the "
@@ -77,10 +83,19 @@ def _verdict(result: Clustered, assessment: Assessment) -> list[str]:
     ]
 
 
-def _survival(result: Clustered, is_adjusted: bool) -> list[str]:
-    if not result.options.survival_time:
+def _check(summary: Mapping[str, Any]) -> list[str]:
+    if not summary["n_checked"]:
         return []
-    covariates = _in_words(",".join(result.options.adjust_for).split(","))
+    return [
+        f"The error of the calls was measured on {summary['n_checked']:,} rows that were drawn at random and then "
+        "labelled. Each was called by a fit without its label or its group's, and the interval is Jeffreys'."
+    ]
+
+
+def _survival(fitted: Clustered, is_adjusted: bool) -> list[str]:
+    if not fitted.options.survival_time:
+        return []
+    covariates = _in_words(",".join(fitted.options.adjust_for).split(","))
     return [
         "The outcome took no part in the clustering. Survival was estimated by the Kaplan-Meier method, for all "
         "patients by their nearest cluster, and compared by the log-rank test. Hazard ratios are from Cox models with "
@@ -98,15 +113,15 @@ def _topics(steps: Chain) -> list[str]:
     return [step.topic for step in steps.steps if step.topic and step.sentence]
 
 
-def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:
-    if assessment.is_void:
+def _interpretation(fitted: Clustered, n_associations: int) -> list[str]:
+    if fitted.model.is_void:
         return []
-    options = result.options
+    options = fitted.options
     steps = [
         (
             True,
-            "A row was assigned if it was like its cluster, and its membership high enough that the mean doubt (one "
-            f"less the membership) of the assigned rows stayed within {100 * options.error_rate:g}%.",
+            "A row was assigned if it lay within its cluster's distribution, and the mean posterior error probability "
+            f"of the assigned rows stayed within {100 * options.error_rate:g}%.",
         ),
         (
             options.resamples,
@@ -126,7 +141,7 @@ def _interpretation(result: Clustered, assessment: Assessment) -> list[str]:
             "adjustment.",
         ),
         (
-            len(assessment.associations),
+            n_associations,
             "Annotations were tested against the clusters by chi-squared or Kruskal-Wallis tests, with "
             "Benjamini-Hochberg adjustment.",
         ),

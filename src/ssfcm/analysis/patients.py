@@ -1,13 +1,15 @@
 """The patients of an analysis or a second cohort: their outcome, which no fit sees, and their characteristics."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.stats import fisher_exact
 
 from ssfcm.analysis import survival
 from ssfcm.analysis.baseline import baseline_table
@@ -16,9 +18,7 @@ from ssfcm.io.cells import MISSING_WORDS, rough_value, to_numbers
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.names import ColumnFinder, folded
 from ssfcm.io.table import UserTable
-from ssfcm.persistence.tables import Columns
 from ssfcm.preprocessing.values import Log
-from ssfcm.report.analysis.findings import Survival
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
@@ -29,28 +29,21 @@ Options = AnalysisSettings | PredictionSettings
 _MOST_DESCRIBED = 40  # features; a table with more is no clinical one
 _EVENTS_PER_TERM = 10  # below which a Cox model's intervals are unreliable (Peduzzi et al. 1995)
 _MOSTLY = 0.8
+_PATIENT = re.compile(r"(?i)(bcr.?)?(patient|subject|participant|donor|individual|case).?(id|no|number|barcode)?")
+_SAMPLE_SUFFIX = re.compile(r"(?<=^TCGA.{8}).+|[\W_][^\W_]+$")
+_FEWEST_PATIENTS = 10
 
 
 @dataclass(frozen=True)
 class Outcome:
     """A value for each row of the table, or NaN."""
 
-    time_column: str
-    event_column: str
+    columns: list[str]  # those of the follow-up, and last that of the event
     times: Vector
     events: Vector
     coding: str
     covariates: list[str]
     covariate_values: Matrix | None
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.time_column, self.event_column]
-
-
-class SurvivalResult(NamedTuple):
-    tables: dict[str, Columns]
-    about: Survival | None
 
 
 def outcome_columns(options: Options) -> list[str]:
@@ -143,10 +136,12 @@ def read_outcome(table: UserTable, options: Options) -> Outcome | None:
     if not (asked := outcome_columns(options)):
         return None
     finder, names = _finder(table)
-    time, event = (names[finder.one(name)] for name in asked)
-    if clustered := [name for name in (time, event) if name not in table.annotations]:
+    columns = [names[finder.one(name)] for name in (*finder.parts(asked[:1]), asked[1])]
+    time, event = columns[0], columns[-1]
+    if clustered := [name for name in columns if name not in table.annotations]:
         raise InputError(f"The clusters rest on '{clustered[0]}', so it cannot test them. Fit again without it.")
-    times = _numbers(_cells(table, time, options), time, table, options)
+    follow_ups = [_numbers(_cells(table, name, options), name, table, options) for name in columns[:-1]]
+    times = pd.DataFrame(follow_ups).bfill().iloc[0].to_numpy()  # the first that is known
     if len(negative := np.flatnonzero(times < 0)):
         raise InputError(
             f"'{time}' is negative for {listing((table.ids[row] for row in negative), 5)}. Correct the follow-up, or "
@@ -158,23 +153,65 @@ def read_outcome(table: UserTable, options: Options) -> Outcome | None:
     known = ~np.isnan(times + events)
     if not known.any():
         raise InputError(f"No row has both '{time}' and '{event}'. Check the names of the two columns.")
-    cases = pd.DataFrame({"patient": table.groups or table.ids, "time": times, "event": events})[known]
-    if table.groups and len(torn := cases.drop_duplicates()["patient"].loc[lambda names: names.duplicated()]):
-        raise InputError(
-            f"The rows of one patient differ in their outcome: {listing(torn.unique(), 5)}. Keep one kind of outcome "
-            "with --where, or give --group-column none if each row is another patient."
-        )
+    _check_censored_have_times(times, events, time)
     happened, censored = (listing(cell for cell, code in codes.items() if code == kind) for kind in (True, False))
     coding = f"In '{event}', the events are: {happened or 'none'}." + f" Censored: {censored}." * bool(censored)
     covariates = [names[k] for k in finder.several(options.adjust_for)]
-    if {time, event} & set(covariates):
+    if set(columns) & set(covariates):
         raise InputError("--adjust-for names the outcome itself. Give only what was known at the start.")
     values = (
         survival.covariate_matrix({name: _values(table, name, options, True) for name in covariates})
         if covariates
         else None
     )
-    return Outcome(time, event, times, events, coding, covariates, values)
+    return Outcome(columns, times, events, coding, covariates, values)
+
+
+def _check_censored_have_times(times: Vector, events: Vector, column: str) -> None:
+    """A time to death is blank for the living. To drop them would keep only the patients who did worst."""
+    censored, others = (np.bincount(~np.isnan(times[events == kind]), minlength=2) for kind in (0, 1))
+    if censored[0] and (not censored[1] or fisher_exact([censored, others], alternative="greater").pvalue < 0.01):
+        raise InputError(
+            f"'{column}' is blank for {censored[0]:,} of the {censored.sum():,} rows without an event, so they could "
+            f"not be censored. Add the column of their last follow-up, as in --survival-time '{column},LAST_FOLLOW_UP'."
+        )
+
+
+def with_patients(table: UserTable, outcome: Outcome | None, options: Options) -> UserTable:
+    """With its rows grouped by patient, if the table shows which they are, so that each patient counts once."""
+    if outcome is None:
+        return table
+    cases = pd.DataFrame({"time": outcome.times, "event": outcome.events}).dropna()
+    if table.groups is None and options.group_column is None:
+        table = _grouped_by_patient(table, cases, outcome.columns, options)
+    patients = cases.assign(patient=pd.Series(table.groups or table.ids)).drop_duplicates()["patient"]
+    if table.groups and len(torn := patients[patients.duplicated()]):
+        raise InputError(
+            f"The rows of one patient differ in their outcome: {listing(torn.unique(), 5)}. Keep one kind of outcome "
+            "with --where, or give --group-column none if each row is another patient."
+        )
+    return table
+
+
+def _grouped_by_patient(table: UserTable, cases: pd.DataFrame, outcome: list[str], options: Options) -> UserTable:
+    """By a column that is named for patients, or by any key whose rows always share their follow-up and outcome."""
+    keys = {f"'{name}'": _cells(table, name, options) for name in table.annotations if name not in outcome}
+    keys["the start of their ids"] = [_SAMPLE_SUFFIX.sub("", name, count=1) for name in table.ids]
+    for source, cells in keys.items():
+        key = pd.Series([cell or f"row {row}" for row, cell in enumerate(cells)])
+        if key.is_unique or key.nunique() < _FEWEST_PATIENTS:
+            continue
+        repeats = cases.assign(key=key)[key[cases.index].duplicated(keep=False)].drop_duplicates()
+        shares_outcome = repeats["key"].is_unique and repeats["time"].nunique() >= 3
+        is_text = not np.isfinite([rough_value(cell) for cell in cells]).any()  # another endpoint would pass too
+        if _PATIENT.fullmatch(source.strip("'")) or (shares_outcome and is_text):
+            table.notes.append(
+                f"The rows come from {key.nunique():,} patients, by {source}, and each counts once. Give "
+                "--group-column none if each row is another patient."
+            )
+            # Each is named by its first row's id, since nobody asked for that column to be shown.
+            return replace(table, groups=pd.Series(table.ids).groupby(key).transform("first").tolist())
+    return table
 
 
 def _patients(table: UserTable, clusters: Indices, known: NDArray[np.bool_]) -> tuple[Indices, Indices]:
@@ -193,12 +230,12 @@ def survival_by_cluster(
     names: Sequence[str],
     assigned: NDArray[np.bool_],
     labelled: NDArray[np.bool_],
-) -> SurvivalResult:
-    """Of every patient with an outcome, since to leave out the unassigned ones would select among them."""
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """Two tables, and entries for the summary. The unassigned patients count: to drop them would select."""
     headings = [*survival.COLUMNS, *survival.RATIO_COLUMNS]
     if outcome is None:
         empty = {"survival": headings, "survival_curves": survival.CURVE_COLUMNS}
-        return SurvivalResult({name: [(heading, []) for heading in each] for name, each in empty.items()}, None)
+        return {name: pd.DataFrame(columns=each) for name, each in empty.items()}, {}
     known = ~np.isnan(outcome.times + outcome.events)
     rows, own = _patients(table, clusters, known)
     times, events = outcome.times[rows], outcome.events[rows].astype(int)
@@ -235,25 +272,25 @@ def survival_by_cluster(
         notes.append(f"With {events.sum():,} events for {n_terms} terms of the model, the hazard ratios are rough.")
 
     steps = pd.concat([curve.assign(cluster=names[k]) for k, curve in curves.items()])[survival.CURVE_COLUMNS]
-    about: Survival = {
-        "time": outcome.time_column,
+    about = {
+        "time": outcome.columns[0],
         "p_logrank": survival.log_rank(times, events, own),
         "reference": names[reference],
         "covariates": outcome.covariates,
         "notes": notes,
     }
-    tables = {"survival": found, "survival_curves": steps}
-    return SurvivalResult({name: list(frame.to_dict("list").items()) for name, frame in tables.items()}, about)
+    tables = {"survival": found, "survival_curves": steps.reset_index(drop=True)}
+    return tables, {"p_logrank": about["p_logrank"], "survival": about}
 
 
-def baseline_columns(
+def characteristics(
     table: UserTable,
     options: Options,
     clusters: Indices,
     names: Sequence[str],
     associated: pd.DataFrame,
     untested: Sequence[str],
-) -> Columns:
+) -> pd.DataFrame:
     """The carried columns and, if they are few, the features. Those made the clusters, so they get no p-value."""
     described = _column_names(table) if len(table.feature_names) <= _MOST_DESCRIBED else list(table.annotations)
     left_out = {*untested, table.design.get(options.group_column or "")}
@@ -266,4 +303,4 @@ def baseline_columns(
         for name, values in columns.items()
     }
     p_values: Mapping[str, float] = dict(zip(associated["annotation"], associated["p_value"], strict=True))
-    return list(baseline_table(kept, own, names, p_values))
+    return baseline_table(kept, own, names, p_values)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ssfcm.methods.estimators import keeps_form
@@ -15,12 +14,12 @@ from ssfcm.methods.method import Method
 from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import Batch, Problem
 from ssfcm.model_selection.folds import deal_all
+from ssfcm.model_selection.held_out import cross_fit
 from ssfcm.model_selection.stability import Stability, stability
 from ssfcm.preprocessing.columns import column_steps
 from ssfcm.preprocessing.step import Chain
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.moments import Table
-from ssfcm.utils.parallel import in_parallel
 from ssfcm.utils.side_information import sample_rows
 
 PLAIN_CASE = 0.99  # a membership above which further digits say nothing of how hard a row is
@@ -33,8 +32,7 @@ class Refit:
 
     def memberships(self, X: Table, batch: Batch) -> Matrix:
         """(n, c) for any unprepared rows, by distance alone."""
-        with warnings.catch_warnings(action="ignore"):  # a held-out batch is new only to this fit
-            return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
+        return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
 
     def ease(self, X: Table, memberships: Matrix) -> Vector:
         """How plain a case each row is: its top membership if that is a chance, or else the margin of its distances."""
@@ -104,20 +102,21 @@ def _refitted_clusters(
 ) -> Iterator[Indices]:
     rng = np.random.default_rng([problem.seed, 1])  # other parts than the folds'
     most_rows = int(np.clip(MOST_CELLS / problem.X.shape[1], *ROW_LIMITS))
-    kept: list[NDArray[np.bool_]] = []
+    left_out: list[Mask] = []
     for number in range(n_refits):
         if number % N_PARTS == 0:
             part_of = deal_all(problem.side, N_PARTS, rng, problem.units)
-        kept.append((part_of != number % N_PARTS) & sample_rows(problem.side, rng, most_rows, most_rows))
+        left_out.append((part_of == number % N_PARTS) | ~sample_rows(problem.side, rng, most_rows, most_rows))
+    seeds = {id(rows): problem.seed ^ number for number, rows in enumerate(left_out, 1)}
 
-    def refitted(number: int) -> Indices | None:
+    def refitted(rows: Mask) -> Indices | None:
         try:
-            refit = recipe.fit(replace(problem.of_rows(kept[number]), seed=problem.seed ^ (number + 1)))
+            refit = recipe.fit(replace(problem.of_rows(~rows), seed=seeds[id(rows)]))
         except (ValueError, TypeError):
             return None  # too few rows or labels are left for this method
         return refit.memberships(problem.X, problem.batch).argmax(axis=1)
 
-    for clusters in in_parallel(refitted, range(n_refits)):
+    for _, clusters in cross_fit(refitted, left_out, parallel=True):
         tick()
         if clusters is not None:
             yield clusters

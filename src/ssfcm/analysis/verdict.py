@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from math import ceil, floor
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 from scipy.stats import norm
 
-from ssfcm.analysis.conclusions import LEAST_GAIN, Comparison, Confusion, Expectation, gain
 from ssfcm.analysis.cross_validation import Answers, HeldOut, cross_validate
 from ssfcm.analysis.refits import Recipe, as_refitted
 from ssfcm.methods.fitting import FittedMethod
@@ -18,6 +17,45 @@ from ssfcm.utils.arrays import Indices, Vector
 FEWEST_GROUPS = 6  # below this, not even a clean sweep is convincing
 _N_FLIPS = 10_000
 EASIER_RANK, EASIER_LEVEL = 0.6, 0.01
+Verdict = Literal["helped", "no_clear_difference", "worse", "not_tested"]
+LEAST_GAIN = 0.02  # a smaller one does not matter, however sure it is
+
+Comparison = TypedDict(
+    "Comparison",
+    {
+        "kind": str,  # labels or pairs
+        "n": int,  # of them that were held out
+        "n_groups": int,  # in which they were held out, which are the independent cases
+        "with": float,  # the share that came out right with the side information
+        "without": float,
+        "scale": str,  # the plain scale on which the unaided side did better
+        "chance_with": float,  # for labels, guessing the largest class; for pairs, random rows in the same clusters
+        "chance_without": float,
+        "gained": int,
+        "lost": int,
+        "p": float,  # one-sided, for the difference in the direction that was found
+        "p_chance": float,  # one-sided, for the aided side against chance
+        "verdict": Verdict,
+    },
+)
+
+
+class Expectation(TypedDict):
+    """The share of unlabelled rows expected to be in the right class, and its 95% interval."""
+
+    accuracy: float
+    low: float
+    high: float
+
+
+def gain(comparison: Comparison) -> float:
+    """How much further above chance the aided side is."""
+    return (comparison["with"] - comparison["chance_with"]) - (comparison["without"] - comparison["chance_without"])
+
+
+def leading(comparisons: list[Comparison]) -> Comparison | None:
+    """The comparison that decides the verdict: the larger one, so that two tests give no second chance."""
+    return max(comparisons, key=lambda comparison: comparison["n_groups"], default=None)
 
 
 def compare(held_out: HeldOut) -> list[Comparison]:
@@ -139,7 +177,7 @@ class Judgement(NamedTuple):
     comparisons: list[Comparison]
     expected: Expectation | None = None
     why_not_compared: str = ""
-    confusion: Confusion | None = None
+    confusion: Indices | None = None  # each class's held-out rows in each class's cluster, and last in any other
     labels_are_easier: bool = False  # so that `expected` holds only for rows like them
     held_out: HeldOut | None = None
 
@@ -180,8 +218,7 @@ def judge(
         len(np.unique(problem.units[~side.labelled])),
         None if is_easier else _confidence(fit, problem),
     )
-    confusion: Confusion = {"classes": side.classes.tolist(), "counts": counts.tolist()}
-    return judgement._replace(expected=expected, confusion=confusion, labels_are_easier=is_easier)
+    return judgement._replace(expected=expected, confusion=counts, labels_are_easier=is_easier)
 
 
 def _confidence(fit: FittedMethod, problem: Problem) -> float | None:

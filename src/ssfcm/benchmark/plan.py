@@ -7,6 +7,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from ssfcm.analysis.contents import RESULT_FILES, figures_of
 from ssfcm.benchmark.digests import checksums, library_digest, named, plugin_files
 from ssfcm.benchmark.resolving import located, resolve_study
 from ssfcm.benchmark.study import Design, Study
@@ -28,7 +29,6 @@ from ssfcm.config.study import SamplerEntry
 from ssfcm.data.catalogue import DATASETS
 from ssfcm.methods.method import Method, Step, class_paths
 from ssfcm.methods.resolving import MethodNames
-from ssfcm.report.analysis.contents import RESULT_FILES, figures_of
 from ssfcm.report.study.contents import figure_names, table_names
 from ssfcm.utils.errors import unknown_name
 from ssfcm.utils.registry import CLUSTERERS, SAMPLERS

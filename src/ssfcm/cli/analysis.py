@@ -12,7 +12,7 @@ from ssfcm.config.analysis import (
     AnalysisSettings,
     CallSettings,
     FitSettings,
-    MapSettings,
+    OutputSettings,
     PairSettings,
     PredictionSettings,
     RoundSettings,
@@ -28,7 +28,30 @@ from ssfcm.config.table import (
     QuerySettings,
 )
 
+_MAIN = ("out", "report", "label_column", "labels", "clusters", "columns", "transpose", "help")
+_SECTIONS: dict[str, tuple[type[Settings], ...]] = {
+    "What you know of the rows": (LabelSettings, PairSettings, GroupSettings),
+    "The fit and its tests": (FitSettings,),
+    "Rounds of checking": (RoundSettings,),
+    "Reading the file": (FileSettings, QuerySettings),
+    "Preparing the table, in this order": (PreparationSettings,),
+    "Survival": (SurvivalSettings,),
+}
 _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet", "average_by"}
+
+
+class _Sectioned(click.Command):
+    """Its help lists the options in sections, with those that most users need first."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {each.name: record for each in self.get_params(ctx) if (record := each.get_help_record(ctx))}
+        names = {
+            title: [name for group in groups for name in group.model_fields] for title, groups in _SECTIONS.items()
+        }
+        for title, section in {"Main options": _MAIN, **names, "Output": list(records)}.items():
+            if own := [records.pop(name) for name in section if name in records]:
+                with formatter.section(title):
+                    formatter.write_dl(own)
 
 
 def _with_options(*groups: type[Settings], without: Collection[str] = ()) -> Callable[[Any], Any]:
@@ -68,13 +91,13 @@ def _checked(
     return value
 
 
-@click.command()
+@click.command(cls=_Sectioned)
 @click.argument("table")
 @click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False), help="The folder to write to.")
 @_with_options(
     LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings
 )
-@_with_options(SurvivalSettings, MapSettings)
+@_with_options(SurvivalSettings, OutputSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",
@@ -83,44 +106,55 @@ def _checked(
     type=click.Choice(["png", "pdf", "svg"], case_sensitive=False),
     help="A format for the figures; repeat it for several. [default: png, pdf]",
 )
-@click.option("--force", is_flag=True, help="Write into a folder that holds other files of the same names.")
+@click.option(
+    "--force", is_flag=True, help="Write where files that ssfcm did not write are in the way, and keep those."
+)
 def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[str, ...], **given: object) -> None:
     """Cluster the rows of TABLE, guided by any labels or pairs.
 
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
-    workbook, Parquet, GCT, ARFF, h5ad or Cell Ranger's matrix. Preparation, from --columns on, happens in the order
-    listed.
+    workbook, Parquet, GCT, ARFF, h5ad or Cell Ranger's matrix.
     """
     options, folder = AnalysisSettings.parse(given), Path(out)
     style = FigureStyle.parse(
         {"width_mm": figure_width, "formats": list(dict.fromkeys(formats or FigureStyle().formats))}
     )
-    from ssfcm.analysis.fitting import run_analysis
-    from ssfcm.analysis.progress import announce, say
-    from ssfcm.api import Result, compared_with_replaced, files_read, method_of, result_folder, write_files
+    from ssfcm.api import commands
 
-    method = method_of(options)
-    with result_folder(folder, files_read(options), force) as stage:
-        outputs = compared_with_replaced(run_analysis(options, method), folder)
-        say(Result(outputs).answer)
-        announce("Drawing the report")
-        write_files(outputs, stage, style)
-    say([f"Open {folder / 'report.html'} to see more."])
+    commands.cluster(options, commands.method_of(options), folder, style, force, _next_command(folder))
+    click.echo(f"Open {folder / 'report.html'} to see more.")
 
 
-@click.command()
+def _next_command(folder: Path) -> list[str]:
+    """The running command, with this result's form in the place of any earlier one."""
+    from ssfcm.analysis.rounds import is_form
+
+    context = click.get_current_context()
+    given: dict[str, Any] = context.params | {"previous": None, "force": None}
+    given["labels"] = [*(path for path in given["labels"] if not is_form(path)), folder / "check_next.csv"]
+    words = ["ssfcm", "cluster", given["table"]]
+    for option in (each for each in context.command.params if isinstance(each, click.Option)):
+        value = given[str(option.name)]
+        if isinstance(value, bool):
+            words.append(option.opts[0] if value else option.secondary_opts[0])
+        elif value is not None:
+            words += [word for each in (value if option.multiple else [value]) for word in (option.opts[0], str(each))]
+    return words
+
+
+@click.command(cls=_Sectioned)
 @click.argument("table")
 @_with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
-    from ssfcm.analysis.inputs import preview, read_inputs
+    from ssfcm.analysis.inputs import preview, read_table
     from ssfcm.analysis.progress import say
 
-    table, _, cautions = read_inputs(AnalysisSettings.parse(given))
+    table, _, cautions = read_table(AnalysisSettings.parse(given))
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])
 
 
-@click.command()
+@click.command(cls=_Sectioned)
 @click.argument("model")
 @click.argument("table")
 @click.option("--out", metavar="FILE", help="The CSV file to write.")
@@ -134,7 +168,7 @@ def check(**given: object) -> None:
     *(LabelSettings, GroupSettings, CallSettings, SurvivalSettings, QuerySettings, FileSettings, PreparationSettings),
     without=_PREPARED_AS_IN_THE_MODEL,
 )
-@click.option("--force", is_flag=True, help="Replace files that are no earlier prediction.")
+@click.option("--force", is_flag=True, help="Overwrite files that ssfcm did not write.")
 def predict(model: str, out: str | None, report: str | None, force: bool, **given: object) -> None:
     """Give the rows of TABLE memberships in the clusters of MODEL.
 
@@ -143,19 +177,9 @@ def predict(model: str, out: str | None, report: str | None, force: bool, **give
     """
     if not (out or report):
         raise click.UsageError("Give --out FILE, --report FOLDER, or both.")
-    from ssfcm.api import write_prediction
-    from ssfcm.persistence.folders import check_inputs_are_safe, check_is_prediction
-    from ssfcm.report.analysis.contents import PREDICTION_FILES
+    from ssfcm.api import commands
 
-    options = PredictionSettings.parse(given)
-    of_report = {"", "report.html", "answer.txt", *PREDICTION_FILES} - {"memberships.csv"}  # which is the same table
-    if out and report and Path(out).resolve() in (Path(report, name).resolve() for name in of_report):
-        raise click.UsageError(f"The report would replace {out}. Choose another --out.")
-    if out:
-        check_inputs_are_safe([Path(out)], [model, *options.input_files])
-        if not force:
-            check_is_prediction(Path(out))
-    write_prediction(model, options, out, report, force, FigureStyle())
+    commands.predict(model, PredictionSettings.parse(given), out, report, FigureStyle(), force)
     if out:
         click.echo(f"Wrote {out}.")
     if report:

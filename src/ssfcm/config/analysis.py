@@ -48,27 +48,30 @@ class FitSettings(CallSettings):
 
 
 class RoundSettings(Options):
+    check_rows: FoldCount = option(20, "N", "How many rows to draw at random, into check_next.csv, for you to check.")
     previous: File | None = option(
-        None, "FOLDER", "An earlier result to compare the calls with. By default, the one that --out replaces."
+        None, "FOLDER", "An earlier result, whose drawn rows and calls count. By default, the one that --out replaces."
     )
-    write_h5ad: File | None = option(None, "FILE", "Write a copy of the h5ad input with the results in it.")
 
 
 class SurvivalSettings(Options):
-    survival_time: Word | None = option(None, "NAME", "The column of follow-up times. It stays out of the fit.")
+    survival_time: Word | None = option(
+        None, "NAME", "The column of follow-up times; of several, the first known counts. It stays out of the fit."
+    )
     survival_event: Word | None = option(
         None, "NAME", "The column of outcomes, or NAME=VALUE to say which value is the event. It stays out of the fit."
     )
     adjust_for: Words = option([], "NAMES", "Covariates of the Cox model, such as age,sex.")
 
 
-class MapSettings(Options):
+class OutputSettings(Options):
+    write_h5ad: File | None = option(None, "FILE", "Write a copy of the h5ad input with the results in it.")
     embedding: Words = option(
         [], "NAME", "The map to draw on: a key of obsm, two columns, pca or tsne. By default, the file's own UMAP."
     )
 
 
-class AnalysisSettings(MapSettings, SurvivalSettings, RoundSettings, FitSettings, PairSettings, TableSettings):
+class AnalysisSettings(OutputSettings, SurvivalSettings, RoundSettings, FitSettings, PairSettings, TableSettings):
     @property
     def input_files(self) -> list[str]:
         calls = self.previous and str(Path(self.previous, "memberships.csv"))
@@ -89,7 +92,7 @@ class Query(SurvivalSettings, CallSettings, QuerySettings, FileSettings, GroupSe
         None,
         description="A report's folder, or true for one beside the prediction. By default, true with survival.",
     )
-    force: bool = Field(False, description="Replace files in that folder that are no earlier prediction.")
+    force: bool = Field(False, description="Write over files in that folder that ssfcm did not write.")
 
 
 def _as_queries(value: object) -> object:

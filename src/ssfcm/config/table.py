@@ -65,10 +65,10 @@ class FileSettings(Options):
 
 class LabelSettings(Options):
     label_column: Word | None = option(
-        None, "NAME", "The column of labels, blank where unknown; in --labels if that is given."
+        None, "NAME", "The column of labels, blank where unknown: in the table, in --labels, or in both."
     )
-    labels: File | None = option(
-        None, "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT)."
+    labels: Annotated[list[File], ONE_OR_MORE] = option(
+        [], "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT). It may be repeated."
     )
     exact_labels: bool = option(False, None, "Take labels as typed, so that Aa is not AA, and None is a class.")
 
@@ -134,7 +134,7 @@ class TableSettings(QuerySettings, PreparationSettings, FileSettings, GroupSetti
 
     @property
     def input_files(self) -> list[str]:
-        return [*_files_of(self.table), *filter(None, [self.labels, self.sample_sheet])]
+        return [*_files_of(self.table), *self.labels, *filter(None, [self.sample_sheet])]
 
 
 def _files_of(table: str) -> list[str]:

@@ -11,6 +11,7 @@ from ssfcm.config.table import FileSettings
 from ssfcm.io.formats import read_grid
 from ssfcm.io.names import ColumnFinder, NameIndex, folded, suggests_id, suggests_label
 from ssfcm.io.programs import id_index
+from ssfcm.persistence.tables import unescaped
 from ssfcm.utils.arrays import Indices
 from ssfcm.utils.errors import InputError, listing
 
@@ -31,7 +32,7 @@ def _records(path: str, names: NameIndex, notes: list[str]) -> list[Record]:
                 raise
             continue
         width = grid.places.shape[1]
-        cells = grid.text(grid.places.ravel())
+        cells = list(map(unescaped, grid.text(grid.places.ravel())))
         rows = [(int(line), cells[k * width : (k + 1) * width]) for k, line in enumerate(grid.lines)]
         rows = [(line, row) for line, row in rows[grid.header or 0 :] if any(row) and not _is_remark(row, names)]
         known = sum(any(names.find(cell) for cell in row) for _, row in rows)
@@ -53,9 +54,13 @@ def lines_naming(path: str, names: Sequence[str]) -> int:
     return sum(any(cell and index.find(cell) for cell in cells) for _, cells in _records(path, index, []))
 
 
-def read_keyed(path: str, names: Sequence[str], value_column: str | None, notes: list[str]) -> list[tuple[str, str]]:
-    """The name and the label in each line."""
+def read_keyed(
+    path: str, names: Sequence[str], value_column: str | None, notes: list[str], may_lack: bool = False
+) -> list[tuple[str, str]]:
+    """The name and the label in each line. The file `may_lack` the column that is named, if another source has it."""
     headings, body, key = read_columns(path, id_index(names), names, notes)
+    if value_column and not NameIndex(headings).find(value_column) and may_lack:
+        value_column = None
     value = _label_column(path, headings, body, key, value_column)
     return [(cells[key], cells[value]) for cells in body if cells[key]]
 
@@ -124,6 +129,8 @@ def _is_one_short(headings: list[str], body: list[list[str]], key: int) -> bool:
 def _label_column(path: str, headings: list[str], body: list[list[str]], key: int, name: str | None) -> int:
     if name is not None:
         return ColumnFinder(headings, range(1, len(headings) + 1)).one(name)
+    if headings[key : key + 2] == ["id", "label"]:  # as in the forms that we write, where it may be blank
+        return key + 1
     others = [k for k in range(len(headings)) if k != key and any(cells[k] for cells in body)]
     if len(others) > 1:
         others = [k for k in others if headings[k] or not any(headings)] or others  # R's row numbers have no name

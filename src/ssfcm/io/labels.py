@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ssfcm.config.table import TableSettings
 from ssfcm.io.cells import MISSING_WORDS
 from ssfcm.io.keyed import read_keyed
-from ssfcm.io.names import folded
+from ssfcm.io.names import folded, made_unique, repeated
 from ssfcm.io.programs import id_index
 from ssfcm.io.source import format_suffix, read_bytes, text_lines
 from ssfcm.utils.errors import Caution, InputError, listing
@@ -54,21 +54,23 @@ def common_spellings(cells: Sequence[str], notes: list[str]) -> dict[str, str]:
     return name_of
 
 
-def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:
+def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: list[str], is_further: bool) -> Labels:
+    """An id labels all rows that bear it, and `id (2)` the second. A file `is_further` if other labels precede it."""
     suffix, column = format_suffix(path), options.label_column
-    if suffix in (".cls", ".gmt") and column is not None:
+    if suffix in (".cls", ".gmt") and column is not None and not is_further:
         raise InputError(f"{path} has no columns to choose from. Give either --labels or --label-column.")
     if suffix == ".cls":
         return tidy_labels(_read_cls(path, len(ids), notes), options, notes)
-    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, ids, column, notes)
-    index = id_index(ids)
+    names = [*ids, *made_unique(ids)] if repeated(ids) else ids
+    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, names, column, notes, is_further)
+    index = id_index(names)
     claims: list[set[str]] = [set() for _ in ids]
     tidied = tidy_labels([label for _, label in entries], options, notes)
     for (name, _), label in zip(entries, tidied, strict=True):
         for row in index.find(name) if label is not None else ():
-            claims[row].add(str(label))
+            claims[row % len(ids)].add(str(label))
     unknown = list(dict.fromkeys(name for name, _ in entries if not index.find(name)))
-    if not any(claims):
+    if not any(claims) and len(unknown) == len(dict(entries)):
         raise InputError(f"{path} labels none of the table's rows, whose ids begin {listing(ids, 4)}. Check the ids.")
     if unknown:
         notes.append(f"{path} has {len(unknown):,} ids that are not in the table: {listing(unknown, 30)}.")

@@ -18,7 +18,7 @@ from ssfcm.config.table import TableSettings
 from ssfcm.io.cells import grid_kinds
 from ssfcm.io.frame import Frame
 from ssfcm.io.grid import grid_of_columns
-from ssfcm.io.measurements import Roles, design_columns, matched_features, with_sheet
+from ssfcm.io.measurements import Roles, design_columns, label_place, matched_features, with_sheet
 from ssfcm.io.memory import InMemory
 from ssfcm.io.names import ColumnFinder, made_unique
 from ssfcm.io.programs import Program
@@ -99,10 +99,14 @@ def _of_anndata(source: str, adata: Any, layer: str | None) -> CellMatrix:
         raise InputError(f"{source} has no matrix X. Choose another with --layer: {listing(choices) or 'it has none'}.")
     layer, notes = _chosen(source, layer or "X", choices)
     values, var = choices[layer]
+    if len(values.shape) != 2:
+        raise InputError(f"'{layer}' of {source} has {len(values.shape)} dimensions. Choose a --layer that is a table.")
     if var is None:
         var = pd.DataFrame(index=getattr(values, "columns", [f"{layer} {k + 1}" for k in range(values.shape[1])]))
     if words := [name for name, kind in getattr(values, "dtypes", {}).items() if kind.kind not in "biuf"]:
         raise InputError(f"'{layer}' of {source} holds text, in {listing(words)}. Choose a --layer of numbers.")
+    if isinstance(values, pd.DataFrame):
+        values = values.to_numpy(float, na_value=np.nan)
     if hasattr(values, "to_memory"):
         check_entries(source, len(values.group["data"]))
         values = values.to_memory()
@@ -206,7 +210,7 @@ def read_matrix_roles(options: TableSettings, needed: Sequence[str] | None) -> R
         kept_names, features = list(matched), list(matched.values())
     if features != list(range(len(names))):
         X = X[:, features]
-    label = frame.finder.one(options.label_column) if options.label_column and not options.labels else None
+    label = label_place(frame, options)
     annotations = [k for k in range(1, len(frame.headings)) if k not in (id_column, label)]
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")

@@ -54,7 +54,7 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     frame = find_table(grid, options)
     program = recognised(frame) if options.program == "auto" else Program()
     frame = without_other_rows(frame, program)
-    label_name = None if options.labels else options.label_column
+    label_name = options.label_column
     design_names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
     set_aside = [*frame.finder.parts(options.annotation_columns), *design_names]
     in_columns = [part for part in set_aside if frame.finder.knows(part)]
@@ -64,7 +64,8 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     if not chosen:
         carried.update(*columns_matching(frame, program.annotations))
         chosen = dict.fromkeys(sample_columns(frame, program), False)
-    label = frame.finder.get(label_name) if label_name and not options.transpose else None
+    is_known = label_name and not options.transpose and frame.finder.get(label_name) is not None
+    label = label_place(frame, options) if is_known else None
     taken = carried | {column for column, alone in chosen.items() if alone} | ({label} if label is not None else set())
     if not options.transpose:
         taken.update(frame.finder.several(options.categorical), *map(NameIndex(frame.names).find, needed or ()))
@@ -84,7 +85,7 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     n_own = len(frame.headings)
     samples_are_rows = options.transpose or _lists_the_rows(options.sample_sheet, ids, frame.names)
     frame, sheet = with_sheet(frame, ids, options, of_rows=samples_are_rows or needed is not None)
-    label = frame.finder.one(label_name) if label_name else None
+    label = label_place(frame, options)
     design = design_columns(frame, options, needed is not None)
     elsewhere = [part for part in set_aside if part not in (*in_columns, *design_names)]
     carried |= {*frame.finder.several(elsewhere), *design.values(), *range(n_own, len(frame.headings))}
@@ -137,7 +138,7 @@ def with_sheet(frame: Frame, ids: list[str], options: TableSettings, of_rows: bo
     if not (options.sample_sheet and of_rows):
         return frame, None
     sheet = read_sheet(options.sample_sheet, ids, frame.grid.notes)
-    named = [None if options.labels else options.label_column, options.group_column, options.batch_column]
+    named = [options.label_column, options.group_column, options.batch_column]
     named += [
         *options.annotation_columns,
         *options.categorical,
@@ -150,6 +151,13 @@ def with_sheet(frame: Frame, ids: list[str], options: TableSettings, of_rows: bo
     if not options.average_by:
         frame.grid.notes.append(f"Joined the columns of {sheet.path}. No samples are averaged without --average-by.")
     return frame.with_columns(sheet.columns, options.missing_words), sheet if options.average_by else None
+
+
+def label_place(frame: Frame, options: TableSettings) -> int | None:
+    """With --labels, the column may be in those files alone, and a position is theirs."""
+    if not options.label_column or (options.labels and not NameIndex(frame.names).find(options.label_column)):
+        return None
+    return frame.finder.one(options.label_column)
 
 
 def design_columns(frame: Frame, options: TableSettings, fitted: bool) -> dict[str, int]:

@@ -22,7 +22,7 @@ class InMemory(str):
 
     @property
     def is_anndata(self) -> bool:
-        return hasattr(self.data, "obs")
+        return hasattr(type(self.data), "obs_names")
 
     @property
     def row_index(self) -> Any:

@@ -16,7 +16,8 @@ from ssfcm.io.formats import holds_matrix
 from ssfcm.io.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
 from ssfcm.io.labels import read_labels, tidy_labels
 from ssfcm.io.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
-from ssfcm.io.names import natural_order, repeated
+from ssfcm.io.memory import InMemory
+from ssfcm.io.names import folded, natural_order, repeated
 from ssfcm.io.non_measurements import cautions, missing_codes, non_measurements
 from ssfcm.io.preparation import Samples, apply_steps, fit_categories, fit_steps, with_categories
 from ssfcm.io.sheets import read_sheet
@@ -213,15 +214,24 @@ def _in_order_of_sheet(table: UserTable, path: str, average_by: list[str]) -> Us
 
 
 def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
-    notes = roles.frame.grid.notes
-    if options.labels:
-        return read_labels(options.labels, roles.ids, options, notes)
-    if roles.label is None:
-        return [None] * len(roles.ids)
-    labels = tidy_labels(roles.frame.text(roles.label), options, notes)
-    if not any(labels):
+    """Those of the table's column, and then of each file. A later label takes the place of an earlier one."""
+    notes, has_column = roles.frame.grid.notes, roles.label is not None
+    sources = [] if roles.label is None else [tidy_labels(roles.frame.text(roles.label), options, notes)]
+    for path in options.labels:
+        if isinstance(path, InMemory) and isinstance(path.data, list) and roles.frame.grid_rows is not None:
+            sources.append(tidy_labels([path.data[row - 1] for row in roles.frame.grid_rows], options, notes))
+        else:
+            sources.append(read_labels(path, roles.ids, options, notes, is_further=bool(sources)))
+    if options.labels and not any(map(any, sources[has_column:])):
+        raise InputError(f"{listing(options.labels)} labels none of the table's rows. Fill in some labels.")
+    if has_column and not any(map(any, sources)):
         raise InputError(f"'{options.label_column}' holds no labels. Fill in some, or leave out --label-column.")
-    return labels
+    if len(sources) < 2:
+        return sources[0] if sources else [None] * len(roles.ids)
+    given = [list(filter(None, labels)) for labels in zip(*sources, strict=True)]
+    if changed := [name for name, own in zip(roles.ids, given, strict=True) if len(set(map(folded, own))) > 1]:
+        notes.append(f"Labelled in two ways, of which the later counts: {listing(changed)}.")
+    return tidy_labels([own[-1] if own else "" for own in given], options, notes)
 
 
 def _averaged(table: UserTable, options: TableSettings, row_groups: Mapping[str, str] | None) -> UserTable:

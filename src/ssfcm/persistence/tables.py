@@ -1,77 +1,85 @@
-"""Tables of results: as columns, as CSV files whose text stays text, and as DataFrames."""
+"""Tables of results: put together, saved as CSV files whose text stays text, and read back as they were."""
 
-import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
 
-Columns = list[tuple[str, Iterable[Any]]]
-
 # These hold names, even where the names are numbers.
 _NAMES = re.compile(
-    r"((first|second|nearest|other|group|given)_)?(id|cluster|class|label)|call|group|feature|name|before|after|gene_set"
+    r"((first|second|nearest|other|group|given|held_out)_)?(id|cluster|class|label|call)"
+    r"|group|feature|name|before|after|gene_set"
 )
 _NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
 
 
-def _headings(columns: Columns) -> list[str]:
-    """Where a name is already taken, the later column gets a number."""
-    names: dict[str, None] = {}
-    for name, _ in columns:
-        free = (f"{name} ({k})" if k > 1 else name for k in range(1, len(columns) + 2))
-        names[next(candidate for candidate in free if candidate not in names)] = None
-    return list(names)
+def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
+    """One table of all the blocks' columns, matched by position.
+
+    A dict holds our own columns, which keep their names. A DataFrame's are named by the user, and get a number if
+    their name is taken.
+    """
+    taken = {name for block in blocks if isinstance(block, Mapping) for name in block}
+    columns = {}
+    for block in blocks:
+        for name, values in block.items():
+            if isinstance(block, pd.DataFrame):
+                candidates = chain([name], (f"{name} ({k})" for k in count(2)))
+                name = next(candidate for candidate in candidates if candidate not in taken)
+                taken.add(name)
+            columns[name] = values.to_numpy() if isinstance(values, pd.Series) else values
+    return pd.DataFrame(columns)
 
 
-def write_csv(path: Path, columns: Columns) -> None:
-    """Write UTF-8 with a header."""
-    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, _headings(columns)))
-        writer.writerows(zip(*(map(_cell, values) for _, values in columns), strict=True))
+def write_csv(path: Path, table: pd.DataFrame, digits: int = 10) -> None:
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return "TRUE" if value else "FALSE"
+        return as_text(value) if isinstance(value, str) else value
+
+    safe = table.copy(deep=False).rename(columns=cell)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "iuf":
+            safe.isetitem(place, table.iloc[:, place].astype(object).map(cell))
+    with written_whole(path) as partial:
+        safe.to_csv(partial, index=False, float_format=f"%.{digits}g", lineterminator="\n", compression=None)
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return as_text(value)
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    return "" if value is None or value != value else f"{value:.10g}"
-
-
-def read_csv(path: Path) -> Columns:
+def read_csv(path: Path) -> pd.DataFrame:
     """What `write_csv` wrote, with every cell as text."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = filter(any, csv.reader(file))
-            columns = [[_unguarded(cell) for cell in cells] for cells in zip(*lines, strict=True)]
-    except (ValueError, csv.Error) as error:
+        cells = pd.read_csv(path, header=None, dtype=str, na_filter=False, encoding="utf-8-sig").map(unescaped)
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame()
+    except ValueError as error:
         raise DamagedFileError(f"{path} is damaged, or was saved in another form. Make it again.") from error
-    return [(cells[0], cells[1:]) for cells in columns]
+    lines = cells[1:]
+    return lines[(lines != "").any(axis=1)].set_axis(cells.iloc[0].tolist(), axis=1).reset_index(drop=True)
 
 
-def _unguarded(cell: str) -> str:
+def unescaped(cell: str) -> str:
+    """The inverse of `as_text`."""
     return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
 
 
-def as_frame(columns: Columns) -> pd.DataFrame:
-    """The same DataFrame from columns that were computed as from those that were read back."""
-    return pd.DataFrame({name: _typed(name, each[1]) for name, each in zip(_headings(columns), columns, strict=True)})
+def typed(table: pd.DataFrame) -> pd.DataFrame:
+    """With numbers, truth values and gaps for the text that spells them, whether it was computed or read back."""
+    return pd.DataFrame({name: _typed(str(name), cells) for name, cells in table.items()}, table.index)
 
 
-def _typed(name: str, values: Any) -> pd.Series:
-    cells = pd.Series(values, dtype=None if len(values) else object)
+def _typed(name: str, cells: pd.Series) -> pd.Series:
+    if cells.empty:
+        return cells.astype(object)
     if cells.dtype.kind in "biuf":
         return cells
     cells = cells.astype(object).where(cells.notna() & (cells != ""))
     known = cells.dropna().astype(str)
-    if _NAMES.fullmatch(name) or cells.empty:
+    if _NAMES.fullmatch(name):
         return cells
     if len(known) == len(cells) and known.isin(["TRUE", "FALSE"]).all():
         return cells == "TRUE"

@@ -1,17 +1,16 @@
 """The report on new rows, beside the cohort that the model was fitted to."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
+from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN, PREDICTION_FIGURES, figures_of
 from ssfcm.config.figures import FigureStyle
-from ssfcm.report.analysis.contents import MOST_CLUSTERS_SHOWN, PREDICTION_FIGURES, figures_of
-from ssfcm.report.analysis.figures.survival import draw_curves
-from ssfcm.report.analysis.tables import baseline_table, survival_table
+from ssfcm.report.analysis.figures.survival import draw_survival
+from ssfcm.report.analysis.tables import patient_sections
+from ssfcm.report.analysis.view import Findings
 from ssfcm.report.common.blocks import Table, numbers
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import (
@@ -25,9 +24,6 @@ from ssfcm.report.common.style import (
     shortened,
     statement,
 )
-
-Tables = Mapping[str, pd.DataFrame]
-Summary = Mapping[str, Any]
 
 _TEMPLATE = Path(__file__).parent / "cohorts.html"
 _COHORTS = {"first": ("the model's cohort", "#999999"), "new": ("the new rows", "#0072B2")}
@@ -51,13 +47,13 @@ def _paired_bars(data: pd.DataFrame, names: list[str], measure: str, unit: str) 
     return Drawn(figure, data)
 
 
-def draw_cohorts(tables: Tables, _summary: Summary) -> Drawn:
-    data = tables["cohorts"].nlargest(_MOST_BARS, "n_new").sort_index()
+def draw_cohorts(result: Findings) -> Drawn:
+    data = result.tables["cohorts"].nlargest(_MOST_BARS, "n_new").sort_index()
     return _paired_bars(data, list(data["call"]), "share", "share of the rows")
 
 
-def draw_markers(tables: Tables, _summary: Summary) -> Drawn:
-    data = tables["shared_markers"].dropna(subset="effect_new")
+def draw_markers(result: Findings) -> Drawn:
+    data = result.tables["shared_markers"].dropna(subset="effect_new")
     if data.empty:
         return statement("The model has no markers that these rows could bear out.")
     data = data.groupby("cluster").head(max(_MOST_BARS // data["cluster"].nunique(), 1))[:_MOST_BARS]
@@ -65,21 +61,16 @@ def draw_markers(tables: Tables, _summary: Summary) -> Drawn:
     return _paired_bars(data, labels, "effect", "the cluster less the other rows (standard deviations)")
 
 
-def draw_survival(tables: Tables, summary: Summary) -> Drawn:
-    clusters = pd.DataFrame(summary["clusters"]).nlargest(MOST_CLUSTERS_SHOWN, "size").sort_index()
-    return draw_curves(tables["survival_curves"], summary.get("survival"), list(clusters["name"]))
-
-
 DRAWERS = {"cohorts": draw_cohorts, "markers": draw_markers, "survival": draw_survival}
 
 
-def draw_prediction(tables: Tables, summary: Summary, folder: Path, style: FigureStyle) -> None:
+def draw_report(result: Findings, folder: Path, style: FigureStyle) -> None:
     """Write the figures and `report.html`."""
-    survival, cohorts, baseline = summary.get("survival"), tables["cohorts"], tables["baseline"]
+    summary, cohorts = result.summary, result.tables["cohorts"]
     with drawing(style):
         images = {
-            name: save_figure(DRAWERS[name](tables, summary), folder / "figures" / name, style)
-            for name in figures_of(survival is not None, PREDICTION_FIGURES)
+            name: save_figure(DRAWERS[name](result), folder / "figures" / name, style)
+            for name in figures_of("survival" in summary, PREDICTION_FIGURES)
         }
     calls = [
         [line.call, *numbers(_count(line.n_first, line.share_first), _count(line.n_new, line.share_new))]
@@ -94,9 +85,7 @@ def draw_prediction(tables: Tables, summary: Summary, folder: Path, style: Figur
         images=images,
         has_first=cohorts["n_first"].notna().any(),
         calls=Table(["Call", *numbers("The model's cohort", "The new rows")], [calls]),
-        survival=survival,
-        survival_table=survival and survival_table(tables["survival"], survival),
-        baseline=baseline_table(baseline.astype(object).where(baseline.notna(), "").items()) if len(baseline) else None,
+        **patient_sections(result),
     )
 
 

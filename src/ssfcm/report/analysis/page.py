@@ -1,20 +1,20 @@
-"""The figures and the page of an analysis, from its stored findings."""
+"""The figures and the page of an analysis, from its result."""
 
 import gzip
 import json
 from base64 import b64encode
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
+from ssfcm.analysis.contents import figures_of
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report.analysis import wording
-from ssfcm.report.analysis.contents import figures_of
 from ssfcm.report.analysis.figures import features, maps, profiles, survival, trust
 from ssfcm.report.analysis.figures.labels import cluster_colours
-from ssfcm.report.analysis.findings import Findings, read_findings
-from ssfcm.report.analysis.tables import baseline_table, survival_table
+from ssfcm.report.analysis.listings import listings
+from ssfcm.report.analysis.tables import patient_sections
+from ssfcm.report.analysis.view import Findings, is_void, sampled
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import GREY, drawing, save_figure
 from ssfcm.utils.parallel import in_parallel
@@ -33,82 +33,70 @@ DRAWERS = {
     "survival": survival.draw_survival,
 }
 _SIGNIFICANT = 0.05
-_ROWS_PER_GROUP = 1.5  # with fewer, a few ids merely repeat, and a table of groups would be that of the rows
 
 
-def draw_analysis(results_folder: str | Path, out_folder: str | Path, style: FigureStyle) -> list[str]:
-    """Write `figures/NAME.*` for each figure, and `report.html`. Returns the answer in sentences."""
-    findings, out_folder = read_findings(Path(results_folder)), Path(out_folder)
-    names, colour_of = figures_of(findings.survival is not None), cluster_colours(findings)
+def draw_report(result: Findings, folder: Path, style: FigureStyle) -> None:
+    """Write `figures/NAME.*` for each figure, and `report.html`."""
+    names = figures_of("survival" in result.summary)
 
     def draw(name: str) -> tuple[bytes, pd.DataFrame | None]:
-        drawn = DRAWERS[name](findings)
-        return save_figure(drawn, out_folder / "figures" / name, style), drawn.data if name == "map" else None
+        drawn = DRAWERS[name](result)
+        return save_figure(drawn, folder / "figures" / name, style), drawn.data if name == "map" else None
 
     with drawing(style):
         saved = dict(zip(names, in_parallel(draw, names), strict=True))
-    listed, baseline = _listed(findings), findings.patient_tables.get("baseline")
-    data = _page_data(findings, listed, saved["map"][1])
+    listed = listings(result)
+    data = _page_data(result, saved["map"][1]) | {"listings": listed}
     write_page(
         _TEMPLATE,
-        out_folder / "report.html",
+        folder / "report.html",
         style,
-        title=f"Clusters in {findings.table_name}",
-        found=findings,
+        title=f"Clusters in {result.details['table_name']}",
+        result=result,
+        summary=result.summary,
+        found=result.details,
+        is_void=is_void(result),
         wording=wording,
         images={name: image for name, (image, _) in saved.items()},
-        colours=colour_of,
+        colours=cluster_colours(result),
         listed=listed,
-        is_series=profiles.is_series(findings),
-        gene_sets=_leading_gene_sets(findings),
-        survival=findings.survival,
-        survival_table=findings.survival and survival_table(findings.table("survival"), findings.survival),
-        baseline=baseline_table(zip(baseline["headings"], baseline["columns"], strict=True))
-        if baseline and baseline["columns"][0]
-        else None,
+        is_series=profiles.is_series(result),
+        gene_sets=_leading_gene_sets(result.tables["enrichment"]),
+        **patient_sections(result),
         # Gzipped and in base64 it is small, and no text of a user's can end the script element that holds it.
         data=b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)).decode(),
     )
-    return wording.headline(findings)
 
 
-def _listed(findings: Findings) -> list[str]:
-    """The listings that have something to show."""
-    names = [name for name in findings.listings if findings.table(name)]
-    has_groups = _ROWS_PER_GROUP * len(findings.table("groups").get("group", ())) <= findings.n_rows
-    return [name for name in names if has_groups or name != "groups"]
+def _leading_gene_sets(enrichment: pd.DataFrame) -> dict[str, list[str]]:
+    if enrichment.empty:
+        return {}
+    leading = enrichment[enrichment["p_adjusted"] < _SIGNIFICANT].groupby("cluster").head(3)
+    names = leading["gene_set"].where(~leading["tested"].str.startswith("down"), leading["gene_set"] + " (lower)")
+    return names.groupby(leading["cluster"]).agg(list).to_dict()
 
 
-def _leading_gene_sets(findings: Findings) -> dict[str, list[str]]:
-    table, leading = findings.table("enrichment"), defaultdict(list)
-    columns = (table.get(name, ()) for name in ("cluster", "gene_set", "p_adjusted", "tested"))
-    for cluster, name, p, tested in zip(*columns, strict=True):
-        if p < _SIGNIFICANT:
-            leading[cluster].append(name + " (lower)" * tested.startswith("down"))
-    return {cluster: names[:3] for cluster, names in leading.items()}
-
-
-def _page_data(findings: Findings, listed: list[str], points: pd.DataFrame) -> dict[str, object]:
-    """What explore.js draws and lists. `points` is the data of the map."""
-    colour_of = cluster_colours(findings)
+def _page_data(result: Findings, points: pd.DataFrame) -> dict[str, object]:
+    """What explore.js draws. `points` is the data of the map."""
+    colour_of = cluster_colours(result)
 
     def on_unit_scale(values: pd.Series) -> list[float | None]:
         scaled = ((values - values.min()) / (values.max() - values.min() or 1)).astype(float).round(4)
         return scaled.astype(object).where(scaled.notna(), None).tolist()
 
     return {
-        "listings": {name: findings.listings[name] for name in listed},
         "clusters": [
-            {"name": each["name"], "colour": colour_of.get(k, GREY)} for k, each in enumerate(findings.clusters)
+            {"name": each["name"], "colour": colour_of.get(k, GREY)}
+            for k, each in enumerate(result.details["clusters"])
         ],
         "maps": [
             view._asdict() | {"points": [on_unit_scale(points[column]) for column in view.columns]}
-            for view in maps.views(findings)
+            for view in maps.views(result)
         ],
-        "ids": findings.row_ids,
-        "rowClusters": findings.row_clusters.tolist(),
-        "memberships": findings.row_memberships.round(2).tolist(),
-        "outlined": maps.outlined_rows(findings).tolist(),
-        "coloured": maps.coloured_rows(findings).tolist(),
-        "annotations": findings.row_annotations,
+        "ids": sampled(result, "id").tolist(),
+        "rowClusters": sampled(result, "cluster").tolist(),
+        "memberships": sampled(result, "membership").round(2).tolist(),
+        "outlined": maps.outlined_rows(result).tolist(),
+        "coloured": maps.coloured_rows(result).tolist(),
+        "annotations": result.details["annotations"].to_dict("list"),
     }

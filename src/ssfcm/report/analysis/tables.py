@@ -1,10 +1,12 @@
 """The tables about patients, as a paper prints them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from ssfcm.report.analysis.findings import Survival
+import pandas as pd
+
+from ssfcm.report.analysis.view import Findings
 from ssfcm.report.common.blocks import Row, Table, fixed, numbers, p_value
 
 
@@ -13,9 +15,9 @@ def _p(value: Any) -> str:
     return "" if value in ("", None) or value != value else p_value(float(value))
 
 
-def baseline_table(columns: Iterable[tuple[str, Iterable[Any]]]) -> Table:
-    """From the columns of baseline.csv."""
-    headings, (*values, last) = zip(*columns, strict=True)
+def baseline_table(table: pd.DataFrame) -> Table:
+    """From baseline.csv."""
+    headings, (*values, last) = zip(*table.items(), strict=True)
     p_values = [_p(p) for p in last]
     note, headings = "Categories are n (% of those known).", ("All", *headings[3:-1])
     if any(p_values):
@@ -31,8 +33,8 @@ def baseline_table(columns: Iterable[tuple[str, Iterable[Any]]]) -> Table:
     return Table(["Characteristic", "", *numbers(*headings)], groups, note)
 
 
-def survival_table(columns: Mapping[str, Any], survival: Survival) -> Table:
-    """From the columns of survival.csv."""
+def survival_table(columns: pd.DataFrame, survival: Mapping[str, Any]) -> Table:
+    """From survival.csv."""
     models = {"": "Hazard ratio (95% CI)"} | ({"adjusted_": "Adjusted (95% CI)"} if survival["covariates"] else {})
     rows: list[Row] = []
     for k, name in enumerate(columns["cluster"]):
@@ -47,3 +49,13 @@ def survival_table(columns: Mapping[str, Any], survival: Survival) -> Table:
     titles = [heading for title in models.values() for heading in (title, "p")]
     note = "A hazard ratio above 1 is a higher risk than the reference's. A dash is one that cannot be estimated."
     return Table(["Cluster", *numbers("Patients", "Events", f"Median {survival['time']}", *titles)], [rows], note)
+
+
+def patient_sections(result: Findings) -> dict[str, Any]:
+    """The values of patients.html."""
+    survival, baseline = result.summary.get("survival"), result.frames["baseline"]
+    return {
+        "survival": survival,
+        "survival_table": survival and survival_table(result.tables["survival"], survival),
+        "baseline": baseline_table(baseline) if len(baseline) else None,
+    }

@@ -4,11 +4,9 @@ Figures are designed in inches, for 10-point text. With a fixed width they have 
 legends flow into fewer columns.
 """
 
-import logging
 import textwrap
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from io import BytesIO
@@ -19,16 +17,15 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 import pandas as pd
-from fontTools.subset import Options
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from ssfcm.config.figures import FigureStyle
-from ssfcm.persistence.files import as_text, write_text, written_whole
+from ssfcm.persistence.files import written_whole
+from ssfcm.persistence.tables import write_csv
 
 Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
@@ -47,6 +44,11 @@ _LOOK: Look = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ssfcm",
 }
+# Matplotlib tries these for characters that its own font lacks, such as Chinese, on Linux, macOS and Windows.
+_FALLBACK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+)
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}  # so that a redrawn figure has the same bytes
 CHARACTER = 0.088  # inches: a generous mean width at 10 points
 LINE = 0.22  # inches: a line of a legend
@@ -65,21 +67,11 @@ def drawing(style: FigureStyle) -> Iterator[None]:
     text = {"font.size": style.points, "text.parse_math": False, "text.usetex": False}
     chosen: Any = {} if style.style == "default" else style.style
     _style.set(style)
-    with matplotlib.style.context(["default", _LOOK, chosen, text]), warnings.catch_warnings(), _plain_fonts():
-        warnings.filterwarnings("ignore", message="Glyph .* missing from")  # `_find_glyphs` says it once
+    installed = set(font_manager.get_font_names())
+    with matplotlib.style.context(["default", _LOOK, chosen, text]):
+        fallbacks = [family for family in _FALLBACK_FONTS if family in installed]
+        matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], *fallbacks]
         yield
-
-
-@contextmanager
-def _plain_fonts() -> Iterator[None]:
-    """A PDF places each glyph itself, so its fonts need no layout tables. Cutting those down is half of its cost."""
-    dropped: list[str] = getattr(Options, "_drop_tables_default", [])  # Matplotlib has no setting for them
-    usual = dropped.copy()
-    dropped += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
-    try:
-        yield
-    finally:
-        dropped[:] = usual
 
 
 def room(wanted: float) -> float:
@@ -152,7 +144,6 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
     """Write `stem`.FORMAT for each format and `stem`.csv, and return the PNG for the page: none if it is empty."""
     figure = drawn.figure
     figure.set_size_inches(*(figure.get_size_inches() * (1 if style.width_mm else style.size, style.size)))
-    _find_glyphs(figure)
     # The layout is the slow part. Made here once, it serves every format, and none needs a trial drawing.
     figure.set_dpi(style.resolution)
     FigureCanvasAgg(figure)
@@ -167,62 +158,8 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
     for extension in style.formats:
         with written_whole(f"{stem}.{extension}") as partial:
             partial.write_bytes(images[extension])
-    write_text(f"{stem}.csv", _as_csv(drawn.data))
+    write_csv(Path(f"{stem}.csv"), drawn.data, digits=6)
     return b"" if drawn.is_empty else images["png"]
-
-
-def _find_glyphs(figure: Figure) -> None:
-    """Give any text that its font cannot draw, such as Chinese, the installed fonts that can."""
-    for axes in figure.axes:
-        axes.get_xticklabels(), axes.get_yticklabels()  # which fills in their text
-    for text in figure.findobj(Text):
-        if not text.get_text().isascii():
-            font = font_manager.findfont(text.get_fontproperties())
-            lacking = {
-                character for character in text.get_text() if character.isprintable() and not _draws(font, character)
-            }
-            families = sorted({family for family in map(_family_with, lacking) if family})
-            text.set_fontfamily([*text.get_fontfamily(), *families])
-
-
-def _draws(font: str, character: str) -> bool:
-    return bool(font_manager.get_font(font).get_char_index(ord(character)))
-
-
-@cache
-def _family_with(character: str) -> str | None:
-    for font in _installed_fonts():
-        if _draws(font.fname, character):
-            return font.name
-    _warn_of_boxes()
-    return None
-
-
-@cache
-def _installed_fonts() -> list[font_manager.FontEntry]:
-    manager = font_manager.fontManager
-    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
-        with suppress(OSError, RuntimeError, ValueError):  # Matplotlib lists the fonts only once, and cannot read all
-            manager.addfont(path)
-    # Last Resort has a box for every character.
-    usable = [font for font in manager.ttflist if "Last" not in font.name and Path(font.fname).is_file()]
-    return sorted((font for font in usable if font.style == "normal"), key=lambda font: (font.weight != 400, font.name))
-
-
-@cache
-def _warn_of_boxes() -> None:
-    logging.getLogger("ssfcm").warning(
-        "Warning: no installed font has some characters of your names, so the figures show boxes. Install one that "
-        "does, such as Noto Sans CJK, and run again."
-    )
-
-
-def _as_csv(data: pd.DataFrame) -> str:
-    def cell(value: object) -> object:
-        return as_text(value) if isinstance(value, str) else value
-
-    safe = data.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(cell)).rename(columns=cell)
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
 def colours(n: int) -> list[str]:

@@ -1,1 +1,1 @@
-"""The figures of an analysis, each drawn from the findings alone."""
+"""The figures of an analysis, each drawn from a result alone."""

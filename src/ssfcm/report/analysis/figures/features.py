@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
-from ssfcm.report.analysis.findings import Findings
+from ssfcm.report.analysis.view import Findings, feature_names, is_void, sampled, shown_clusters
 from ssfcm.report.common.style import (
     CHARACTER,
     Drawn,
@@ -31,31 +31,34 @@ _UNIT = "standard deviations\nfrom the mean"
 _PALE = ("#77AADD", "#EE8866", "#444444", "#EEDD88", "#FFAABB", "#44BB99", "#BBCC33", "#99DDFF", "#AAAAAA", "#AA4499")
 
 
-def draw_centres(findings: Findings) -> Drawn:
-    if findings.is_void:
+def draw_centres(result: Findings) -> Drawn:
+    if is_void(result):
         return statement(WITHHELD)
-    centres, names = findings.standard_centres[findings.shown_clusters], cluster_names(findings)
+    centres, names = result.details["standard_centres"].to_numpy()[shown_clusters(result)], cluster_names(result)
     n, d = centres.shape
     width = min(11, 5.5 + 0.45 * d)
     labels, line = row_labels(names, 0.3 * room(width))
     inches = room(width) - 1.5 - CHARACTER * longest_line(labels)
-    figure = new_figure(width, max(line * n, 1.7) + 0.4 + upright_height(findings.feature_names, inches))
+    figure = new_figure(width, max(line * n, 1.7) + 0.4 + upright_height(feature_names(result), inches))
     axes = figure.subplots()
     reach = max(np.nanmax(np.abs(centres)), 0.1)
     cells = axes.imshow(centres, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
     axes.set_yticks(range(n), labels)
-    name_ticks(axes, range(d), findings.feature_names, inches)
+    name_ticks(axes, range(d), feature_names(result), inches)
     axes.spines[:].set_visible(False)
     figure.colorbar(cells, label=_UNIT, shrink=min(1, 10 / n), aspect=12)
-    values = pd.DataFrame(centres, columns=findings.feature_names)
+    values = pd.DataFrame(centres, columns=feature_names(result))
     return Drawn(figure, pd.concat([pd.DataFrame({"cluster": names}), values], axis=1))
 
 
-def draw_features(findings: Findings) -> Drawn:
-    if findings.is_void:
+def draw_features(result: Findings) -> Drawn:
+    if is_void(result):
         return statement(WITHHELD)
-    order = np.argsort(-findings.feature_weights, kind="stable")[:_MOST_BARS]
-    names, weights = [findings.feature_names[column] for column in order], findings.feature_weights[order]
+    order = np.argsort(-result.details["weights"]["weight"].to_numpy(), kind="stable")[:_MOST_BARS]
+    names, weights = (
+        [feature_names(result)[column] for column in order],
+        result.details["weights"]["weight"].to_numpy()[order],
+    )
     figure = new_figure(7, 0.24 * len(order) + 0.9)
     axes = figure.subplots()
     axes.barh(range(len(order)), weights, color=colours(1))
@@ -65,20 +68,21 @@ def draw_features(findings: Findings) -> Drawn:
     return Drawn(figure, pd.DataFrame({"feature": names, "weight": weights}))
 
 
-def draw_markers(findings: Findings) -> Drawn:
+def draw_markers(result: Findings) -> Drawn:
     """A heat map with a column for each row of the table, under bars for its cluster and its annotations."""
-    if not findings.marker_names:
-        return statement(WITHHELD if findings.is_void else "No feature sets a cluster apart beyond the noise.")
-    rows = _heatmap_rows(findings)
-    bars = {"cluster": [findings.clusters[k]["name"] for k in findings.row_clusters[rows]]}
-    for name, cells in findings.row_annotations.items():
+    names = result.details["marker_values"].columns.tolist()
+    if not names:
+        return statement(WITHHELD if is_void(result) else "No feature sets a cluster apart beyond the noise.")
+    rows = _heatmap_rows(result)
+    bars = {"cluster": [result.details["clusters"][k]["name"] for k in sampled(result, "cluster")[rows]]}
+    for name, cells in result.details["annotations"].items():
         if len(set(cells) - {""}) <= _MOST_LEVELS and name not in bars:
-            bars[name] = [cells[row] for row in rows]
-    image, keys = _coloured(bars, cluster_names(findings))
+            bars[name] = cells[rows].tolist()
+    image, keys = _coloured(bars, cluster_names(result))
 
-    names, values = findings.marker_names, findings.marker_values[rows]
-    if findings.time_course:  # its features are in the order of time
-        order = [names.index(name) for name in findings.feature_names if name in names]
+    values = result.details["marker_values"].to_numpy()[rows]
+    if result.details["time_course"]:  # its features are in the order of time
+        order = [names.index(name) for name in feature_names(result) if name in names]
         names, values = [names[k] for k in order], values[:, order]
 
     heights = [0.19 * len(bars), max(0.17 * len(names), 1.6)]
@@ -90,22 +94,22 @@ def draw_markers(findings: Findings) -> Drawn:
     cells = axes.imshow(values.T, cmap="RdBu_r", vmin=-_REACH, vmax=_REACH, aspect="auto", interpolation="none")
     axes.set_yticks(range(values.shape[1]), [shortened(name, longest) for name in names], size="small")
     for panel in (top, axes):
-        for edge in np.flatnonzero(np.diff(findings.row_clusters[rows])):
+        for edge in np.flatnonzero(np.diff(sampled(result, "cluster")[rows])):
             panel.axvline(edge + 0.5, color="white" if panel is top else "black", linewidth=0.7)
         panel.set_xticks([])
         panel.spines[:].set_visible(False)
     figure.colorbar(cells, ax=axes, label=_UNIT, shrink=min(1, 2 / heights[1]), aspect=14, extend="both")
     add_legend(figure, [Patch(color=colour) for colour in keys.values()], list(keys))
-    about = pd.DataFrame({"id": [findings.row_ids[row] for row in rows]} | bars)
+    about = pd.DataFrame({"id": sampled(result, "id")[rows]} | bars)
     return Drawn(figure, pd.concat([about, pd.DataFrame(values, columns=names)], axis=1))
 
 
-def _heatmap_rows(findings: Findings) -> Indices:
+def _heatmap_rows(result: Findings) -> Indices:
     """The sampled rows by cluster, the surest first, with no cluster so wide that it hides the rest."""
-    shown, chosen = findings.shown_clusters, []
+    shown, chosen = shown_clusters(result), []
     for k in shown:
-        own = np.flatnonzero(findings.row_clusters == k)[: _MOST_HEATMAP_ROWS // len(shown)]
-        chosen.append(own[np.argsort(-findings.row_memberships[own], kind="stable")])
+        own = np.flatnonzero(sampled(result, "cluster") == k)[: _MOST_HEATMAP_ROWS // len(shown)]
+        chosen.append(own[np.argsort(-sampled(result, "membership")[own], kind="stable")])
     return np.concatenate(chosen)
 
 

@@ -5,7 +5,7 @@ from math import ceil
 
 from matplotlib.axes import Axes
 
-from ssfcm.report.analysis.findings import Findings
+from ssfcm.report.analysis.view import Findings, shown_clusters
 from ssfcm.report.common.style import CHARACTER, colours, shortened
 
 WITHHELD = "Not shown, since these clusters tested no better than noise."
@@ -13,14 +13,14 @@ _UPRIGHT_LABEL = 0.15  # inches
 _LONGEST = 22
 
 
-def cluster_names(findings: Findings) -> list[str]:
+def cluster_names(result: Findings) -> list[str]:
     """Of the clusters that are shown."""
-    return [findings.clusters[k]["name"] for k in findings.shown_clusters]
+    return [result.summary["clusters"][k]["name"] for k in shown_clusters(result)]
 
 
-def cluster_colours(findings: Findings) -> dict[int, str]:
+def cluster_colours(result: Findings) -> dict[int, str]:
     """By the cluster's number, for every figure and the page."""
-    return dict(zip(findings.shown_clusters, colours(len(findings.shown_clusters)), strict=True))
+    return dict(zip(shown_clusters(result), colours(len(shown_clusters(result))), strict=True))
 
 
 def name_ticks(axes: Axes, places: Sequence[float], names: Sequence[str], inches: float) -> None:

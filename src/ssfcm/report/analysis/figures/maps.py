@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ssfcm.report.analysis.contents import UNASSIGNED
+from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.report.analysis.figures.labels import cluster_names
-from ssfcm.report.analysis.findings import Findings
+from ssfcm.report.analysis.view import Findings, sampled, shown_clusters
 from ssfcm.report.common.style import GREY, Drawn, add_legend, colours, grid_shape, markers, new_figure, room
 from ssfcm.utils.arrays import Indices, Matrix
 
@@ -25,17 +24,20 @@ class View(NamedTuple):
     note: str
 
 
-def views(findings: Findings) -> list[View]:
+def views(result: Findings) -> list[View]:
     """The maps that there are, the most telling first."""
 
     def principal(place: int) -> list[str]:
-        shares = [f" ({share:.0%})" for share in findings.map_shares[place]] if findings.map_shares else ["", ""]
+        known = result.details["map_shares"]
+        shares = [f" ({share:.0%})" for share in known[place]] if known else ["", ""]
         return [f"PC{axis}{share}" for axis, share in enumerate(shares, 1)]
 
-    found, is_learned = [], bool(findings.map_after.size)
-    if findings.own_map.size:
-        found.append(View("Your own map", findings.own_map_axes, ["own_1", "own_2"], "The map is from your file."))
-    if findings.neighbour_space.size:
+    found, is_learned = [], "learned_pc1" in result.details["maps"]
+    if result.details["own_map_axes"]:
+        found.append(
+            View("Your own map", result.details["own_map_axes"], ["own_1", "own_2"], "The map is from your file.")
+        )
+    if result.details["neighbour_space"].to_numpy().size:
         note = "Near points are alike, but the sizes of the islands and the gaps between them mean little."
         found.append(
             View("Neighbour map", ["t-SNE 1", "t-SNE 2"], ["tsne_1", "tsne_2"], note + f" {_FITTED}" * is_learned)
@@ -61,57 +63,49 @@ def neighbour_embedding(points: Matrix) -> Matrix:
     return np.vstack([plane, (weights[..., None] * plane[nearest]).sum(axis=1) / weights.sum(axis=1, keepdims=True)])
 
 
-def draw_map(findings: Findings) -> Drawn:
-    data = pd.DataFrame({"id": findings.row_ids} if findings.row_ids else {})
-    data["cluster"] = [findings.clusters[k]["name"] for k in findings.row_clusters]
-    data["membership"], data["labelled"] = findings.row_memberships, findings.row_is_labelled
-    data["assigned"] = findings.row_is_assigned
-    space, maps = findings.neighbour_space, views(findings)
-    planes = [
-        findings.map_before,
-        findings.map_after,
-        neighbour_embedding(space) if space.size else space,
-        findings.own_map,
-    ]
-    for view, plane in zip(reversed(maps), (plane for plane in planes if plane.size), strict=True):
-        data[view.columns] = plane
+def draw_map(result: Findings) -> Drawn:
+    data = result.details["sample"].drop(columns="stability").join(result.details["maps"])
+    data["cluster"] = [result.details["clusters"][k]["name"] for k in data["cluster"]]
+    space, maps = result.details["neighbour_space"].to_numpy(), views(result)
+    if space.size:
+        data[["tsne_1", "tsne_2"]] = neighbour_embedding(space)
 
     maps = [maps[-1], maps[0]][: len(maps)]  # as measured, beside the most telling
     n_rows, n_columns = grid_shape(len(maps), 5, 2)
     figure = new_figure(max(5 * n_columns, 7), n_rows * min(4.4, 0.8 * room(10) / n_columns))
     for axes, view in zip(figure.subplots(n_rows, n_columns, squeeze=False).flat, maps, strict=True):
-        _scatter(axes, findings, data[view.columns].to_numpy())
+        _scatter(axes, result, data[view.columns].to_numpy())
         axes.set(title=view.title, xlabel=view.axes[0], ylabel=view.axes[1], xticks=[], yticks=[])
-    labels = cluster_names(findings)
+    labels = cluster_names(result)
     looks = zip(colours(len(labels)), markers(len(labels)), strict=True)
     keys = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks]
-    if not coloured_rows(findings).all():
+    if not coloured_rows(result).all():
         keys.append(Line2D([], [], color=GREY, marker="o", linestyle=""))
         labels.append(UNASSIGNED)
-    if outlined_rows(findings).any():
+    if outlined_rows(result).any():
         keys.append(Line2D([], [], marker="o", markerfacecolor="none", color="black", linestyle=""))
         labels.append("labelled by you")
     add_legend(figure, keys, labels)
     return Drawn(figure, data)
 
 
-def coloured_rows(findings: Findings) -> Indices:
+def coloured_rows(result: Findings) -> Indices:
     """Where no row at all is assigned, a map of grey would not show how the rows were divided."""
-    return findings.row_is_assigned | (not findings.row_is_assigned.any())
+    return sampled(result, "assigned") | (not sampled(result, "assigned").any())
 
 
-def outlined_rows(findings: Findings) -> Indices:
-    return findings.row_is_labelled & ~findings.row_is_labelled.all()
+def outlined_rows(result: Findings) -> Indices:
+    return sampled(result, "labelled") & ~sampled(result, "labelled").all()
 
 
-def _scatter(axes: Axes, findings: Findings, plane: Matrix) -> None:
-    shown, coloured, outlined = findings.shown_clusters, coloured_rows(findings), outlined_rows(findings)
+def _scatter(axes: Axes, result: Findings, plane: Matrix) -> None:
+    shown, coloured, outlined = shown_clusters(result), coloured_rows(result), outlined_rows(result)
     size = float(np.clip(9000 / len(plane), 6, 36) * min((room(10) / 10) ** 1.5, 1)) ** 0.5
     # Lines of markers are stamped, and so drawn several times as fast as a scatter.
     look = {"linestyle": "", "markersize": size, "markeredgewidth": 0, "rasterized": len(plane) > 5000}
-    axes.plot(*plane[~np.isin(findings.row_clusters, shown) | ~coloured].T, marker="o", color=GREY, **look)
+    axes.plot(*plane[~np.isin(sampled(result, "cluster"), shown) | ~coloured].T, marker="o", color=GREY, **look)
     for k, colour, marker in zip(shown, colours(len(shown)), markers(len(shown)), strict=True):
-        own = (findings.row_clusters == k) & coloured
+        own = (sampled(result, "cluster") == k) & coloured
         axes.plot(*plane[own & ~outlined].T, marker=marker, color=colour, alpha=0.8, **look)
         outline = {"markeredgecolor": "black", "markeredgewidth": size / 8, "zorder": 3}
         axes.plot(*plane[own & outlined].T, marker=marker, color=colour, **look | outline)

@@ -1,31 +1,23 @@
 """Kaplan-Meier curves by cluster, above the numbers at risk."""
 
-from collections.abc import Mapping
-
 import numpy as np
-import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ssfcm.report.analysis.findings import Findings, Survival
+from ssfcm.report.analysis.figures.labels import cluster_names
+from ssfcm.report.analysis.view import Findings
 from ssfcm.report.analysis.wording import p_in_words
 from ssfcm.report.common.style import CHARACTER, Drawn, colours, longest_line, new_figure, room, row_labels, statement
 
 _MOST_WITH_BANDS = 4
 
 
-def draw_survival(findings: Findings) -> Drawn:
-    names = [findings.clusters[k]["name"] for k in findings.shown_clusters]
-    return draw_curves(pd.DataFrame(findings.table("survival_curves")), findings.survival, names)
-
-
-def draw_curves(steps: pd.DataFrame, survival: Survival | None, names: list[str]) -> Drawn:
-    """`steps` is survival_curves.csv, and `names` are the clusters in the order of their colours."""
+def draw_survival(result: Findings) -> Drawn:
+    steps, survival = result.tables["survival_curves"], result.summary.get("survival")
+    names = cluster_names(result)
     if survival is None:
         return statement("Survival needs --survival-time and --survival-event.")
     followed = set(steps["cluster"])
-    colour_of: Mapping[str, str] = {
-        name: colour for name, colour in zip(names, colours(len(names)), strict=True) if name in followed
-    }
+    colour_of = {name: colour for name, colour in zip(names, colours(len(names)), strict=True) if name in followed}
     labels, line = row_labels(list(colour_of), 0.36 * room(8))
     heights = [min(3.6, 0.7 * room(8)), line * len(labels)]
     figure = new_figure(8, sum(heights) + 1)

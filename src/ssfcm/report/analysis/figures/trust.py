@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ssfcm.report.analysis.figures.labels import cluster_colours, cluster_names
-from ssfcm.report.analysis.findings import Findings
+from ssfcm.report.analysis.view import Findings, sampled, shown_clusters
 from ssfcm.report.common.style import Drawn, add_legend, colours, grid_shape, new_figure, room, row_labels, statement
 
 _MOST_CONSENSUS_ROWS = 400
@@ -22,11 +22,11 @@ _INDEX_TITLES = {
 }
 
 
-def draw_stability(findings: Findings) -> Drawn:
-    clusters = [findings.clusters[k] for k in findings.shown_clusters]
+def draw_stability(result: Findings) -> Drawn:
+    clusters = [result.details["clusters"][k] for k in shown_clusters(result)]
     if len(clusters) == 1 or clusters[0]["stability"] is None:
         return statement("Stability was not measured." if len(clusters) > 1 else "A single cluster cannot change.")
-    data = pd.DataFrame({"cluster": cluster_names(findings)})
+    data = pd.DataFrame({"cluster": cluster_names(result)})
     data["stability"] = [cluster["stability"] for cluster in clusters]
     data["share_in_core"] = [(cluster["n_core"] or 0) / max(cluster["size"], 1) for cluster in clusters]
     labels, line = row_labels(list(data["cluster"]), 0.45 * room(7))
@@ -39,16 +39,16 @@ def draw_stability(findings: Findings) -> Drawn:
     return Drawn(figure, data)
 
 
-def draw_consensus(findings: Findings) -> Drawn:
+def draw_consensus(result: Findings) -> Drawn:
     """For each two rows, the share of the refits that put them in one cluster (Monti et al. 2003)."""
-    if not findings.row_refits.size:
+    if not result.details["refits"].to_numpy().size:
         return statement("There were no refits to compare.")
-    shown, colour_of = findings.shown_clusters, cluster_colours(findings)
-    share = min(_MOST_CONSENSUS_ROWS / len(findings.row_clusters), 1)
-    members = (np.flatnonzero(findings.row_clusters == k) for k in shown)
+    shown, colour_of = shown_clusters(result), cluster_colours(result)
+    share = min(_MOST_CONSENSUS_ROWS / len(sampled(result, "cluster")), 1)
+    members = (np.flatnonzero(sampled(result, "cluster") == k) for k in shown)
     chosen = [own[: ceil(share * len(own))] for own in members]
-    rows = np.concatenate([own[np.argsort(-findings.row_stabilities[own], kind="stable")] for own in chosen])
-    refits, clusters = findings.row_refits[rows], findings.row_clusters[rows]
+    rows = np.concatenate([own[np.argsort(-sampled(result, "stability")[own], kind="stable")] for own in chosen])
+    refits, clusters = result.details["refits"].to_numpy()[rows], sampled(result, "cluster")[rows]
     consensus = (refits[:, None] == refits).mean(axis=2)
 
     figure = new_figure(6.5, 0.8 * min(room(6.5), 6.5))
@@ -60,23 +60,23 @@ def draw_consensus(findings: Findings) -> Drawn:
     axes.set(xlim=(-0.05 * n - 0.5, n - 0.5), ylim=(n - 0.5, -0.05 * n - 0.5))
     axes.set_axis_off()
     figure.colorbar(cells, label="share of refits together", shrink=0.6, ticks=[0, 0.5, 1])
-    add_legend(figure, [Patch(color=colour) for colour in colour_of.values()], cluster_names(findings))
-    about = {"id": [findings.row_ids[row] for row in rows], "cluster": [findings.clusters[k]["name"] for k in clusters]}
+    add_legend(figure, [Patch(color=colour) for colour in colour_of.values()], cluster_names(result))
+    about = {"id": sampled(result, "id")[rows], "cluster": [result.details["clusters"][k]["name"] for k in clusters]}
     return Drawn(figure, pd.DataFrame(about).join(pd.DataFrame(refits).add_prefix("cluster_in_refit_")))
 
 
-def draw_cluster_number(findings: Findings) -> Drawn:
-    n_finite = {name: np.isfinite(values).sum() for name, values in findings.count_indices.items()}
+def draw_cluster_number(result: Findings) -> Drawn:
+    n_finite = {name: np.isfinite(values).sum() for name, values in result.details["count_indices"].items()}
     indices = [name for name in _INDEX_TITLES if n_finite.get(name, 0) > 1]  # one point compares nothing
     if not indices:
-        return statement(findings.count_reason)
-    data = pd.DataFrame(findings.count_indices)[["n_clusters", *indices]].sort_values("n_clusters")
+        return statement(result.details["count_reason"])
+    data = pd.DataFrame(result.details["count_indices"])[["n_clusters", *indices]].sort_values("n_clusters")
     counts = data["n_clusters"]
     n_rows, n_columns = grid_shape(len(indices), 2.3, 5)
     figure = new_figure(min(10, 3.2 * n_columns), 2.3 * n_rows)
     for place, name in enumerate(indices, 1):
         axes = figure.add_subplot(n_rows, n_columns, place)
-        axes.axvline(len(findings.clusters), color=colours(2)[1], linestyle="--")
+        axes.axvline(len(result.details["clusters"]), color=colours(2)[1], linestyle="--")
         values = data[name].round(4)  # or the axis would magnify rounding errors
         axes.plot(counts, values, "o-", color=colours(1)[0], markersize=3.5)
         axes.set(title=_INDEX_TITLES[name], xlabel="clusters", xlim=(counts.min() - 0.5, counts.max() + 0.5))
@@ -85,13 +85,13 @@ def draw_cluster_number(findings: Findings) -> Drawn:
     return Drawn(figure, data)
 
 
-def draw_side_information(findings: Findings) -> Drawn:
-    if not findings.comparisons:
-        return statement(findings.why_not_compared)
-    figure = new_figure(7, 1.5 * len(findings.comparisons))
-    panels = figure.subplots(len(findings.comparisons), squeeze=False)[:, 0]
+def draw_side_information(result: Findings) -> Drawn:
+    if not result.summary["comparisons"]:
+        return statement(result.details["why_not_compared"])
+    figure = new_figure(7, 1.5 * len(result.summary["comparisons"]))
+    panels = figure.subplots(len(result.summary["comparisons"]), squeeze=False)[:, 0]
     chance_marks = []
-    for axes, comparison in zip(panels, findings.comparisons, strict=True):
+    for axes, comparison in zip(panels, result.summary["comparisons"], strict=True):
         shares = [comparison["without"], comparison["with"]]
         axes.barh([0, 1], shares, color=["#999999", *colours(1)])
         axes.set_yticks(
@@ -103,4 +103,4 @@ def draw_side_information(findings: Findings) -> Drawn:
         axes.set(xlim=(0, 1), xlabel=f"right, of {comparison['n']:,} held-out {comparison['kind']}")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, chance_marks, ["by chance"] * len(chance_marks))
-    return Drawn(figure, pd.DataFrame(findings.comparisons))
+    return Drawn(figure, pd.DataFrame(result.summary["comparisons"]))

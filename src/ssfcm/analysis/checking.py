@@ -1,0 +1,122 @@
+"""A round of checking: rows drawn at random for the user to label, and the error of the calls that they measure."""
+
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import beta
+
+from ssfcm.analysis.clustered import Clustered
+from ssfcm.analysis.contents import UNASSIGNED
+from ssfcm.analysis.inputs import OTHER, side_of
+from ssfcm.analysis.progress import announce
+from ssfcm.analysis.rounds import is_form, with_earlier_answers
+from ssfcm.io.labels import read_labels
+from ssfcm.io.names import made_unique
+from ssfcm.model_selection.folds import deal
+from ssfcm.model_selection.held_out import cross_fit, fold_masks
+from ssfcm.utils.arrays import Indices, Mask
+from ssfcm.utils.side_information import group_classes
+
+N_FOLDS = 5
+Draws = list[list[str]]  # for each round, the unique names of the rows that were drawn, in their order
+
+
+def draw_rows(fitted: Clustered, earlier: Draws) -> Indices:
+    """A simple random sample, in random order, of the rows that have no answer and were not drawn before."""
+    is_open = ~fitted.is_answered & ~pd.Index(made_unique(fitted.table.ids)).isin(list(chain(*earlier)))
+    # Another order whenever other rows are open, or those that a user passed over would stay at its head.
+    rng = np.random.default_rng([fitted.options.seed, 2, is_open.sum()])
+    return rng.permutation(np.flatnonzero(is_open))[: fitted.options.check_rows]
+
+
+def check(fitted: Clustered, draws: Draws) -> pd.DataFrame:
+    """A line for each row of the rounds that were begun, indexed by its position.
+
+    `held_out_call` is the class that it is called by a fit which knew nothing of it or of its group.
+    """
+    names = pd.Index(made_unique(fitted.table.ids))
+    lines = pd.DataFrame([(name, k) for k, own in enumerate(draws, 1) for name in own], columns=["id", "round"])
+    lines = lines.set_axis(names.get_indexer(lines["id"])).drop(index=-1, errors="ignore")
+    lines.insert(1, "label", fitted.answers[lines.index])
+    lines = lines[lines["round"].isin(lines.dropna()["round"])]
+    calls = _held_out_calls(fitted, lines.dropna().index.to_numpy())
+    return lines.assign(held_out_call=calls[lines.index])
+
+
+def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
+    """Every row's call to a known class. Only those of the `checked` rows and their groups need a further fit."""
+    problem, calls = fitted.problem, fitted.called_classes.copy()
+    if not len(checked) or fitted.model.is_void:
+        return calls
+    announce("Measuring the error on the checked rows")
+    side, units = problem.side, problem.units
+    shuffled = np.random.default_rng([problem.seed, 3]).permutation(np.unique(units[checked]))
+    fold_of = deal(shuffled, group_classes(side.codes, units), N_FOLDS)[units]
+
+    def called_without(hidden: Mask) -> NDArray[Any]:
+        # The rows stay in the table without their labels, as the rows whose error we measure are.
+        labels, rest = np.where(hidden, np.array(None), fitted.table.labels), side.hide(hidden)
+        told = side_of(labels, fitted.is_other & ~hidden, rest.must_link, rest.cannot_link)
+        try:
+            return fitted.refitted(replace(problem, side=told)).called_classes
+        except ValueError:  # too little is left for this method, so that it would make no call
+            return np.full(len(hidden), UNASSIGNED, dtype=object)
+
+    for hidden, found in cross_fit(called_without, fold_masks(fold_of), parallel=True):
+        calls[hidden] = found[hidden]
+    return calls
+
+
+def measure(checked: pd.DataFrame, n_next: int) -> dict[str, Any]:
+    """The error among the calls to known classes, from the lines of `check`. `n_next` rows are drawn for next time."""
+    is_answered, is_called = checked["label"].notna(), checked["held_out_call"] != UNASSIGNED
+    n_called = int((is_answered & is_called).sum())
+    n_wrong = int((is_answered & is_called & (checked["held_out_call"] != checked["label"])).sum())
+    # To stop early leaves a random sample. To pass over a row does not, so its call may be right or wrong.
+    is_reached = is_answered[::-1].groupby(checked["round"][::-1]).cummax()[::-1]
+    n_unknown = int((is_reached & ~is_answered & is_called).sum())
+    interval = error_interval(n_wrong, n_called, n_unknown) if is_answered.any() else None
+    next_interval = None
+    if n_called and n_next:
+        n_more = n_next * n_called / is_answered.sum()
+        next_interval = error_interval(n_wrong + n_more * n_wrong / n_called, n_called + n_more, n_unknown)
+    return {
+        "n_checked": int(is_answered.sum()),
+        "n_skipped": int((~is_answered).sum()),
+        "measured_error": n_wrong / n_called if n_called else None,
+        "measured_error_interval": interval,
+        "check": {
+            "n_called": n_called,
+            "n_wrong": n_wrong,
+            "n_called_but_skipped": n_unknown,
+            "n_other": int((checked["label"] == OTHER).sum()),
+            "n_next": n_next,
+            "next_interval": next_interval,
+        },
+    }
+
+
+def error_interval(n_wrong: float, n: float, n_unknown: int = 0) -> list[float]:
+    """Jeffreys' 95% interval, which reaches 0 or 1 when the count is within one of either (Brown et al. 2001).
+
+    `n_unknown` further calls count as right for the lower limit, and as wrong for the upper.
+    """
+    n_right = n - n_wrong
+    low = 0 if n_wrong <= 1 else beta.ppf(0.025, n_wrong + 0.5, n_right + n_unknown + 0.5)
+    high = 1 if n_right <= 1 else beta.ppf(0.975, n_wrong + n_unknown + 0.5, n_right + 0.5)
+    return [float(low), float(high)]
+
+
+def with_added_rows(checked: pd.DataFrame, fitted: Clustered) -> pd.DataFrame:
+    """With the rows that the user added to a form, whose labels must last. They are in no round and measure nothing."""
+    ids, options = fitted.table.ids, with_earlier_answers(fitted.options)
+    forms = [read_labels(path, ids, options, [], True) for path in options.labels if is_form(path)]
+    rows = np.setdiff1d([row for labels in forms for row, label in enumerate(labels) if label], checked.index)
+    if not len(rows):
+        return checked
+    added = pd.DataFrame({"id": np.array(made_unique(ids))[rows], "label": fitted.answers[rows]}, rows)
+    return pd.concat([checked, added])

@@ -1,0 +1,41 @@
+"""What the report reads of a result."""
+
+from typing import Any, Protocol
+
+import pandas as pd
+
+from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
+
+
+class Findings(Protocol):
+    """A `Result`, which is defined above the report since it offers to draw itself."""
+
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]: ...
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]: ...
+    @property
+    def summary(self) -> dict[str, Any]: ...
+    @property
+    def details(self) -> dict[str, Any]: ...
+
+
+def is_void(result: Findings) -> bool:
+    """Whether the clusters are no better than noise, so that nothing may be shown that dresses them up."""
+    return any(concern["voids_clusters"] for concern in result.details["concerns"])
+
+
+def shown_clusters(result: Findings) -> list[int]:
+    """The numbers of the clusters that figures have room for: the largest, in their own order."""
+    sizes = pd.Series([cluster["size"] for cluster in result.summary["clusters"]])
+    return sorted(sizes.nlargest(MOST_CLUSTERS_SHOWN).index)
+
+
+def sampled(result: Findings, column: str) -> Any:
+    """For the sample of the rows that figures show. A row's `cluster` is a number here."""
+    return result.details["sample"][column].to_numpy()
+
+
+def feature_names(result: Findings) -> list[str]:
+    """Of the features that figures show."""
+    return result.details["weights"]["feature"].tolist()
