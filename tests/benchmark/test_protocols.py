@@ -16,6 +16,7 @@ from ssfcm.config.figures import FigureStyle
 from ssfcm.data.builtin import load
 from ssfcm.report.study.data_tables import cautions, method_section
 from ssfcm.report.study.findings import Findings
+from ssfcm.report.study.score_tables import noise_table, paper_section
 from ssfcm.report.study_page import write_study_report
 from ssfcm.utils.errors import InputError
 from tests.workflow.project import ROOT
@@ -25,6 +26,7 @@ WRAPPED = {"class": "sklearn.linear_model.LogisticRegression", "params": {"C": "
 ENTRIES = {
     "learners": {
         "paired": {"class": "tests.benchmark.lab.FromPairs"},
+        "fails": {"class": "tests.benchmark.lab.FailsOnManyLabels"},
         "pca": {"class": "sklearn.decomposition.PCA"},
         "swept": {"class": "ssfcm.ITML", "grid": {"gamma": [0.1, 1]}},
     },
@@ -110,9 +112,7 @@ def test_the_report_has_the_tables_and_figures_for_a_paper(counted):
     style = FigureStyle(formats=["png"], dpi=30)
     write_study_report(counted.folder / "findings.npz", ROOT / "data/published", counted.folder, style)
     table = (counted.folder / "tables/by-dataset-5-noise0.tex").read_text()
-    assert "swept[gamma=1]+kmeans" in table and "gamma=0.1" not in table and "\nWine & " in table
-    lines = (counted.folder / "tables/noise.tex").read_text().splitlines()
-    assert lines[6].startswith("0 & k-means & ") and lines[7].startswith(" & pca+kmeans & ")
+    assert "gamma=1]" in table and "gamma=0.1" not in table and "\nWine & " in table
     noise, sweep, bins = (
         pd.read_csv(counted.folder / f"figures/{name}.csv")
         for name in ("noise", "sensitivity-swept+kmeans-swept.gamma", "reliability")
@@ -121,6 +121,14 @@ def test_the_report_has_the_tables_and_figures_for_a_paper(counted):
         axis=None
     )
     assert bins.query("method == 'ssfcm'").n.sum() == 178 + 150
+
+
+def test_a_method_that_fails_keeps_its_cell_and_any_method_takes_a_title(tmp_path):
+    keys = {"datasets": ["wine", "iris"], "per_class": [5, 20], "noise": [0, 0.2], "titles": {"ssfcm": "Plain"}}
+    found = Study(tmp_path, methods=["ssfcm", "fails+ssfcm"], **keys).found
+    few, many = ({row[1]: [cell.text for cell in row[2:]] for row in rows} for rows in noise_table(found).groups)
+    assert many["fails+ssfcm"] == ["failed", "failed"] and "failed" not in [*few["fails+ssfcm"], *many["Plain"]]
+    assert [row[2].text for row in paper_section(found).blocks[1].groups[0]] == ["failed", "failed"]
 
 
 def test_without_folds_the_fitted_answer_and_its_assigned_rows_are_scored(tmp_path):

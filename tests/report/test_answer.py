@@ -23,6 +23,7 @@ from ssfcm.report.study.score_tables import tests_section as section_of_tests
 from ssfcm.report.study.titles import plain_title
 from ssfcm.utils.registry import CLUSTERERS, LEARNERS
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 NCA, GDML, GUIDED, SSFCM = map(plain_title, ["nca+ssfcm", "gdml+ssfcm", "guided", "ssfcm"])
 
@@ -93,7 +94,7 @@ def test_the_answer_says_which_method_helped_where_and_which_did_harm(findings):
     assert texts["wine"].startswith(f"{NCA} helped: ") and "points) with 10% labelled" in texts["wine"]
     assert f"{GDML} stayed below guessing the largest class (50.0%)" in texts["wdbc"]
     wine = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[1]}
-    assert wine[NCA] == "best better significant corrected" and wine[plain_title("lmnn+ssfcm")] == ""
+    assert wine[NCA] == "best better significant" and wine[plain_title("lmnn+ssfcm")] == ""
     harmed = next(rows[0] for rows in section_of_tests(found).blocks[-1].groups if rows[0][0] == GDML)
     assert (harmed[5], harmed[6].text, harmed[7].text) == ("worse", "1.000", "<0.001")
 
@@ -193,21 +194,35 @@ def test_a_scaled_clusterer_against_an_unscaled_baseline_gets_the_caution(findin
 def test_the_first_screen_names_the_best_method_its_lead_and_how_sure_that_is(findings):
     gains = {"scaled": 0.1, "nca+ssfcm": 0.1, "guided": 0.2}
     first = ranking(findings("trial", lambda dataset, method: gains.get(method, 0) * (dataset != "iris"), FAIR))
-    assert first.sentence.startswith(f"{GUIDED} did best, with a mean accuracy of 83.")
-    assert first.sentence.endswith("6.7 points better than the baseline.")
-    assert (
-        first.points[0].heading == "Sure only in part" and "6 of 9 settings, on wine and wdbc" in first.points[0].text
-    )
+    best, sure, metric = first.sentences
+    assert best.startswith(f"{GUIDED} did best, with a mean accuracy of 83.") and "6.7 points better" in best
+    assert "6 of 9 settings" in sure and metric.startswith("No learned metric clearly helped")
     assert (first.standings[0].title, first.standings[0].record) == (GUIDED, "6 : 0")
     losing = ranking(findings("trial", lambda _, method: -0.1 * (method != "ssfcm"), FAIR))
-    assert losing.sentence.startswith(f"No method beat the baseline. The best is {SSFCM}")
+    assert losing.sentences[0].startswith(f"No method beat the baseline. The best is {SSFCM}")
+
+
+@pytest.mark.parametrize(("methods", "words"), [(["scaled"], "helped on 1 of 3"), (["ssfcm"], "rescaling alone")])
+def test_the_first_screen_credits_a_metric_only_against_a_fair_baseline(findings, methods, words):
+    found = findings("trial", lambda *cell: 0.2 * (cell == ("wine", "nca+ssfcm")), trial(*methods, "nca+ssfcm"))
+    assert words in ranking(found).sentences[-1] and "(wine)" in ranking(found).sentences[-1]
+
+
+def test_a_cell_is_underlined_just_where_its_card_says_that_it_helped(findings):
+    outcomes = set()
+    for gain in np.arange(0, 0.04, 0.005):
+        found = findings("trial", lambda _, method, gain=gain: gain * ("+" in method), trial("scaled", "nca+ssfcm"))
+        cells = scores_section(found).blocks[1].groups[0][1][2:]
+        is_said = f"{NCA} helped" in answer(found).by_dataset[0][1]
+        outcomes.add((any("significant" in cell.marks for cell in cells), is_said))
+    assert outcomes == {(True, True), (False, False)}
 
 
 def test_the_words_and_the_table_have_one_baseline(findings):
     found = findings("trial", lambda _, method: 0.2 * (method != "ssfcm"), FAIR)
     assert all(text == "Nothing scored significantly above the baseline." for _, text in answer(found).by_dataset)
     rows = [row for rows in scores_section(found).blocks[1].groups for row in rows]
-    assert not any("corrected" in cell.marks for row in rows for cell in row[2:])
+    assert not any("significant" in cell.marks for row in rows for cell in row[2:])
     assert {row[1] for row in rows if "baseline" in row[1]} == {"scaled (baseline)"}
 
 
@@ -224,4 +239,4 @@ def test_the_lower_loss_wins(findings):
     assert list(found.tables["ranks"].method[:3]) == ["guided", "fcm", "ssfcm"]
     assert set(found.tables["comparison"].query("method == 'guided'").verdict) == {"better"}
     marks = {row[1]: row[2].marks for row in scores_section(found).blocks[1].groups[0]}
-    assert (marks[GUIDED], marks[SSFCM]) == ("best better significant corrected", "")
+    assert (marks[GUIDED], marks[SSFCM]) == ("best better significant", "")

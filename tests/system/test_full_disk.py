@@ -38,7 +38,7 @@ def test_a_run_resumes_after_a_full_disk_and_gives_the_same_bytes(disk, tmp_path
         assert "No space left on device" in outputs[-1]
     assert run.returncode == 0
     assert len(outputs) > 3
-    assert jobs_in(outputs[-1]) <= {"evaluating tiny", "drawing tiny", "verifying tiny"}
+    assert jobs_in(outputs[-1]) <= {"evaluating tiny", "drawing tiny", "Publishing tiny", "verifying tiny"}
 
     roomy = Project(tmp_path / "roomy", CONFIG)
     roomy.run("tiny")

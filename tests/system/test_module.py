@@ -42,5 +42,5 @@ def test_another_workflow_can_build_on_studies_and_analyses(folder, rule, tmp_pa
     snakemake()
     assert (tmp_path / "copy.csv").read_bytes() == local_scores
     assert (tmp_path / "results").exists() == (not folder)
-    assert jobs_in(snakemake(f"{rule}figures")) == {"drawing tiny", "verifying tiny", "Drawing own"}
-    assert jobs_in(snakemake(f"{rule}figures", "--dry-run")) == {"drawing tiny", "Drawing own"}
+    (tmp_path / folder / "results/own/answer.txt").unlink()
+    assert jobs_in(snakemake(f"{rule}figures", "--dry-run")) == {"Publishing own", "verifying tiny"}

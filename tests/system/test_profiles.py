@@ -79,11 +79,11 @@ def test_a_dropped_job_is_retried_and_never_passes_old_outputs_as_new(tmp_path, 
     mock("qstat", "")
     project = Project(tmp_path / "my study", DOWNLOADING)
     (project.folder / "cluster").mkdir()  # a folder that is no profile
-    (project.folder / "drop").write_text("1\n5\n")
+    (project.folder / "drop").write_text("1\n7\n")
     project.run("tiny", "--profile=cluster", *HURRY)
 
     submitted = (project.folder / "submitted").read_text().splitlines()
-    rules = ["_cluster", "_cluster", "_evaluate_tiny", "_report_tiny"]
+    rules = ["_load", "_load", "_learn", "_cluster", "_evaluate", "_report"]
     assert [line.split(".")[-3] for line in submitted] == rules
     first, second = (dict(re.findall(r"(walltime|mem)=([\d:]+)", line)) for line in submitted[:2])
     assert (first["walltime"], second["walltime"]) == ("0:10:00", "0:20:00")
@@ -91,7 +91,9 @@ def test_a_dropped_job_is_retried_and_never_passes_old_outputs_as_new(tmp_path, 
     assert project.result("tiny/scores.csv").read_bytes() == local_scores
 
     # The report is there from the first run when the job that is to redraw it is dropped.
-    output = project.run("figures", "--profile=cluster", *HURRY, "--retries", "0", succeeds=False, progress=True)
+    output = project.run(
+        "tiny", "--profile=cluster", *HURRY, "--retries", "0", "-R", "_report", succeeds=False, progress=True
+    )
     assert "This job failed: Step 5, drawing tiny" in output
 
 
@@ -100,7 +102,7 @@ def test_a_submit_command_of_the_users_own_gets_the_jobs_status_too(tmp_path, mo
     mock("qstat", "")
     project = Project(tmp_path, DOWNLOADING)
     (project.folder / "drop").touch()
-    project.run("tiny", "--profile=cluster", *HURRY, "--cluster-generic-submit-cmd", "qsub -V", "--until", "_cluster")
+    project.run("tiny", "--profile=cluster", *HURRY, "--cluster-generic-submit-cmd", "qsub -V", "--until", "_load")
     assert project.result("_logs/scheduler/1.status").read_text() == "0\n"
 
 

@@ -51,12 +51,10 @@ def test_a_cancelled_job_is_retried_with_more_resources_and_the_scores_match(ins
         run.result()
 
     jobs = queue(inside)
-    # Downloading and loading stay on the submit host.
+    # Downloading, sampling and publishing stay on the submit host.
     assert [(job["rule"], job["state"]) for job in jobs] == [
-        ("rule__cluster", "CANCELLED"),
-        ("rule__cluster", "COMPLETED"),
-        ("rule__evaluate_tiny", "COMPLETED"),
-        ("rule__report_tiny", "COMPLETED"),
+        ("rule__load", "CANCELLED"),
+        *((f"rule__{step}", "COMPLETED") for step in ("load", "learn", "cluster", "evaluate", "report")),
     ]
     assert jobs[1]["mb"] == 2 * jobs[0]["mb"]
     assert (jobs[0]["time"], jobs[1]["time"]) == ("10:00", "20:00")
@@ -68,5 +66,5 @@ def test_a_cancelled_job_is_retried_with_more_resources_and_the_scores_match(ins
 def test_a_site_that_forgets_jobs_at_once_causes_no_endless_wait(inside, tmp_path, local_scores):
     project = Project(tmp_path, DOWNLOADING)
     command = [*SSFCM, "run", "--profile", "slurm", "tiny", "--seconds-between-status-checks", "1"]
-    call(*inside, *command, "--until", "_evaluate_tiny", cwd=project.folder, PYTHONPATH=str(ROOT / "src"))
+    call(*inside, *command, cwd=project.folder, PYTHONPATH=str(ROOT / "src"))
     assert project.result("tiny/scores.csv").read_bytes() == local_scores

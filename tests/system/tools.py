@@ -12,7 +12,6 @@ from sklearn.datasets import load_iris
 from tests.workflow.project import ROOT
 
 MIRROR = os.environ.get("SSFCM_MIRROR")
-# So small that steps 2 to 4 share a job.
 STUDY = {"datasets": ["iris"], "methods": ["gdml+ssfcm"], "fractions": [0.3], "repeats": 2, "folds": 2}
 CONFIG = {"studies": {"tiny": STUDY}, "figures": {"formats": ["png"]}}
 # The same with a download, where that needs no network.

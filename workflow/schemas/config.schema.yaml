@@ -1637,6 +1637,15 @@ $defs:
         default: null
         description: The heading of the report.
         title: Title
+      titles:
+        additionalProperties:
+          anyOf:
+          - type: string
+          - type: number
+        default: {}
+        description: Short titles for the report, by method.
+        title: Titles
+        type: object
       datasets:
         anyOf:
         - items:

@@ -29,7 +29,7 @@ from ssfcm.persistence.files import DamagedFileError, write_text
 from ssfcm.persistence.tables import read_csv, typed, write_csv
 from ssfcm.report.analysis.tables import baseline_table
 from ssfcm.report.analysis.wording import headline
-from ssfcm.report.common.blocks import as_latex
+from ssfcm.report.common.latex import as_latex
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, unknown_name
 

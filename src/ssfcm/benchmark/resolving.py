@@ -43,6 +43,10 @@ def resolve_study(name: str, config: Config, names: MethodNames) -> Study:
     designs, facts = {}, {}
     for dataset in [*(extra for extra in entry.optional_datasets if extra in known), *entry.datasets]:
         designs[dataset], facts[dataset] = _resolve_design(entry.for_dataset(dataset), names, place)
+    methods = dict.fromkeys(method for design in designs.values() for method in design.methods)
+    for method in config.studies[name].titles if name in config.studies else ():
+        if method not in methods:
+            raise config_error(f"{place}.titles", unknown_name("method", method, methods))
     if len({design.unit for design in designs.values()}) > 1:
         raise config_error(
             f"{place}.overrides", "All data sets of a study need the same one of fractions, per_class and n_pairs."
@@ -90,6 +94,8 @@ def _resolve_design(entry: StudyEntry, names: MethodNames, place: str) -> tuple[
         compare_to=baselines,
     )
     facts = {name: _facts(method) for name, method in methods.items()}
+    for name in facts.keys() & entry.titles.keys():
+        facts[name] = facts[name].model_copy(update={"title": entry.titles[name]})
     named: dict[str, str] = {}
     for name, about in facts.items():
         if named.setdefault(about.title or name, name) != name:

@@ -10,6 +10,8 @@ learners:
   mcml4_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 4}}
   mcml10_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 10}}
   mcml20_paper: {class: ssfcm.learners.paper.PaperMCML, params: {n_components: 20}}
+  # Davis et al. choose gamma by cross-validation. Its default comes first, and so wins a tie.
+  itml_tuned: {class: ssfcm.learners.itml.ITML, tune: {gamma: [1, 0.01, 0.1, 10]}}
   xj: {class: ssfcm.GDML, side_information: pairs}
   bc: {class: ssfcm.DeBie, side_information: pairs}
 
@@ -213,7 +215,7 @@ studies:
   rivals:
     title: GuidedFCM against the standard rivals, with labels
     datasets: [iris, wine, wdbc, dermatology, glass, crabs]
-    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml+kmeans, rca+kmeans, self_training, svm, trees]
+    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml_tuned+kmeans, rca+kmeans, self_training, svm, trees]
     compare_to: [mpck_means, svm]
     scaling: standard
     per_class: [5, 10]
@@ -224,7 +226,7 @@ studies:
   rivals_pairs:
     extends: rivals
     title: GuidedFCM against the standard rivals, with pairs
-    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml+kmeans, rca+kmeans]
+    methods: [guided, kmeans, cop_kmeans, pck_means, mpck_means, itml_tuned+kmeans, rca+kmeans]
     compare_to: [mpck_means]
     n_pairs: [50, 200]
     noise: [0, 0.1]

@@ -110,6 +110,7 @@ class Overrides(Experiment):
 class StudyEntry(Overrides):
     extends: str | None = Field(default=None, description="Another study, whose keys this one inherits.")
     title: Word | None = Field(default=None, description="The heading of the report.")
+    titles: dict[str, Word] = Field(default={}, description="Short titles for the report, by method.")
     datasets: Names | None = None
     optional_datasets: Annotated[list[str], DISTINCT] = Field(
         default=[], description="They join if `datasets:` defines them."

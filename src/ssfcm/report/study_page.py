@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ssfcm.config.figures import FigureStyle
 from ssfcm.persistence.files import write_text
-from ssfcm.report.common.blocks import Picture, Section, write_latex_tables
+from ssfcm.report.common.blocks import Picture, Section
+from ssfcm.report.common.latex import write_latex_tables
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
@@ -61,18 +62,17 @@ def write_study_report(findings: str | Path, published: str | Path, folder: str 
         sections = [build(found) for build in builders]
         pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
         images = {each.name: save_figure(each.drawn, folder / "figures" / each.name, style) for each in pictures}
-    first, said = ranking(found), answer(found)
+    first = ranking(found)
     write_page(
         Path(__file__).parent / "study/study.html",
         folder / "report.html",
         style,
         title=found.study.title,
         ranking=first,
-        answer=said,
+        answer=answer(found),
         cautions=data_tables.cautions(found),
         sections=[section for section in sections if section.blocks],
         images=images,
     )
-    opening = [first.sentence, *(f"{point.heading}: {point.text}" for point in first.points[:1])]
-    write_text(folder / "answer.txt", "\n".join([*opening, said.as_text()]))
+    write_text(folder / "answer.txt", "".join(f"{sentence}\n" for sentence in first.sentences))
     write_latex_tables(sections, folder / "tables")

@@ -1,6 +1,7 @@
 """`submit JOBSCRIPT` and `status ID` for Snakemake's generic executor, on whichever of LSF, SGE and PBS is here.
 
 Few sites keep exit codes, so each job leaves its own in a file. The Slurm profile calls `submit slurm JOBSCRIPT`.
+Snakemake has no executor for PBS, and that for Slurm waits for ever where the queue forgets a job too soon.
 """
 
 import getpass

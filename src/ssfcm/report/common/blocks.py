@@ -1,26 +1,11 @@
-"""What the pages are made of, and their tables as LaTeX for booktabs. The templates alone write HTML."""
+"""What the pages are made of. The templates alone write HTML."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
-
-from pylatexenc.latexencode import UnicodeToLatexEncoder
-
-from ssfcm.persistence.files import write_text
 
 if TYPE_CHECKING:
     from ssfcm.report.common.style import Drawn  # Matplotlib is loaded only to draw
-
-_ENCODER = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
-_MARKS = {
-    "best": r"\textbf{%s}",
-    "better": r"\textit{%s}",
-    "significant": r"\underline{%s}",
-    "corrected": r"%s$^\dagger$",
-}
 
 
 @dataclass(frozen=True)
@@ -97,44 +82,3 @@ def p_value(p: float) -> str:
 def in_words(items: Sequence[str]) -> str:
     """a, b and c; or `none`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]])) or "none"
-
-
-def write_latex_tables(sections: Sequence[Section], folder: Path) -> list[Path]:
-    paths, uses = [], Counter[str]()
-    for section in sections:
-        for table in section.blocks:
-            if isinstance(table, Table):
-                name = table.name or re.sub(r"\W+", "-", section.title.lower()).strip("-")
-                uses[name] += 1
-                paths.append(folder / (f"{name}.tex" if uses[name] == 1 else f"{name}-{uses[name]}.tex"))
-                write_text(paths[-1], as_latex(table, section.title))
-    return paths
-
-
-def as_latex(table: Table, title: str) -> str:
-    """A tabular, with its title and note as comments, since a paper gives it a caption of its own."""
-    columns = "".join("r" if isinstance(cell, Number) else "l" for cell in table.header)
-    lines = [f"% {_escaped(text)}" for text in (title, table.summary, table.note) if text]
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", _row(table.header)]
-    for group in filter(None, table.groups):
-        lines += [r"\midrule", *map(_row, group)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
-
-
-def _row(row: Row) -> str:
-    line = " & ".join(map(_cell, row))
-    # LaTeX would take either of these as an argument of the line break or rule before it.
-    return ("{}" if line.startswith(("[", "*")) else "") + line + r" \\"
-
-
-def _cell(cell: str | Number) -> str:
-    if isinstance(cell, str):
-        return _escaped(cell)
-    text = _escaped(cell.text)
-    for mark in cell.marks.split():
-        text = _MARKS.get(mark, "%s") % text
-    return text
-
-
-def _escaped(text: str) -> str:
-    return _ENCODER.unicode_to_latex(" ".join(text.split()))

@@ -194,12 +194,14 @@ def _accuracy_table(cells: _Cells) -> Table:
             for fraction, mean in ours[learner].items():
                 marks = ["best"] * bool(mean == ours.loc[fraction].max())
                 if learner in tests and fraction in tests[learner].index:
-                    marks += significance_marks(tests[learner].loc[fraction])
+                    test = tests[learner].loc[fraction]
+                    marks += significance_marks(test) + ["dagger"] * bool(test["p_mann_whitney"] < LEVEL)
                 row.append(
                     Number(f"{fixed(mean, '.1f')} ({published[dataset, learner, fraction]:.1f})", " ".join(marks))
                 )
             groups[-1].append(row)
     note = f"Table II: our mean accuracy (%), with the paper's in brackets. The marks are for ours. {MARKS}"
+    note += f" †: significant in the paper's own test, the one-tailed Mann-Whitney (p < {LEVEL})."
     return Table(["Data set, distance", "Learner", *numbers(*map(percent, fractions))], groups, note)
 
 

@@ -66,10 +66,6 @@ class Answer:
     by_dataset: list[tuple[str, str]]
     basis: str
 
-    def as_text(self) -> str:
-        lines = [self.headline, *self.further, *(f"  {title}: {text}" for title, text in self.by_dataset)]
-        return "".join(f"{line}\n" for line in lines)
-
 
 def answer(found: Findings) -> Answer:
     tested: dict[Subject, dict[str, Tests]] = defaultdict(lambda: defaultdict(dict))

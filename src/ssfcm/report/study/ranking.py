@@ -1,12 +1,13 @@
 """The first screen of a study: which method did best, by how much, and how sure that is."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
 from ssfcm.model_selection.scores import SCORES
 from ssfcm.model_selection.significance import LEVEL
-from ssfcm.report.common.blocks import Point, in_words
+from ssfcm.report.common.blocks import in_words
 from ssfcm.report.study.findings import Findings, shown
 from ssfcm.report.study.titles import description
 
@@ -20,10 +21,10 @@ class Standing(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    sentence: str
-    points: list[Point]
+    sentences: list[str]  # the best method, how sure that is, and whether a learned metric helped
     standings: list[Standing]
     caption: str
+    details: list[str]  # for the first section
 
 
 def ranking(found: Findings) -> Ranking:
@@ -32,7 +33,7 @@ def ranking(found: Findings) -> Ranking:
     ranked = [method for dataset in found.datasets for method in found.methods(dataset, is_ranked=True)]
     scores = scores[list(dict.fromkeys(ranked))].dropna(axis=1, how="all")
     if scores.empty:
-        return Ranking("No method has a score.", [], [], "")
+        return Ranking(["No method has a score."], [], "", [])
     baselines = {dataset: found.baselines(dataset)[0] for dataset in found.datasets}
     base = pd.Series([found.means(dataset, baselines[dataset])[at] for dataset, at in scores.index], scores.index)
     gains = (found.sign * scores.sub(base.astype(float), axis=0)).mean().fillna(0)
@@ -58,17 +59,18 @@ def ranking(found: Findings) -> Ranking:
         sentence = f"{in_words(tied)} did {'equally well' if tied[1:] else 'best'}, with {level}"
         sentence += f": {_gap(found, gains[best])} better than the baseline."
 
-    points = [_certainty(found, best)] if _verdicts(found, best).size else []
+    sentences = [sentence, _certainty(found, best), _metric_sentence(found)]
+    details = []
     if rivals:
         signed = found.sign * scores
         firsts = int((signed[best] >= signed[[best, *rivals]].max(axis=1) - 1e-9).sum())
         text = (
-            f"It is first, or joint first, in {firsts} of {len(scores)} settings. Next is {found.label(rivals[0])}, "
-            f"{_gap(found, gains[best] - gains[rivals[0]])} behind."
+            f"{found.label(best)} is first, or joint first, in {firsts} of {len(scores)} settings. Next is "
+            f"{found.label(rivals[0])}, {_gap(found, gains[best] - gains[rivals[0]])} behind."
         )
-        points.append(Point("Against the others", text + _lead_is_tested(found, best, rivals[0])))
+        details.append(text + _lead_is_tested(found, best, rivals[0]))
     about = "" if found.is_own(best) else description(best)
-    points.append(Point("What was compared", f"{about} The baseline is {baseline}.".strip()))
+    details.append(f"{about} The baseline is {baseline}.".strip())
 
     standings = []
     for method in order:
@@ -81,18 +83,22 @@ def ranking(found: Findings) -> Ranking:
         record = f"{(verdicts == 'better').sum()} : {(verdicts == 'worse').sum()}" if verdicts.size else "–"
         difference = shown(found.sign * gains[method], found.score, "+")
         standings.append(Standing(title, gains[method], difference, found.level(scores[method].mean()), record))
+    for method in dict.fromkeys(method for method in ranked if method not in order):
+        has_failed = found.summary.xs(method, level="method")["n_failed"].any()
+        standings.append(Standing(found.label(method), 0, "", "failed" if has_failed else "–", ""))
     if names[1:]:
         place = sum(gains[method] > 0 and scores[method].count() == len(scores) for method in order)
         standings.insert(max(place, 1), Standing("The baseline", 0, "", found.level(base.mean()), ""))
     amounts = in_words([found.amount(amount) for amount in sorted(set(scores.index.get_level_values("amount")))])
-    datasets = in_words([found.title(dataset) for dataset in found.datasets])
+    datasets = _titles(found, found.datasets)
     settings = f"{len(scores)} setting{'s' * (len(scores) > 1)}"
-    caption = (
-        f"The mean {SCORES[found.score].title} on held-out rows, over {settings}: {datasets}, at {amounts} "
+    details.append(
+        f"The bars are means over {settings}: {datasets}, at {amounts} "
         f"({found.amount_title().lower()}){', at the lowest noise' * found.study.sweeps_noise}. A clear win or loss "
         f"is a setting in which a method differs from the baseline at p < {LEVEL}, after correction."
     )
-    return Ranking(sentence, points, standings, caption)
+    caption = f"Mean {SCORES[found.score].title} on held-out rows, over {settings}"
+    return Ranking(list(filter(None, sentences)), standings, caption, details)
 
 
 def _gap(found: Findings, gap: float) -> str:
@@ -106,26 +112,46 @@ def _verdicts(found: Findings, method: str) -> pd.Series:
     return pd.concat(verdicts) if verdicts else pd.Series(dtype=object)
 
 
-def _certainty(found: Findings, best: str) -> Point:
+def _titles(found: Findings, datasets: Iterable[str]) -> str:
+    return in_words([found.title(dataset) for dataset in datasets])
+
+
+def _certainty(found: Findings, best: str) -> str:
     verdicts = _verdicts(found, best)
-    won, lost = (verdicts[verdicts == verdict] for verdict in ("better", "worse"))
-
-    def where(settings: pd.Series) -> str:
-        return in_words([found.title(dataset) for dataset in settings.index.unique(0)])
-
+    if verdicts.empty:
+        return ""
     if (verdicts == "not_tested").all():
-        return Point("Not tested", "There are too few fits to test its difference from the baseline.", "doubt")
-    if won.empty:
-        heading, text = "Not sure", "Its lead over the baseline is not beyond chance in any setting."
-    else:
-        heading = "Sure" if len(won) == len(verdicts) else "Sure only in part"
-        text = (
-            f"Its lead over the baseline is beyond chance in {len(won)} of {len(verdicts)} settings, on {where(won)}."
-        )
-    text += f" It is clearly worse in {len(lost)}, on {where(lost)}." * bool(len(lost))
+        return "There are too few fits to test its difference from the baseline."
+    won, lost = (verdicts[verdicts == verdict] for verdict in ("better", "worse"))
+    text = "It is not ahead of the baseline beyond chance in any setting"
+    if not won.empty:
+        text = f"Its lead is beyond chance in {len(won)} of {len(verdicts)} settings"
     if any(found.may_owe_to_scaling(dataset, best) for dataset in won.index.unique(0)):
-        return Point(heading, f"{text} The baseline is unscaled, so rescaling alone may explain that.", "doubt")
-    return Point(heading, text, "good" if heading == "Sure" else "doubt")
+        text += ", though rescaling alone may explain that"
+    return text + f", and it is clearly worse on {_titles(found, lost.index.unique(0))}" * bool(len(lost)) + "."
+
+
+def _metric_sentence(found: Findings) -> str:
+    """Only a learner that meets its own clusterer on a fair scale can be said to help."""
+    verdicts = {
+        (dataset, method): set(tests["verdict"])
+        for dataset in found.datasets
+        for method in found.methods(dataset)
+        if found.facts(dataset, method).learner_kind and (tests := found.tests(dataset, method)) is not None
+    }
+    if all(each == {"not_tested"} for each in verdicts.values()):
+        return ""
+    gains, losses = ([pair for pair in verdicts if verdict in verdicts[pair]] for verdict in ("better", "worse"))
+    tested, gained, lost = (list(dict.fromkeys(name for name, _ in pairs)) for pairs in (verdicts, gains, losses))
+    is_fair = all(found.has_fair_baseline(*pair) for pair in gains or verdicts)
+    total = f"{len(tested)} data set{'s' * (len(tested) > 1)}"
+    if gained:
+        text = f"A learned metric {'helped' if is_fair else 'beat the baseline'} on {len(gained)} of {total}"
+        text += f" ({_titles(found, gained)})"
+        text += ", which rescaling alone may explain" * any(found.may_owe_to_scaling(*pair) for pair in gains)
+    else:
+        text = f"No learned metric clearly {'helped' if is_fair else 'beat the baseline'} on the {total}"
+    return text + f", and at least one did worse than the baseline on {_titles(found, lost)}" * bool(lost) + "."
 
 
 def _lead_is_tested(found: Findings, best: str, second: str) -> str:

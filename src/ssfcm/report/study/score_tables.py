@@ -12,8 +12,8 @@ from ssfcm.report.study.findings import Findings, best_of, score_label, shown
 from ssfcm.report.study.titles import description
 
 MARKS = (
-    "Bold: the best in its column. Italic: better than the baseline. Underlined: significantly so in the one-tailed "
-    f"Mann-Whitney test (p < {LEVEL}). †: also in the corrected resampled t-test after Holm's adjustment."
+    "Bold: the best in its column. Italic: better than the baseline. Underlined: beyond chance, by the test that the "
+    f"answer rests on (corrected resampled t-test after Holm's adjustment, p < {LEVEL})."
 )
 
 
@@ -66,8 +66,9 @@ def paper_section(found: Findings) -> Section:
         cells = summary[(summary["amount"] == amount) & ((summary["noise"] == noise) | (not found.study.sweeps_noise))]
         means = cells.pivot(index="dataset", columns="method", values=found.score).loc[datasets, methods].astype(float)
         mean_ranks = ranks[(ranks["amount"] == amount) & (ranks["noise"] == noise)].set_index("method")["mean_rank"]
-        rows = [_marked_row(found.title(dataset), means.loc[dataset], found.score) for dataset in datasets]
-        last: list[Row] = [_marked_row("Mean", means.mean(skipna=False), found.score)]
+        failed = _failed(cells).pivot(index="dataset", columns="method", values="failed")
+        rows = [_marked_row(found.title(name), means.loc[name], found.score, failed.loc[name]) for name in datasets]
+        last: list[Row] = [_marked_row("Mean", means.mean(skipna=False), found.score, failed.any())]
         last.append(["Mean rank", *numbers(*(fixed(rank, ".2f") for rank in mean_ranks.reindex(methods)))])
         title = f"{score_label(found.score)} at {found.condition(noise, amount)}"
         name = f"by-dataset-{amount:g}" + f"-noise{noise:g}" * found.study.sweeps_noise
@@ -78,23 +79,19 @@ def paper_section(found: Findings) -> Section:
 
 def noise_table(found: Findings) -> Table:
     """The mean over the data sets, for the methods and conditions that all of them have."""
-    means = found.tables["summary"].pivot(index="dataset", columns=["amount", "method", "noise"], values=found.score)
-    means = means.astype(float).mean(skipna=False).dropna().unstack("noise")
-    order = list(found.tables["summary"]["method"].unique())
-    means = means.sort_index(level="method", key=lambda methods: methods.map(order.index))
+    cells = _failed(found.tables["summary"]).astype({found.score: float})
+    grouped = cells.groupby(["amount", "method", "noise"], sort=False)
+    is_shared = grouped.size() == len(found.datasets)
+    means = grouped[found.score].agg(lambda scores: scores.mean(skipna=False))[is_shared]
+    failed, levels = grouped["failed"].any(), sorted(means.index.unique("noise"))
     groups = []
-    for amount, rows in means.groupby("amount"):
-        groups.append(
-            [
-                [found.amount(amount) * (place == 0), found.label(method)]
-                + [
-                    Number(shown(row[at], found.score), "best" * bool(row[at] == best_of(rows[at], found.score)))
-                    for at in rows
-                ]
-                for place, ((_, method), row) in enumerate(rows.iterrows())
-            ]
-        )
-    header = [found.amount_title(), "Method", *numbers(*(f"{percent(noise)} wrong" for noise in means))]
+    for amount, of_amount in means.groupby("amount"):
+        table = of_amount.droplevel("amount").unstack("noise").reindex(columns=levels)
+        groups.append(list[Row]())
+        for method in of_amount.index.unique("method"):
+            row = [_mean(table[at], method, found.score, failed.get((amount, method, at), False)) for at in levels]
+            groups[-1].append([found.amount(amount) * (not groups[-1]), found.label(method), *row])
+    header = [found.amount_title(), "Method", *numbers(*(f"{percent(noise)} wrong" for noise in levels))]
     return Table(
         header,
         groups,
@@ -103,8 +100,18 @@ def noise_table(found: Findings) -> Table:
     )
 
 
-def _marked_row(name: str, values: pd.Series, score: str) -> Row:
-    return [name, *(Number(shown(value, score), "best" * bool(value == best_of(values, score))) for value in values)]
+def _failed(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary.assign(failed=(summary["n"] == 0) & (summary["n_failed"] > 0))
+
+
+def _mean(values: pd.Series, method: str, score: str, has_failed: bool) -> Number:
+    if has_failed:
+        return Number("failed")
+    return Number(shown(values[method], score), "best" * bool(values[method] == best_of(values, score)))
+
+
+def _marked_row(name: str, values: pd.Series, score: str, failed: pd.Series) -> Row:
+    return [name, *(_mean(values, method, score, bool(failed[method])) for method in values.index)]
 
 
 def _note(found: Findings, datasets: list[str]) -> str:
@@ -150,8 +157,7 @@ def _score_rows(found: Findings, dataset: str, score: str) -> list[Row]:
 def significance_marks(test: pd.Series) -> list[str]:
     passed = {
         "better": SCORES[test["score"]].sign * test["difference"] > 1e-12,
-        "significant": test["p_mann_whitney"] < LEVEL,
-        "corrected": test["p_holm"] < LEVEL,
+        "significant": test["verdict"] == "better",
     }
     return [mark for mark, holds in passed.items() if holds]
 
@@ -210,10 +216,13 @@ def _overall_rows(found: Findings, datasets: list[str], column: str, label: str)
     complete = means[counts == len(datasets)]
     best = complete.apply(best_of, axis=1, score=column)
     rows: list[Row] = []
-    for method in means.dropna(axis=1, how="all"):
+    for method in means if column == found.score else means.dropna(axis=1, how="all"):
         cells = []
         for amount, mean in means[method].items():
             count = counts.loc[amount, method]
+            if not count and any(found.means(dataset, method, "n_failed")[amount] for dataset in datasets):
+                cells.append(Number("failed"))
+                continue
             text = shown(mean, column) + (f" ({count} of {len(datasets)})" if 0 < count < len(datasets) else "")
             cells.append(Number(text, "best" if complete.loc[amount, method] == best[amount] else ""))
         rows.append(["" if rows else label, found.label(method), *cells])
