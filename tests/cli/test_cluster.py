@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ssfcm.analysis.contents import figures_of
 from ssfcm.cli.analysis import cluster
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
-from ssfcm.analysis.contents import figures_of
 from tests.analysis.cohort import cohort, read_csv, ssfcm
 
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
