@@ -54,6 +54,8 @@ def resolved(config, name):
         ),
         ({"clusterers": {"a": {"class": "sklearn.semi_supervised.SelfTrainingClassifier"}}}, "estimator: {class"),
         (trial(fractions=[float("nan")]), r"nan'? is not allowed"),
+        (trial(check_rows=20), "folds: none"),
+        (trial(titles={"ssfc": "S"}), "Did you mean 'ssfcm'"),
         (trial(folds=1), "2 or more, or none"),
         (trial(scaling="standart"), "Did you mean 'standard'"),
         (trial(compare_to="fcm"), "must be among the study's `methods`"),

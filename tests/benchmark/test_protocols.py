@@ -166,6 +166,20 @@ def test_an_unknown_number_of_clusters_does_not_give_a_hidden_class_away(tmp_pat
     assert list(Study(tmp_path, table, n_clusters="auto", **keys).details.n_clusters) == [2, 3]
 
 
+def test_a_round_of_checking_measures_an_error_that_the_labels_cannot_show(tmp_path):
+    # Classes 2 and 3 lie on top of class 0 and 1, so no method can call them rightly.
+    truth = np.repeat([0, 1, 2, 3], 60)
+    table = np.random.default_rng(0).normal(size=(240, 4)) + 12 * np.eye(4)[truth % 2], truth
+    keys = {"methods": ["guided"], "per_class": 8, "folds": None, "n_clusters": "auto", "check_rows": 20}
+    study = Study(tmp_path, table, hide_class="2", **keys)
+    (found,) = pd.read_csv(tmp_path / "checking.csv").itertuples()
+    assert found.true_before > 0.3 > found.stated_before and found.n_checked == 20
+    assert found.n_calls_after == 0 or found.low <= found.true_after <= found.high
+    write_study_report(tmp_path / "findings.npz", ROOT / "data/published", tmp_path, {"formats": ["png"], "dpi": 30})
+    assert list(pd.read_csv(tmp_path / "figures/checking.csv").true_before) == pytest.approx([found.true_before], 1e-3)
+    assert list(study.scores.status) == ["ok"]
+
+
 def test_an_amount_that_the_table_cannot_give_is_said(tmp_path):
     study = Study(tmp_path, methods=["ssfcm"], per_class=[5, 100])
     assert "There are too few rows for some amounts: 30 in place of 100 labels a class on Wine." in cautions(

@@ -11,8 +11,9 @@ import pytest
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report.study_page import write_study_report
 from tests.analysis.cohort import read_csv
-from tests.workflow.project import ROOT, Project
+from tests.workflow.project import ROOT, WarmProject
 
+pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
 RELEASED = ("0.1", "0.2", "0.3")
 STUDIES = [("0.1", "trial"), ("0.1", "paired"), ("0.2", "trial"), ("0.3", "trial")]
@@ -54,7 +55,7 @@ def release(request):
 @pytest.fixture(scope="module")
 def upgraded(release, tmp_path_factory):
     """The release's folder after this version has run in it."""
-    project = Project(shutil.copytree(HERE / release, tmp_path_factory.mktemp("upgraded") / "project"))
+    project = WarmProject(shutil.copytree(HERE / release, tmp_path_factory.mktemp("upgraded") / "project"))
     project.run("all")
     return project
 
@@ -72,6 +73,11 @@ def test_a_released_config_makes_every_file_and_column(release, upgraded):
         assert new[: len(old)] == old, path
     for path in (path for path in stored if path.suffix == ".json"):
         assert json.loads((results / path).read_text()).keys() <= json.loads(upgraded.result(path).read_text()).keys()
+
+
+def test_a_released_folder_loses_no_file(release, upgraded):
+    for path in (HERE / release / "results").glob("*/[!.]*.*"):
+        assert upgraded.result(f"{path.parent.name}/kept/1/{path.name}").read_bytes() == path.read_bytes()
 
 
 def test_a_released_config_gives_the_same_scores(release, upgraded):

@@ -57,6 +57,12 @@ def test_a_draw_with_fewer_pairs_than_classes_is_skipped():
     assert not draws(side_information="both", amounts=[0.03])[0].skip_reason
 
 
+def test_half_of_the_classes_are_hidden_at_random():
+    truth, protocol = np.repeat(range(5), 9), Protocol(0, "five", [0.3], None, hides_half=True)
+    told = [tuple(np.unique(draw.labels[draw.labels >= 0])) for draw in make_draws(truth, protocol, range(8))]
+    assert {len(classes) for classes in told} == {3} and len(set(told)) > 3
+
+
 def test_without_folds_the_untold_rows_are_scored_and_each_class_is_hidden_in_turn():
     for repeat, draw in enumerate(draws(repeats=range(3), folds=None, hidden=[0, 1, 2])):
         assert draw.train.all() and (draw.scored == (draw.labels == -1)).all()

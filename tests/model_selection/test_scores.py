@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.metrics import brier_score_loss, normalized_mutual_info_score
 
-from ssfcm.benchmark.geometry import pair_sums, principal_components
+from ssfcm.analysis.embedding import principal_components
+from ssfcm.benchmark.geometry import pair_sums
 from ssfcm.model_selection import scores
 from ssfcm.model_selection.scores import brier_score, calibration_error, normalised_mutual_information
 

@@ -51,7 +51,7 @@ def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is
     (tmp_path / "copy.h5ad").unlink()
     assert project.planned("a") == {"Writing the annotated copy for a"}
     (tmp_path / "copy.h5ad").write_text("mine")
-    project.run("a", "--forcerun", "_write_h5ad_a", succeeds=False)
+    assert "copy.h5ad would be replaced" in project.run("a", succeeds=False)
     assert (tmp_path / "copy.h5ad").read_text() == "mine"
     (tmp_path / "copy.h5ad").unlink()
     project.run("a")

@@ -52,10 +52,10 @@ for analysis in PLAN.analyses.values():
             name:
                 f"_write_h5ad_{analysis.name}"
             input:
-                tables=RESULT.format(analysis=analysis.wildcard),
+                tables=result_to_write(analysis, f"_write_h5ad_{analysis.name}"),
                 source=users_files(analysis.task.options.input_files),
             output:
-                h5ad=update(placed(analysis.task.options.write_h5ad, analysis)),
+                file=update(placed(analysis.task.options.write_h5ad, analysis)),
                 marker=analysis.h5ad_marker,
             log:
                 f"{LOGS}/_result/{analysis.wildcard}/write_h5ad.log",
@@ -77,10 +77,10 @@ for analysis in PLAN.analyses.values():
             name:
                 f"_predict_{analysis.name}_{number}"
             input:
-                tables=RESULT.format(analysis=analysis.wildcard),
+                tables=result_to_write(analysis, f"_predict_{analysis.name}_{number}", prediction.force),
                 files=users_files(prediction.input_files),
             output:
-                memberships=update(prediction.out),
+                file=update(prediction.out),
                 page=update(placed(f"{prediction.report}/report.html", analysis)) if prediction.report else [],
                 marker=prediction.marker,
             log:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ssfcm.benchmark.plan import Plan
-from ssfcm.benchmark.publishing import check_nothing_is_lost
+from ssfcm.benchmark.publishing import check_file_is_ours, check_nothing_is_lost, check_report_is_ours
 from ssfcm.benchmark.resources import memory_mb, minutes
 from ssfcm.benchmark.tasks import CACHE, CLUSTERS, DATA, DOWNLOADS, DRAWS, LOGS, METRICS, repeats_of
 from ssfcm.benchmark.workers import ADDRESS, start_workers
@@ -116,6 +116,21 @@ def parts_to_publish(target):
         return [f"{CACHE}/_{target.kind}/{target.wildcard}/{part}" for part in ("tables", target.style)]
 
     return parts
+
+
+def result_to_write(analysis, rule_name, force=False):
+    """The input of a job that writes a prediction or an annotated copy, which refuses likewise."""
+
+    def result(wildcards):
+        output = getattr(rules, rule_name).output
+        with plain_errors():
+            if not force:
+                check_file_is_ours(output.file, Path(published(analysis.name).marker).parent)
+            if not force and output.get("page"):
+                check_report_is_ours(output.page)
+        return RESULT.format(analysis=analysis.wildcard)
+
+    return result
 
 
 def final_files(names):

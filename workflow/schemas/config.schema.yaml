@@ -1129,8 +1129,14 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: A class that gets no side information, or `each` in turn.
+        description: A class that gets no side information, `each` in turn, or a random `half`.
         title: Hide Class
+      check_rows:
+        default: 0
+        description: Rows for a simulated round of checking.
+        minimum: 0
+        title: Check Rows
+        type: integer
       noise:
         anyOf:
         - items:
@@ -1568,8 +1574,14 @@ $defs:
         - type: number
         - type: 'null'
         default: null
-        description: A class that gets no side information, or `each` in turn.
+        description: A class that gets no side information, `each` in turn, or a random `half`.
         title: Hide Class
+      check_rows:
+        default: 0
+        description: Rows for a simulated round of checking.
+        minimum: 0
+        title: Check Rows
+        type: integer
       noise:
         anyOf:
         - items:

@@ -51,7 +51,7 @@ def plugin_files(class_path: str) -> dict[str, Path]:
         name = pending.pop()
         spec = find_spec(name) if name not in seen and name.isidentifier() else None
         seen.add(name)
-        places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+        places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         for place in map(Path, filter(None, places)):
             if name == top or not _is_installed(place):
                 for file in sorted(place.rglob("*.py")) if place.is_dir() else [place]:

@@ -28,6 +28,10 @@ _DETAILS = [
     *("log_loss", "hidden_class", "hidden_f1", "converged", "n_iter", "objective", "message", "fit_seconds", "choice"),
     *("brier", "calibration_error", *COUNTS, "assigned_share", "assigned_error", "n_clusters", *UNLABELLED_SCORES),
 ]
+_CHECK = [
+    *("stated_before", "n_calls_before", "true_before"),
+    *("n_checked", "measured", "low", "high", "n_calls_after", "true_after"),
+]
 _INTERNAL = ["n_scored", "n_drawn", "n_drawn_wrong", "traceback"]
 
 
@@ -54,6 +58,7 @@ def evaluate_study(settings: object, data_files: Sequence[str], cells: Sequence[
         "sums_of_squares": _sums_table(gathered.sums_of_squares, fits, study),
         "entropy": _entropy_table(gathered.entropy),
         "reliability": _reliability_table(gathered.reliability),
+        "checking": pd.DataFrame(gathered.checking, columns=[*_DRAW, *_CHECK]),
         "noise": _noise_table(fits),
         "faults": _faults_table(fits),
     }

@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from ssfcm.analysis.embedding import principal_components
 from ssfcm.benchmark.datasets import StudyData, read_dataset
-from ssfcm.benchmark.geometry import drawn_rows, pair_sums, principal_components
+from ssfcm.benchmark.geometry import drawn_rows, pair_sums
 from ssfcm.benchmark.outcomes import Outcome, StoredClusters, StoredMetric, read_metrics
 from ssfcm.benchmark.sampling import prepare, read_draws
 from ssfcm.benchmark.tasks import FitTask, SampleTask
@@ -52,6 +53,7 @@ def cluster_block(protocol: object, method: object, data: str, draws: str, metri
         if found.status == "ok":
             found = _with_counts(found, task.method, draw, table.truth)
             found = _with_geometry(found, draw, X, metric, table.truth)
+            found = _with_check(found, task, draw, X, table.truth) if task.check_rows else found
         records.append(found.record())
     task.check_sources()
     write_records(out, "clusters", records)
@@ -74,9 +76,7 @@ def problem_of(draw: Draw, X: Matrix) -> Problem:
     groups, batch = part(draw.groups, draw.train), part(draw.batch, draw.train)
     # Only the labelled classes are named, or their number would give a hidden one away.
     side = replace(draw.side, classes=np.unique(draw.labels[draw.side.labelled]))
-    return Problem(
-        X[draw.train], side, draw.n_clusters, draw.random_state, draw.hidden_class is not None, groups, batch
-    )
+    return Problem(X[draw.train], side, draw.n_clusters, draw.random_state, bool(draw.hidden_classes), groups, batch)
 
 
 def attempt(kind: type[T], draw: Draw, fit: Callable[[], T]) -> T:
@@ -183,6 +183,13 @@ def _fitted_clusters(fit: FittedMethod, problem: Problem) -> Indices:
         return fit.clusters.assign(fit.seen, problem.batch)
     matches = own[:, None] == fit.clusters.ids
     return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+
+
+def _with_check(found: StoredClusters, task: FitTask, draw: Draw, X: Matrix, truth: Indices) -> StoredClusters:
+    from ssfcm.benchmark.checking import simulate_round  # loads all that an analysis needs
+
+    checked = attempt(StoredClusters, draw, lambda: StoredClusters(check=simulate_round(task, draw, X, truth)))
+    return replace(found, check=checked.check) if checked.status == "ok" else checked
 
 
 def _with_geometry(

@@ -32,6 +32,7 @@ class Gathered:
     sums_of_squares: list[Row] = field(default_factory=list)
     entropy: list[Row] = field(default_factory=list)
     reliability: list[Row] = field(default_factory=list)
+    checking: list[Row] = field(default_factory=list)
     views: list[Row] = field(default_factory=list)
 
     def add_dataset(self, data: StudyData, cells: Sequence[dict[str, Any]]) -> None:
@@ -48,6 +49,7 @@ class Gathered:
             for draw, fit in zip(draws, fits, strict=True):
                 place = about | {"repeat": draw.repeat, "fold": draw.fold}
                 self.fits.append(place | _scored(draw, fit, data, design))
+                self.checking += [place | fit.check] if fit.check else []
                 if (cell["noise"], amount) == (design.noise[0], design.amounts[-1]) and fit.status == "ok":
                     self._describe(place, data, draw, fit)
 
@@ -76,8 +78,8 @@ def _scored(draw: Draw, fit: StoredClusters, data: StudyData, design: Design) ->
     row["n_scored"] = int(draw.scored.sum())
     row["n_drawn"] = int(side.labelled.sum()) + len(side.must_link) + len(side.cannot_link)
     row["n_drawn_wrong"] = count_wrong(side, data.truth[draw.train])
-    if draw.hidden_class is not None:
-        row["hidden_class"] = data.classes[draw.hidden_class]
+    if draw.hidden_classes:
+        row["hidden_class"] = "; ".join(data.classes[code] for code in draw.hidden_classes)
     if fit.clusters is not None:
         classes, fitted = _classes(draw, fit, data.truth, design), fit.fitted_clusters
         fitted = fit.clusters if fitted is None else fitted

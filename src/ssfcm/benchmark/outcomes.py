@@ -72,6 +72,7 @@ class StoredClusters(Outcome):
     # Of the draw that figures show, the principal components in the method's metric:
     coordinates: Matrix | None = None
     variance_shares: Vector | None = None
+    check: dict[str, float | None] | None = None  # see `checking.simulate_round`
     # What the method was really given:
     n_labels: int = 0
     n_pairs: int = 0

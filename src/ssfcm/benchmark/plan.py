@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from ssfcm.analysis.contents import RESULT_FILES, figures_of
 from ssfcm.benchmark.digests import checksums, library_digest, named, plugin_files
@@ -146,14 +147,14 @@ class Plan:
             task, built_in = LoadTask(name=name), DATASETS[name]
             features = Features(is_prepared=built_in.is_prepared, top_features=built_in.top_features, scaling=scaling)
         # Every later file lies beneath the data set's folder, so the code need enter no other wildcard.
-        wildcard = task.wildcard(name, library_digest("cli", "api", "report"))
+        wildcard = task.wildcard(name, library_digest("cli", "report"))
         self.datasets[wildcard] = task
         return wildcard, features
 
     def _method(self, name: str, clusterer: str, design: Design) -> str:
-        def registered(tasks: dict[str, FitTask], name: str, method: Method, learner: str | None = None) -> str:
+        def registered(tasks: dict[str, FitTask], name: str, method: Method, **more: Any) -> str:
             sources = self._sources(class_paths(method.steps))
-            task = FitTask(method=method, n_clusters=design.n_clusters, learner=learner, sources=sources)
+            task = FitTask(method=method, n_clusters=design.n_clusters, sources=sources, **more)
             tasks[wildcard := task.wildcard(name)] = task
             return wildcard
 
@@ -163,7 +164,7 @@ class Plan:
         elif design.keep_metrics and method.learner:
             alone = Method(learner=method.learner, clusterer=_ANY_CLUSTERER)
             learner = registered(self.learners, name.removesuffix(f"+{clusterer}"), alone)
-        return registered(self.methods, name, method, learner)
+        return registered(self.methods, name, method, learner=learner, check_rows=design.check_rows)
 
     def _sources(self, classes: Iterable[str]) -> dict[str, str]:
         return {path: checksum for name in classes for path, checksum in self._plugin_checksums(name).items()}

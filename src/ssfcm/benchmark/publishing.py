@@ -6,10 +6,9 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ssfcm.persistence.own_files import OwnFiles
+from ssfcm.analysis.contents import FORMS, PREDICTION_FILES, PREDICTION_MARKS
+from ssfcm.persistence.own_files import OwnFiles, own_file
 from ssfcm.utils.errors import InputError, listing
-
-_FORMS = ("check_next.csv", "checked.csv")  # made to be filled in, so they are kept and never in the way
 
 
 def _own_files(folder: Path, kind: str) -> OwnFiles:
@@ -20,11 +19,36 @@ def check_nothing_is_lost(folder: Path, kind: str, outputs: Iterable[str]) -> No
     """Before any job starts. A folder of a release without checksums passes, since `publish` keeps all of it."""
     own = _own_files(folder, kind)
     names = [Path(path).relative_to(folder).as_posix() for path in outputs]
-    foreign = own.foreign(name for name in dict.fromkeys([*names, *own.recorded()]) if name not in _FORMS)
-    if foreign and not own.predates_checksums:
+    # A form is there to be filled in, so it never stands in the way.
+    _refuse_foreign(own, [name for name in dict.fromkeys([*names, *own.recorded()]) if name not in FORMS])
+
+
+def check_file_is_ours(path: str, folder: Path) -> None:
+    """The same for a prediction or an annotated copy of the analysis in `folder`."""
+    if not _predates_checksums(path, folder):
+        _refuse_foreign(own_file(path), [Path(path).name])
+
+
+def check_report_is_ours(page: str) -> None:
+    own = OwnFiles(Path(page).parent, "prediction", PREDICTION_MARKS)
+    _refuse_foreign(own, dict.fromkeys(["report.html", *PREDICTION_FILES, *own.recorded()]))
+
+
+def keep_earlier_file(path: str, folder: Path) -> None:
+    """Move the file to `kept/`, if a release without checksums may have written it."""
+    if _predates_checksums(path, folder):
+        own_file(path).keep([Path(path).name])
+
+
+def _predates_checksums(path: str, folder: Path) -> bool:
+    return any(folder.glob(".results-*")) and not own_file(path).checksum_file.exists()
+
+
+def _refuse_foreign(own: OwnFiles, names: Iterable[str]) -> None:
+    if not own.predates_checksums and (foreign := own.foreign(names)):
         raise InputError(
-            f"{listing(folder / name for name in foreign)} would be replaced, but ssfcm did not write that, or it has "
-            "been changed since. Move or delete it, and run again."
+            f"{listing(own.folder / name for name in foreign)} would be replaced, but ssfcm did not write that, or it "
+            "has been changed since. Move or delete it, and run again."
         )
 
 

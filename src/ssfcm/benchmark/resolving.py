@@ -121,6 +121,8 @@ def _resolve_amounts(entry: StudyEntry, place: str) -> dict[str, Any]:
     if kinds != "labels" and (entry.per_class or entry.sampler != "random"):
         key = "per_class" if entry.per_class else "sampler"
         raise config_error(place, f"`{key}` is about labels, and this study draws pairs. Remove it, or use labels.")
+    if entry.check_rows and (entry.folds or kinds != "labels" or 0 in entry.amounts):
+        raise config_error(place, "`check_rows` checks the calls on a whole table. Give `folds: none`, and labels.")
     return {"side_information": kinds, "fractions": entry.fractions if entry.unit == "fractions" else None}
 
 

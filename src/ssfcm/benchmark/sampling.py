@@ -21,6 +21,7 @@ def sample_block(protocol: object, block: str, data: str, out: str) -> None:
         dataset=table.name,
         amounts=[task.amount],
         hidden=_hidden_codes(table, task.hide_class),
+        hides_half=task.hide_class == "half" and "half" not in table.classes,
     )
     choose = partial(_choose, task, table) if task.sampler else None
     draws = list(make_draws(table.truth, sampling, repeats_of(block), table.groups, choose))
@@ -92,6 +93,10 @@ def _hidden_codes(data: StudyData, hide_class: str | None) -> list[int]:
         return []
     if hide_class in data.classes:
         return [data.classes.index(hide_class)]
+    if hide_class == "half":
+        return []
     if hide_class == "each":
         return list(range(len(data.classes)))
-    raise InputError(f"`hide_class` for '{data.name}': " + unknown_name("class", hide_class, [*data.classes, "each"]))
+    raise InputError(
+        f"`hide_class` for '{data.name}': " + unknown_name("class", hide_class, [*data.classes, "each", "half"])
+    )

@@ -76,6 +76,10 @@ class Study(Settings):
     def sweeps_noise(self) -> bool:
         return any(len(design.noise) > 1 for design in self.datasets.values())
 
+    @property
+    def is_checked(self) -> bool:
+        return any(design.check_rows for design in self.datasets.values())
+
     def showing(self, section: str) -> list[str]:
         """The data sets for which the report shows this section. A score of probabilities brings its diagram."""
         is_implied = section == "reliability" and self.score in ("brier", "log_loss", "calibration_error")

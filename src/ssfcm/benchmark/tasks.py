@@ -77,4 +77,5 @@ class FitTask(Task):
 
     method: Method
     n_clusters: int | Literal["auto"] | None
+    check_rows: int = 0
     learner: str | None = None  # the wildcard of the metrics that a method reads from step 3

@@ -212,6 +212,27 @@ studies:
     methods: [fcm, guided]
     noise: 0.1
 
+  checked:
+    title: The error of the calls, with labels for half of the classes
+    datasets: [dermatology, cell_cycle, glass, olive, oils, sorlie, su, tissues]
+    methods: [guided]
+    per_class: [5]
+    hide_class: half
+    n_clusters: auto
+    folds: none
+    check_rows: 20
+    repeats: 3
+
+  checked_random:
+    extends: checked
+    title: The error of the calls, with labels drawn at random
+    hide_class: null
+
+  checked_easy:
+    extends: checked_random
+    title: The error of the calls, with labels on typical rows
+    sampler: easy
+
   rivals:
     title: GuidedFCM against the standard rivals, with labels
     datasets: [iris, wine, wdbc, dermatology, glass, crabs]

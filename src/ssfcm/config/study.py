@@ -72,8 +72,9 @@ class Experiment(Settings):
     side_information: Kinds = Field(default="labels", description="`both` is pairs and the labels of their rows.")
     scaling: Scaling = Field(default="none", description="Fitted on the training fold.")
     hide_class: Word | None = Field(
-        default=None, description="A class that gets no side information, or `each` in turn."
+        default=None, description="A class that gets no side information, `each` in turn, or a random `half`."
     )
+    check_rows: Amount = Field(default=0, description="Rows for a simulated round of checking.")
     noise: Annotated[list[Share], *_LEVELS] = Field(
         default=[0.0], description="Shares of the labels or pairs that are made wrong."
     )

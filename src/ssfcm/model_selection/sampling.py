@@ -26,6 +26,7 @@ class Protocol:
     side_information: str = "labels"
     noise: float = 0.0
     hidden: Sequence[int] = ()
+    hides_half: bool = False  # in each repeat, a random half of the classes
     unit: str = "fractions"  # of the amounts; or per_class, or n_pairs
 
 
@@ -39,7 +40,7 @@ class Draw:
     fraction: float  # the share of the training rows that the amount comes to
     random_state: int
     n_clusters: int | Literal["auto"]
-    hidden_class: int | None
+    hidden_classes: list[int]
     skip_reason: str
     train: NDArray[np.bool_]
     scored: NDArray[np.bool_]
@@ -52,6 +53,11 @@ class Draw:
     @property
     def side(self) -> SideInformation:
         return SideInformation(np.arange(self.labels.max() + 1), self.labels, self.must_link, self.cannot_link)
+
+    @property
+    def hidden_class(self) -> int | None:
+        """The class that a new cluster stands for, if just one is hidden."""
+        return self.hidden_classes[0] if len(self.hidden_classes) == 1 else None
 
     @property
     def is_shown(self) -> bool:
@@ -83,7 +89,10 @@ def make_draws(
     groups = np.arange(len(truth)) if groups is None else groups
     for repeat in repeats:
         key = (protocol.seed, protocol.dataset, repeat)
-        hidden = protocol.hidden[repeat % len(protocol.hidden)] if protocol.hidden else None
+        hidden = [protocol.hidden[repeat % len(protocol.hidden)]] if protocol.hidden else []
+        if protocol.hides_half:
+            shuffled = _generator(*key, "hidden").permutation(truth.max() + 1)
+            hidden = sorted(shuffled[: len(shuffled) // 2].tolist())
         if protocol.folds is None:
             trains = [np.ones(len(truth), dtype=bool)]
         else:
@@ -99,7 +108,7 @@ def make_draws(
                     fraction=0.0,
                     random_state=int(rng.integers(2**31)),
                     n_clusters=len(_rows_by_class(truth[train])),
-                    hidden_class=hidden,
+                    hidden_classes=hidden,
                     skip_reason="",
                     train=train,
                     scored=(truth != UNLABELLED) & ~train,
@@ -113,7 +122,7 @@ def make_draws(
 def _told(
     draw: Draw, truth: Indices, groups: Indices, protocol: Protocol, choose: Choose | None, rng: np.random.Generator
 ) -> Draw:
-    tellable = np.where(truth[draw.train] == draw.hidden_class, UNLABELLED, truth[draw.train])
+    tellable = np.where(np.isin(truth[draw.train], draw.hidden_classes), UNLABELLED, truth[draw.train])
     labels, must, cannot = draw.labels.copy(), _NO_PAIRS, _NO_PAIRS
     if draw.amount == 0:
         told = np.empty(0, dtype=np.intp)

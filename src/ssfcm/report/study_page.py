@@ -14,6 +14,7 @@ from ssfcm.report.papers.ceccarelli2008 import ceccarelli_section
 from ssfcm.report.papers.lai2014 import best_published_section, lai_section
 from ssfcm.report.study import data_tables, paper_figures, score_tables
 from ssfcm.report.study.answer import answer
+from ssfcm.report.study.checking import checking_section
 from ssfcm.report.study.contents import SECTION_FIGURES, ranked_conditions, sweeps
 from ssfcm.report.study.curves import (
     curves_section,
@@ -47,6 +48,7 @@ def write_study_report(findings: str | Path, published: str | Path, folder: str 
     style = FigureStyle.parse(figures)
     found, folder = Findings(findings, Path(published)), Path(folder)
     builders = [
+        *([checking_section] if found.study.is_checked else []),
         score_tables.scores_section,
         curves_section,
         score_tables.methods_section,

@@ -27,7 +27,7 @@ SECTION_FIGURES = {
 def table_names(study: Study) -> list[str]:
     """The CSV files. Some sections save their numbers under their own name."""
     shown = [section for section in ("datasets", "sums_of_squares", "entropy") if study.showing(section)]
-    return ["scores", "comparison", "summary", "details", "ranks", "pairwise", *shown]
+    return ["scores", "comparison", "summary", "details", "ranks", "pairwise", *shown, *["checking"] * study.is_checked]
 
 
 def figure_names(study: Study) -> list[str]:
@@ -38,6 +38,7 @@ def figure_names(study: Study) -> list[str]:
         *(["ranks"] if ranked_conditions(study) else []),
         *(["noise"] if study.sweeps_noise else []),
         *(["reliability"] if study.showing("reliability") else []),
+        *(["checking"] if study.is_checked else []),
         *sweeps(study),
         *(f"{section}-{dataset}" for section in drawn for dataset in study.showing(section)),
     ]

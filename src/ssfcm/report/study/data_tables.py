@@ -119,9 +119,8 @@ def _amount_cautions(found: Findings) -> list[str]:
     given = found.tables["summary"].groupby(["dataset", "amount"])["mean_n_pairs" if is_pairs else "mean_n_labels"]
     cases = []
     for (dataset, amount), total in given.max().items():
-        each = total / (
-            1 if is_pairs else found.about.loc[dataset, "classes"] - bool(found.settings(dataset).hide_class)
-        )
+        n_classes, hidden = found.about.loc[dataset, "classes"], found.settings(dataset).hide_class
+        each = total / (1 if is_pairs else n_classes - (n_classes // 2 if hidden == "half" else bool(hidden)))
         if 0 < each < 0.75 * amount:
             cases.append(f"{each:,.0f} in place of {found.amount_in_words(amount)} on {found.title(dataset)}")
     return [f"There are too few rows for some amounts: {listing(cases, 4)}."] if cases else []

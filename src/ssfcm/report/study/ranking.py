@@ -8,6 +8,7 @@ import pandas as pd
 from ssfcm.model_selection.scores import SCORES
 from ssfcm.model_selection.significance import LEVEL
 from ssfcm.report.common.blocks import in_words
+from ssfcm.report.study.checking import checking_sentence
 from ssfcm.report.study.findings import Findings, shown
 from ssfcm.report.study.titles import description
 
@@ -60,6 +61,8 @@ def ranking(found: Findings) -> Ranking:
         sentence += f": {_gap(found, gains[best])} better than the baseline."
 
     sentences = [sentence, _certainty(found, best), _metric_sentence(found)]
+    if found.study.is_checked:
+        sentences = [checking_sentence(found), sentence, _metric_sentence(found) or _certainty(found, best)]
     details = []
     if rivals:
         signed = found.sign * scores
