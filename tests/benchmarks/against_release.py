@@ -60,7 +60,7 @@ def sweep(code, data, config):
     """The seconds from an empty folder to the report, those of a rerun, and the accuracy of each fit."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(yaml.safe_dump({"mirror": data} | config))
-        shutil.copyfile(ROOT / "tests/pipeline/lab.py", Path(folder, "mylab.py"))
+        shutil.copyfile(ROOT / "tests/benchmark/lab.py", Path(folder, "mylab.py"))
         command = (python(code), "-m", "ssfcm", "run", "sweep", "--cores", "2")
         first, *reruns = (seconds(*command, cwd=folder, code=code) for _ in range(3))
         return first, min(reruns), list(pd.read_csv(Path(folder, "results/sweep/scores.csv")).accuracy)

@@ -196,7 +196,7 @@ def test_the_first_screen_names_the_best_method_its_lead_and_how_sure_that_is(fi
     first = ranking(findings("trial", lambda dataset, method: gains.get(method, 0) * (dataset != "iris"), FAIR))
     best, sure, metric = first.sentences
     assert best.startswith(f"{GUIDED} did best, with a mean accuracy of 83.") and "6.7 points better" in best
-    assert "6 of 9 settings" in sure and metric.startswith("No learned metric clearly helped")
+    assert "6 of 9 settings" in sure and metric.startswith("No metric learned first clearly helped")
     assert (first.standings[0].title, first.standings[0].record) == (GUIDED, "6 : 0")
     losing = ranking(findings("trial", lambda _, method: -0.1 * (method != "ssfcm"), FAIR))
     assert losing.sentences[0].startswith(f"No method beat the baseline. The best is {SSFCM}")

@@ -11,6 +11,7 @@ def current_tables(tables: dict[str, pd.DataFrame], study: Study) -> dict[str, p
     """Add what older findings lack. All follows from what they hold, but the times and the noise applied."""
     if "noise" in tables:
         return tables
+    tables = dict(tables)
     noise = {dataset: design.noise[0] for dataset, design in study.datasets.items()}
     for name in ("summary", "comparison", "sums_of_squares", "entropy"):
         tables[name] = tables[name].assign(noise=tables[name]["dataset"].map(noise), amount=tables[name]["fraction"])

@@ -31,18 +31,15 @@ def write_records(path: str | Path, kind: str, records: Iterable[Mapping[str, ob
     write_archive(path, kind, FORMAT_VERSION, index, {pool: np.concatenate(parts) for pool, parts in pools.items()})
 
 
-def discard(path: str | Path) -> DamagedFileError:
-    """Remove a damaged file, so that the next run makes it again, and return the error that says so."""
-    Path(path).unlink(missing_ok=True)
-    return DamagedFileError(f"The intermediate file {path} was damaged and is now removed. Run again to rebuild it.")
-
-
 def read_records(path: str | Path, kind: str) -> list[Record]:
-    """Read what `write_records` wrote. A damaged file is discarded."""
+    """Read what `write_records` wrote. A damaged file of the cache is removed, for the next run to make again."""
     try:
         index, pools = read_archive(path, kind, FORMAT_VERSION)
     except DamagedFileError as error:
-        raise discard(path) from error
+        if "_cache" not in Path(path).parts:
+            raise
+        Path(path).unlink(missing_ok=True)
+        raise DamagedFileError(f"The cached file {path} was damaged and is now removed. Run again.") from error
     used: dict[str, int] = defaultdict(int)
     records = []
     for entry in index:

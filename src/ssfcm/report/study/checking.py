@@ -21,16 +21,16 @@ def checking_sentence(found: Findings) -> str:
 
 def checking_section(found: Findings) -> Section:
     rounds = _rounds(found)
-    header = ["Data set", "Method", *numbers("Calls before", "Stated before (%)", "True before (%)")]
-    header += numbers("Calls after", "Measured (%)", "True after (%)", "Interval holds", "Its median width (%)")
+    header = ["Data set", "Method", *numbers("Calls before", "Stated", "True")]
+    header += numbers("Calls after", "Measured", "True", "Interval holds", "Median width")
     rows = [
         _row(found.title(dataset), found.label(method), of_cell)
         for (dataset, method), of_cell in rounds.groupby(["dataset", "method"], sort=False)
     ]
-    note = "Errors are means over the draws, weighted by their calls. checking.csv has each draw."
+    note = "Errors and widths are in percent. Errors are means over the draws of checking.csv, weighted by their calls."
     caption = (
-        "A point for each draw that has both errors. Above the diagonal, more calls are wrong than the result says. "
-        "Lines are the 95% intervals that the checked rows give."
+        "The figure at the top has a point for each draw that has both errors. Its lines are the 95% intervals that "
+        "the checked rows give."
     )
     table = Table(header, [rows, [_row("All", "", rounds)]], note, name="checking")
     return Section("A round of checking", [Picture("checking", _draw(found, rounds), caption), table])

@@ -62,7 +62,7 @@ def ranking(found: Findings) -> Ranking:
 
     sentences = [sentence, _certainty(found, best), _metric_sentence(found)]
     if found.study.is_checked:
-        sentences = [checking_sentence(found), sentence, _metric_sentence(found) or _certainty(found, best)]
+        sentences = [checking_sentence(found), sentence * (len(order) > 1), _metric_sentence(found)]
     details = []
     if rivals:
         signed = found.sign * scores
@@ -73,7 +73,7 @@ def ranking(found: Findings) -> Ranking:
         )
         details.append(text + _lead_is_tested(found, best, rivals[0]))
     about = "" if found.is_own(best) else description(best)
-    details.append(f"{about} The baseline is {baseline}.".strip())
+    details += [about, f"The baseline is {baseline}." * (len(order) > 1)]
 
     standings = []
     for method in order:
@@ -96,12 +96,13 @@ def ranking(found: Findings) -> Ranking:
     datasets = _titles(found, found.datasets)
     settings = f"{len(scores)} setting{'s' * (len(scores) > 1)}"
     details.append(
-        f"The bars are means over {settings}: {datasets}, at {amounts} "
-        f"({found.amount_title().lower()}){', at the lowest noise' * found.study.sweeps_noise}. A clear win or loss "
-        f"is a setting in which a method differs from the baseline at p < {LEVEL}, after correction."
+        f"Means are over {settings}: {datasets}, at {amounts} "
+        f"({found.amount_title().lower()}){', at the lowest noise' * found.study.sweeps_noise}."
     )
+    if len(order) > 1:
+        details.append(f"A clear win or loss is a setting that differs from the baseline at a corrected p < {LEVEL}.")
     caption = f"Mean {SCORES[found.score].title} on held-out rows, over {settings}"
-    return Ranking(list(filter(None, sentences)), standings, caption, details)
+    return Ranking(list(filter(None, sentences)), standings, caption, list(filter(None, details)))
 
 
 def _gap(found: Findings, gap: float) -> str:
@@ -149,11 +150,11 @@ def _metric_sentence(found: Findings) -> str:
     is_fair = all(found.has_fair_baseline(*pair) for pair in gains or verdicts)
     total = f"{len(tested)} data set{'s' * (len(tested) > 1)}"
     if gained:
-        text = f"A learned metric {'helped' if is_fair else 'beat the baseline'} on {len(gained)} of {total}"
+        text = f"A metric learned first {'helped' if is_fair else 'beat the baseline'} on {len(gained)} of {total}"
         text += f" ({_titles(found, gained)})"
         text += ", which rescaling alone may explain" * any(found.may_owe_to_scaling(*pair) for pair in gains)
     else:
-        text = f"No learned metric clearly {'helped' if is_fair else 'beat the baseline'} on the {total}"
+        text = f"No metric learned first clearly {'helped' if is_fair else 'beat the baseline'} on the {total}"
     return text + f", and at least one did worse than the baseline on {_titles(found, lost)}" * bool(lost) + "."
 
 
