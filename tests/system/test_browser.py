@@ -64,7 +64,7 @@ def write_cohort(folder, n_rows):
     ids = [MARKUP, *(f"S{row}" for row in range(1, n_rows))]
     about = {"dose": rng.choice([0.5, 0.07, 0.25, 0.125], n_rows), "gene": [f"GAL{row}x" for row in range(n_rows)]}
     as_table(X, ids, label=labels, **about)[::-1].to_csv(folder / "t.csv", index=False)
-    cluster(folder, "--label-column", "label", "--annotation-columns", "dose")
+    cluster(folder, "--label-column", "label", "--annotation-columns", "dose,gene")
     return folder
 
 

@@ -21,8 +21,9 @@ _inherited: dict[str, Any] = {}
 def in_parallel(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
     """`work` of each item, in order, and the same on any number of cores. Only the answers need to be picklable.
 
-    The workers are forks, which share the table and the loaded libraries: a fresh interpreter would take longer to
-    start than most of this work does. Forking is safe only on Linux, so elsewhere the items are taken in turn.
+    The workers are forks, which share the table and the loaded libraries. joblib's are fresh interpreters, and to
+    load and warm up one takes 1.3 CPU seconds, where all ten refits of a table of 180 rows take 0.3. Forking is safe
+    only on Linux, so elsewhere the items are taken in turn.
     """
     pools = ThreadpoolController()
     n_cores = min((pool.num_threads or 1 for pool in pools.lib_controllers), default=1)  # as OMP_NUM_THREADS limits
