@@ -17,7 +17,6 @@ dependencies:
   - numpy >=2.2
   - pandas >=2.2
   - pooch >=1.8
-  - psutil >=5.9
   - pyarrow >=17
   - pydantic >=2.12
   - pylatexenc >=2.10
@@ -29,5 +28,4 @@ dependencies:
   - statsmodels >=0.14.4
   - threadpoolctl >=3.5
   - tqdm >=4.66
-  - urllib3 >=2
   - xopen >=2

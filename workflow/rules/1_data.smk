@@ -3,9 +3,9 @@
 
 rule _download:
     output:
-        DOWNLOADS + "/{file}",
+        f"{DOWNLOADS}/{{file}}",
     log:
-        LOGS + "/downloads/{file}.log",
+        f"{LOGS}/downloads/{{file}}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -21,7 +21,7 @@ rule _load:
     output:
         DATA,
     log:
-        LOGS + "/{dataset}/data.log",
+        f"{LOGS}/{{dataset}}/data.log",
     conda:
         ENVIRONMENT
     resources:

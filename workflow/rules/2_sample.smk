@@ -7,7 +7,7 @@ rule _sample:
     output:
         DRAWS,
     log:
-        LOGS + "/{dataset}/{protocol}/draws-{block}.log",
+        f"{LOGS}/{{dataset}}/{{protocol}}/draws-{{block}}.log",
     priority: 2  # earlier steps go first, so that no core waits at the end for one data set's chain
     localrule: True
     conda:

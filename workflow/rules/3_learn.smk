@@ -8,7 +8,7 @@ rule _learn:
     output:
         METRICS,
     log:
-        LOGS + "/{dataset}/{protocol}/metrics/{learner}-{block}.log",
+        f"{LOGS}/{{dataset}}/{{protocol}}/metrics/{{learner}}-{{block}}.log",
     priority: 1
     conda:
         ENVIRONMENT

@@ -9,7 +9,7 @@ rule _cluster:
     output:
         CLUSTERS,
     log:
-        LOGS + "/{dataset}/{protocol}/clusters/{method}-{block}.log",
+        f"{LOGS}/{{dataset}}/{{protocol}}/clusters/{{method}}-{{block}}.log",
     conda:
         ENVIRONMENT
     resources:

@@ -7,10 +7,10 @@ rule _evaluate:
         draws=lambda wildcards: target_of(wildcards.study).cached(DRAWS),
         clusters=lambda wildcards: target_of(wildcards.study).cached(CLUSTERS),
     output:
-        tables=directory(CACHE + "/_study/{study}/tables"),
-        findings=CACHE + "/_study/{study}/tables/findings.npz",
+        tables=directory(f"{CACHE}/_study/{{study}}/tables"),
+        findings=f"{CACHE}/_study/{{study}}/tables/findings.npz",
     log:
-        LOGS + "/_study/{study}/evaluate.log",
+        f"{LOGS}/_study/{{study}}/evaluate.log",
     conda:
         ENVIRONMENT
     resources:
@@ -27,11 +27,11 @@ rule _evaluate:
 
 rule _report:
     input:
-        findings=CACHE + "/_study/{study}/tables/findings.npz",
+        findings=f"{CACHE}/_study/{{study}}/tables/findings.npz",
     output:
-        directory(CACHE + "/_study/{study}/" + PLAN.style),
+        directory(f"{CACHE}/_study/{{study}}/{PLAN.style}"),
     log:
-        LOGS + "/_study/{study}/report.log",
+        f"{LOGS}/_study/{{study}}/report.log",
     conda:
         ENVIRONMENT
     resources:
@@ -50,9 +50,9 @@ rule _verify:
     input:
         summary="results/{name}/summary.csv",
     output:
-        touch(LOGS + "/_study/{name}/verified"),
+        touch(f"{LOGS}/_study/{{name}}/verified"),
     log:
-        LOGS + "/_study/{name}/verify.log",
+        f"{LOGS}/_study/{{name}}/verify.log",
     retries: 0
     localrule: True
     conda:

@@ -1,6 +1,6 @@
 # A user's own table, through the functions of `ssfcm cluster` and `ssfcm predict`.
 
-RESULT = CACHE + "/_result/{analysis}/tables"
+RESULT = f"{CACHE}/_result/{{analysis}}/tables"
 
 
 rule _analyse:
@@ -9,9 +9,9 @@ rule _analyse:
     output:
         tables=directory(RESULT),
     log:
-        LOGS + "/_result/{analysis}/analyse.log",
+        f"{LOGS}/_result/{{analysis}}/analyse.log",
     benchmark:
-        LOGS + "/_result/{analysis}/analyse.tsv"
+        f"{LOGS}/_result/{{analysis}}/analyse.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -29,9 +29,9 @@ rule _report_analysis:
     input:
         tables=RESULT,
     output:
-        directory(CACHE + "/_result/{analysis}/" + PLAN.style),
+        directory(f"{CACHE}/_result/{{analysis}}/{PLAN.style}"),
     log:
-        LOGS + "/_result/{analysis}/report.log",
+        f"{LOGS}/_result/{{analysis}}/report.log",
     conda:
         ENVIRONMENT
     resources:

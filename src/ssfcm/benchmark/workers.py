@@ -37,7 +37,10 @@ def call(function: str, log: str, **arguments: Any) -> None:
 
 def start_workers() -> None:
     """Serve the calls of the jobs that this process starts, until it ends."""
-    listener = Listener(family="AF_UNIX", backlog=1024)  # in a folder that only this user can enter
+    try:
+        listener = Listener(family="AF_UNIX", backlog=1024)  # in a folder that only this user can enter
+    except OSError:  # TMPDIR is too long for a socket's name, so that each script does its own work
+        return
     os.environ[ADDRESS] = f"{sys.prefix}\n{listener.address}"
     idle: list[Connection] = []
 
