@@ -97,6 +97,7 @@ def test_easy_labels_are_noticed_and_no_accuracy_is_promised(tmp_path, method):
     found = Analysis(tmp_path, table, label_column="label", clusters=3, method=method)
     assert found.summary["labels_are_easier"] and "easier than the rest" in found.answer[0]
     assert found.summary["expected_accuracy"] is found.summary["expected_accuracy_interval"] is None
+    assert "easier than the rest" in found.result.predict(table).answer[0]
 
 
 def test_nobody_is_assigned_to_void_clusters(tmp_path):

@@ -39,6 +39,7 @@ def test_a_result_draws_unlabelled_rows_and_claims_no_measurement(hidden_class):
     assert list(form) == ["id", "label"] and form.label.isna().all()
     assert [first.summary[key] for key in ("n_checked", "measured_error", "measured_error_interval")] == [0, None, None]
     assert "check_next" in first.answer[-1]
+    assert len(first.label_next) == 20 and not first.label_next.index.isin(form.index).any()
     assert ssfcm.analyse(table, labels=labels, check_rows=5, **QUICK).check_next.index.equals(form.index[:5])
 
 
@@ -95,7 +96,9 @@ def test_no_row_is_scored_by_a_fit_that_saw_its_label_or_its_groups(hidden_class
 
 def test_a_row_that_was_passed_over_widens_the_interval_and_one_not_reached_does_not():
     def interval(labels):
-        return measure(pd.DataFrame({"label": labels, "round": 1, "held_out_call": "a"}), 20)["measured_error_interval"]
+        return measure(pd.DataFrame({"label": labels, "round": 1, "held_out_call": "a"}), 500, 20)[
+            "measured_error_interval"
+        ]
 
     answered, blank = ["a"] * 15, [None] * 5
     assert (
@@ -104,11 +107,14 @@ def test_a_row_that_was_passed_over_widens_the_interval_and_one_not_reached_does
     )
 
 
-@pytest.mark.parametrize("n", [8, 20, 60])
-def test_the_interval_holds_the_true_error(n):
-    limits, errors = np.array([error_interval(k, n) for k in range(n + 1)]), np.linspace(0, 1, 201)[:, None]
-    coverage = (binom.pmf(np.arange(n + 1), n, errors) * ((limits[:, 0] <= errors) & (errors <= limits[:, 1]))).sum(1)
-    assert coverage.min() > 0.86 and coverage.mean() > 0.945
+@pytest.mark.parametrize(("n", "n_calls"), [(8, 1000), (20, 15), (60, 200)])
+def test_the_interval_holds_the_error_of_the_other_calls(n, n_calls):
+    low, high = np.array([error_interval(k, n, n_calls) for k in range(n + 1)]).T
+    rates, shares = np.linspace(0, 1, 101)[:, None], np.arange(n_calls + 1) / n_calls
+    holds = (low[:, None] <= shares) & (shares <= high[:, None])
+    checked, others = (binom.pmf(np.arange(size + 1), size, rates) for size in (n, n_calls))
+    coverage = (checked @ holds * others).sum(axis=1)
+    assert coverage.min() > 0.89 and 0.945 < coverage.mean() < 0.99
 
 
 @pytest.mark.parametrize(("heading", "repeats_ids"), [("label", False), ("type", True)])

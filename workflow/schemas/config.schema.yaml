@@ -354,7 +354,7 @@ $defs:
         title: Pairs
       error_rate:
         default: 0.05
-        description: The share of the assigned rows that may be expected to be wrong.
+        description: The nominal share of wrong calls. A round of checking measures the true one.
         maximum: 0.5
         metavar: X
         minimum: 0
@@ -1371,7 +1371,7 @@ $defs:
         type: string
       error_rate:
         default: 0.05
-        description: The share of the assigned rows that may be expected to be wrong.
+        description: The nominal share of wrong calls. A round of checking measures the true one.
         maximum: 0.5
         metavar: X
         minimum: 0

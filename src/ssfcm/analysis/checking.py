@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import beta
+from scipy.stats import betabinom
 
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.contents import UNASSIGNED
@@ -22,6 +22,7 @@ from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.side_information import group_classes
 
 N_FOLDS = 5
+_MANY_CALLS = 10_000  # beyond which their number no longer changes an interval
 Draws = list[list[str]]  # for each round, the unique names of the rows that were drawn, in their order
 
 
@@ -71,19 +72,20 @@ def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
     return calls
 
 
-def measure(checked: pd.DataFrame, n_next: int) -> dict[str, Any]:
-    """The error among the calls to known classes, from the lines of `check`. `n_next` rows are drawn for next time."""
+def measure(checked: pd.DataFrame, n_calls: int, n_next: int) -> dict[str, Any]:
+    """The error among the `n_calls` to known classes, from the lines of `check`. `n_next` rows are drawn next."""
     is_answered, is_called = checked["label"].notna(), checked["held_out_call"] != UNASSIGNED
     n_called = int((is_answered & is_called).sum())
     n_wrong = int((is_answered & is_called & (checked["held_out_call"] != checked["label"])).sum())
     # To stop early leaves a random sample. To pass over a row does not, so its call may be right or wrong.
     is_reached = is_answered[::-1].groupby(checked["round"][::-1]).cummax()[::-1]
     n_unknown = int((is_reached & ~is_answered & is_called).sum())
-    interval = error_interval(n_wrong, n_called, n_unknown) if is_answered.any() else None
+    interval = error_interval(n_wrong, n_called, n_calls, n_unknown) if is_answered.any() else None
     next_interval = None
     if n_called and n_next:
         n_more = n_next * n_called / is_answered.sum()
-        next_interval = error_interval(n_wrong + n_more * n_wrong / n_called, n_called + n_more, n_unknown)
+        growth = 1 + n_more / n_called
+        next_interval = error_interval(growth * n_wrong, growth * n_called, round(n_calls - n_more), n_unknown)
     return {
         "n_checked": int(is_answered.sum()),
         "n_skipped": int((~is_answered).sum()),
@@ -100,15 +102,22 @@ def measure(checked: pd.DataFrame, n_next: int) -> dict[str, Any]:
     }
 
 
-def error_interval(n_wrong: float, n: float, n_unknown: int = 0) -> list[float]:
-    """Jeffreys' 95% interval, which reaches 0 or 1 when the count is within one of either (Brown et al. 2001).
+def error_interval(n_wrong: float, n: float, n_calls: int = _MANY_CALLS, n_unknown: int = 0) -> list[float]:
+    """A 95% interval for the share wrong among `n_calls` other calls, if `n_wrong` of `n` checked ones were wrong.
 
-    `n_unknown` further calls count as right for the lower limit, and as wrong for the upper.
+    It is the beta-binomial prediction under Jeffreys' prior, since a few calls can all be right by luck. It reaches 0
+    or 1 when the count is within one of either (Brown, Cai and DasGupta 2001). `n_unknown` further checked calls count
+    as right for the lower limit, and as wrong for the upper.
     """
-    n_right = n - n_wrong
-    low = 0 if n_wrong <= 1 else beta.ppf(0.025, n_wrong + 0.5, n_right + n_unknown + 0.5)
-    high = 1 if n_right <= 1 else beta.ppf(0.975, n_wrong + n_unknown + 0.5, n_right + 0.5)
-    return [float(low), float(high)]
+    n_calls, n_right = int(np.clip(n_calls, 1, _MANY_CALLS)), n - n_wrong
+
+    def quantile(level: float, wrong: float, right: float) -> float:
+        cumulative = betabinom.pmf(np.arange(n_calls + 1), n_calls, wrong + 0.5, right + 0.5).cumsum()
+        return float(np.searchsorted(cumulative, level) / n_calls)
+
+    low = 0.0 if n_wrong <= 1 else min(quantile(0.025, n_wrong, n_right + n_unknown), n_wrong / n)
+    high = 1.0 if n_right <= 1 else max(quantile(0.975, n_wrong + n_unknown, n_right), n_wrong / n)
+    return [low, high]
 
 
 def with_added_rows(checked: pd.DataFrame, fitted: Clustered) -> pd.DataFrame:

@@ -53,11 +53,12 @@ def doubtful_rows(fitted: Clustered) -> tuple[Indices, Matrix]:
 
 
 def rows_to_label(fitted: Clustered) -> Indices:
-    fit = fitted.fit
+    """Twice as many as are listed, so that the rows which are drawn to be checked can be left out."""
+    fit, n = fitted.fit, 2 * N_SUGGESTED
     if suggest := fit.clusters.own.suggest_labels:
-        rows = np.asarray(suggest(fit.seen, N_SUGGESTED), dtype=np.intp)
+        rows = np.asarray(suggest(fit.seen, n), dtype=np.intp)
         return rows[~fitted.is_other[rows]]
     # By distances, since a crisp clusterer is sure of every row.
     nearest = np.sort(cdist(fit.seen, weighted_centres(fit.seen, fit)), axis=1)[:, :2]
     closeness = np.nan_to_num(nearest[:, 0] / np.maximum(nearest[:, -1], 1e-300))
-    return suggestions.rows_to_label(fitted.is_answered, closeness, fit.seen.__getitem__, N_SUGGESTED)
+    return suggestions.rows_to_label(fitted.is_answered, closeness, fit.seen.__getitem__, n)

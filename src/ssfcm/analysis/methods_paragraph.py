@@ -88,7 +88,8 @@ def _check(summary: Mapping[str, Any]) -> list[str]:
         return []
     return [
         f"The error of the calls was measured on {summary['n_checked']:,} rows that were drawn at random and then "
-        "labelled. Each was called by a fit without its label or its group's, and the interval is Jeffreys'."
+        "labelled. Each was called by a fit without its label or its group's, and the interval is the "
+        "beta-binomial prediction for the other calls, under Jeffreys' prior."
     ]
 
 

@@ -119,7 +119,7 @@ def _result_folder(
     with own.staged(kept, inputs) as stage:
         yield stage
     if kept:
-        say([f"Not replaced, but kept as {listing(kept, 3)}."])
+        say([f"Files that were edited or have no checksum are kept: {listing(kept, 3)}."])
 
 
 def _replaced(folder: Path) -> Previous | None:

@@ -14,7 +14,8 @@ from ssfcm.analysis import assessment, checking, patients, prediction, tables
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered, cluster_table
 from ssfcm.analysis.concerns import find_concerns
-from ssfcm.analysis.contents import SUMMARY_VERSION
+from ssfcm.analysis.contents import SUMMARY_VERSION, UNASSIGNED
+from ssfcm.analysis.diagnosis import N_SUGGESTED
 from ssfcm.analysis.figure_data import figure_data
 from ssfcm.analysis.inputs import Inputs, read_inputs
 from ssfcm.analysis.markers import find_markers
@@ -68,7 +69,7 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     details |= figure_data(fitted, frames, stability, inputs.embedding) | _places(table.input_rows)
 
     cohort = prediction.cohort_summary(details["table_name"], table, clusters, fitted.assigned, markers)
-    model = replace(fitted.model, cohort=cohort)
+    model = replace(fitted.model, cohort=cohort | {"labels_are_easier": judgement.labels_are_easier})
     coordinates = partial(model.coordinates, fitted.fit.seen, fitted.problem.batch)
     return Result(frames, summary | about_survival, details, model, fitted.options, coordinates), fitted
 
@@ -88,7 +89,11 @@ def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> 
     draws = earlier.draws if len(earlier.draws) in set(checked["round"]) else earlier.draws[:-1]
     form = tables.check_form(fitted.table, checking.draw_rows(fitted, draws))
     frames = {"moved": moved, "checked": checking.with_added_rows(checked, fitted), "check_next": form}
-    summary = result.summary | checking.measure(checked, len(form))
+    # Drawn rows are suggested last, since to label a drawn row because it is hard would bias the check.
+    suggested = result.frames["label_next"].sort_index(key=lambda rows: rows.isin(form.index), kind="stable")
+    frames["label_next"] = suggested[:N_SUGGESTED]
+    n_calls = int((fitted.called_classes[~fitted.is_answered] != UNASSIGNED).sum())
+    summary = result.summary | checking.measure(checked, n_calls, len(form))
     summary |= {"n_moved": movement and movement["n_moved"], "warnings": summary["warnings"] + warned}
     details = result.details | {
         "moved": movement,

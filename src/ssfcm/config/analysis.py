@@ -35,7 +35,9 @@ class PairSettings(Options):
 
 
 class CallSettings(Options):
-    error_rate: ErrorRate = option(0.05, "X", "The share of the assigned rows that may be expected to be wrong.")
+    error_rate: ErrorRate = option(
+        0.05, "X", "The nominal share of wrong calls. A round of checking measures the true one."
+    )
 
 
 class FitSettings(CallSettings):

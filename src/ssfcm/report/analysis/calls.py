@@ -13,6 +13,8 @@ from ssfcm.report.analysis.view import Findings, is_void
 from ssfcm.report.common.blocks import Point
 from ssfcm.utils.errors import listing
 
+_UNMEASURED = "Their error is not measured."
+
 
 def doubts(result: Findings) -> list[str]:
     """Signs that the labels are hand-picked or that classes are missing, which are said before the calls."""
@@ -41,11 +43,15 @@ def points(result: Findings) -> list[Point]:
     share = result.details["n_assigned_unlabelled"] / _n_unlabelled(result)
     some = "Most" if share > 0.5 else "Only some" if share else "No"
     found = [Point("Every row gets a call" if share == 1 else f"{some} rows get a call", counts[0])]
-    error, text = result.summary["measured_error"], " ".join([*_error(result), *next_step(result)])
-    if error is None:
-        return [*found, Point("The error is not measured yet", text, "doubt")] if text else found
-    is_kept = error <= result.summary["error_rate"]
-    return [*found, Point(f"Measured error: {error:.0%}", text, "good" if is_kept else "doubt")]
+    summary = result.summary
+    if (error := summary["measured_error"]) is not None:
+        text = f"From {summary['n_checked']:,} checked rows ({_interval(summary['measured_error_interval'])})."
+        text += f" Skipped: {summary['n_skipped']:,}." * bool(summary["n_skipped"])
+        found.append(Point(f"Measured error: {error:.0%}", text, "good" if error <= summary["error_rate"] else "doubt"))
+    elif share:
+        text = _error(result)[0].removeprefix(_UNMEASURED) + " Next, see 'Check the calls'." * bool(next_step(result))
+        found.append(Point("The error is not measured", text.strip(), "doubt"))
+    return found
 
 
 def _n_unlabelled(result: Findings) -> int:
@@ -73,10 +79,10 @@ def _error(result: Findings) -> list[str]:
     if summary["n_checked"]:
         return _measurement(summary)
     if (expected := summary["expected_error_assigned"]) is None:
-        return ["Their error is not measured, and these memberships are no probabilities, so it is unknown."]
+        return [f"{_UNMEASURED} These memberships are no probabilities, so it is unknown."]
     has_labels = _n_unlabelled(result) < summary["n_rows"]
     condition = "every class has labels, and those are typical of it" if has_labels else "the clusters are the classes"
-    return [f"Their error is not measured. It is {small_share(expected)} only if {condition}."]
+    return [f"{_UNMEASURED} It is {small_share(expected)} only if {condition}."]
 
 
 def _measurement(summary: Mapping[str, Any]) -> list[str]:
@@ -91,7 +97,7 @@ def _measurement(summary: Mapping[str, Any]) -> list[str]:
     if n_skipped := summary["n_skipped"]:
         found.append(f"You skipped {n_skipped:,} of the {n + n_skipped:,} drawn rows.")
     if n_unknown := check["n_called_but_skipped"]:
-        found.append(f"Hard rows get skipped, so the interval allows for the calls of {n_unknown:,} being wrong.")
+        found.append(f"Hard rows get skipped, so the upper limit takes their calls as wrong ({n_unknown:,}).")
     return found
 
 
@@ -105,10 +111,22 @@ def next_step(result: Findings) -> list[str]:
             "again. Name a new class if you see one, or write 'other' for a row in none of yours."
         ]
     (low, high), (next_low, next_high) = summary["measured_error_interval"], summary["check"]["next_interval"]
+    if (high - low) - (next_high - next_low) < 0.01:
+        return [f"So few calls are left that checking the next {n:,} rows would hardly narrow the interval."]
     return [
-        f"To check the next {n:,} rows of check_next would narrow the interval from {100 * (high - low):.0f} to about "
+        f"Checking the next {n:,} rows of check_next would narrow the interval from {100 * (high - low):.0f} to about "
         f"{100 * (next_high - next_low):.0f} points, if the error stays the same."
     ]
+
+
+def doubts_of_new_rows(summary: Mapping[str, Any], model: Model) -> list[str]:
+    found = []
+    if (model.cohort or {}).get("labels_are_easier") and not model.is_void:
+        found.append("The model's labelled rows were easier than the rest, so they flatter these calls.")
+    clusters = zip(summary["clusters"], model.cluster_classes, strict=True)
+    if model.named_by_class and (new := [each["name"] for each, name in clusters if each["n_assigned"] and not name]):
+        found.append(f"A class may be missing. Some rows fall into clusters that have no class: {listing(new)}.")
+    return found
 
 
 def of_new_rows(memberships: pd.DataFrame, summary: Mapping[str, Any], model: Model) -> list[str]:
@@ -130,7 +148,7 @@ def of_new_rows(memberships: pd.DataFrame, summary: Mapping[str, Any], model: Mo
     if (expected := summary["expected_error_assigned"]) is not None:
         estimate = f" It is {small_share(expected)} only if the model knows all their classes, and they are typical."
     step = " To measure it, label some rows drawn at random, and predict again with them." * any(model.cluster_classes)
-    return [f"{counts}. Their error is not measured.{estimate}{step}"]
+    return [f"{counts}. {_UNMEASURED}{estimate}{step}"]
 
 
 def _interval(limits: list[float]) -> str:

@@ -45,7 +45,8 @@ def prediction_answer(
     """The answer for new rows. `scores` are sentences on any labels that they have."""
     memberships, is_unassigned = tables["memberships"], tables["memberships"]["call"] == UNASSIGNED
     sizes = listing((f"{cluster['name']}: {cluster['size']:,}" for cluster in summary["clusters"]), 50)
-    sentences = [f"Rows in each cluster: {sizes}.", *calls.of_new_rows(memberships, summary, model)]
+    sentences = [*calls.doubts_of_new_rows(summary, model), f"Rows in each cluster: {sizes}."]
+    sentences += calls.of_new_rows(memberships, summary, model)
     if model.cohort and not model.is_void:
         before = tables["cohorts"]["share_first"].iloc[-1]
         sentences.append(f"Unassigned: {is_unassigned.mean():.0%} here, and {before:.0%} in {model.cohort['table']}.")
