@@ -10,7 +10,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Client, Connection, Listener, Pipe
 from pkgutil import resolve_name
 from subprocess import PIPE, Popen
@@ -30,7 +30,7 @@ def call(function: str, log: str, **arguments: Any) -> None:
     with Client(address) as worker:
         worker.send((function, log, arguments))
         try:
-            sys.exit(worker.recv())
+            os._exit(worker.recv())  # there is nothing to tidy up, and that would be a quarter of this script's time
         except EOFError:
             sys.exit("The job's process crashed or was killed, perhaps for want of memory.")
 
@@ -80,6 +80,8 @@ def _work(jobs: Connection) -> None:
     with suppress(EOFError, KeyboardInterrupt):
         while True:
             jobs.send(_perform(*jobs.recv()))
+            gc.collect()
+            gc.freeze()  # what is left belongs to the libraries, and need not be walked again
 
 
 def _perform(function: str, log: str, arguments: Mapping[str, Any]) -> int:
@@ -111,11 +113,12 @@ def logged_job(log_file: str) -> Iterator[None]:
     log.setLevel(logging.INFO)
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # a user's own methods may lie beside the config
+    is_limited = _ONE_THREAD.items() <= os.environ.items()  # to look for thread pools costs more than some jobs
     os.environ.update(_ONE_THREAD)
     gc.set_threshold(50_000)  # at the default, a sixth of the time that libraries take to load goes to collecting
     started = time.process_time()
     try:
-        with threadpool_limits(1):
+        with nullcontext() if is_limited else threadpool_limits(1):
             yield
         log.info("Done in %.2f s of CPU time.", time.process_time() - started)
     except (InputError, OSError) as error:

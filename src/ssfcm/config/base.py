@@ -1,6 +1,7 @@
 """What all settings share. Each fault gets one message that says where it is and what to write."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -59,7 +60,7 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _suggest_choices(cls, value: object, info: ValidationInfo) -> object:
-        by_text = {str(choice): choice for choice in choices(cls.model_fields[str(info.field_name)].annotation)}
+        by_text = _choices_by_text(cls, str(info.field_name))
         if value is None or not by_text:
             return value
         if isinstance(value, float) and value.is_integer():
@@ -67,6 +68,11 @@ class Settings(BaseModel):
         if str(value) not in by_text:
             raise ValueError(unknown_name("value", value, by_text))
         return by_text[str(value)]  # values from a command line arrive as text
+
+
+@cache
+def _choices_by_text(kind: type[BaseModel], field: str) -> dict[str, object]:
+    return {str(choice): choice for choice in choices(kind.model_fields[field].annotation)}
 
 
 def choices(annotation: Any) -> tuple[object, ...]:
