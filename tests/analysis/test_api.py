@@ -301,7 +301,7 @@ def test_an_anndata_is_analysed_unchanged_and_annotated(adata, tmp_path, undrawn
     found.annotate(adata)
     points, model = adata.obsm["X_ssfcm"], found.model.clusters.estimator
     assert points.shape[0] == 90 and points.shape[1] <= 50 and adata.uns["ssfcm"]["n_rows"] == 90
-    assert np.linalg.matrix_rank(points - points.mean(axis=0), tol=1e-6) <= len(model.axes_)
+    assert np.linalg.matrix_rank(points - points.mean(axis=0), tol=1e-6) <= len(model.model_.axes)
     found.write(tmp_path)
     ssfcm.read_result(tmp_path).annotate(before)
     np.testing.assert_allclose(before.obsm["X_ssfcm"][:, :2], points[:, :2], atol=1e-3)

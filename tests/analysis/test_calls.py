@@ -151,11 +151,12 @@ def test_a_doubtful_label_shows_the_memberships_that_raised_the_doubt(tmp_path):
     assert (found.id[0], found.other_cluster[0]) == ("r0", "a") and (found.other_membership > 0.5).all()
 
 
-def test_a_class_with_too_few_labels_is_named(tmp_path):
+def test_a_class_that_is_rare_among_the_labels_and_common_in_the_table_is_called(tmp_path):
     X, truth = blobs(600, 2)
     labels = np.where((truth == 0) & (ROWS < 200), "kidney", np.where(np.isin(ROWS, [1, 3, 5]), "liver", ""))
     found = Analysis(tmp_path, as_table(X, label=labels), label_column="label", folds=0, clusters=2)
-    assert found.summary["warnings"][0].startswith("The class 'liver' has 3 of the 103 labels")
+    calls = found["memberships"].call
+    assert (calls[truth == 1] == "liver").mean() > 0.8 and not (calls[truth == 0] == "liver").any()
 
 
 def test_a_batch_that_is_a_class_is_said_first_and_erases_nothing(tmp_path):

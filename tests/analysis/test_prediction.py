@@ -61,7 +61,7 @@ def test_a_bad_model_gets_a_clear_error(model, tmp_path, fault):
         if fault == "part missing":
             del arrays[next(name for name in arrays if name.startswith("clusterer.model_"))]
         if fault == "nan":
-            arrays["clusterer.cluster_centers_"][0, 0] = np.nan
+            arrays["clusterer.model_.terms.0.network.centres"][0, 0] = np.nan
         write_archive(bad, "model", FORMAT_VERSION + (fault == "newer"), facts, arrays)
     assert ("Upgrade" if fault == "newer" else "damaged") in predict(bad, cohort()[0], tmp_path, succeeds=False)
 

@@ -10,7 +10,7 @@ from ssfcm.analysis.refits import Recipe
 from ssfcm.analysis.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
-from ssfcm.model_selection.folds import deal_folds
+from ssfcm.model_selection.folds import informed_folds
 from ssfcm.model_selection.sampling import Protocol, make_draws
 from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.utils.side_information import check_side_information
@@ -85,7 +85,7 @@ def test_no_group_is_on_both_sides_of_a_draw_or_a_fold(seed, folds, kind):
     for draw in make_draws(truth, Protocol(seed, "table", [0.2], folds, kind), range(1), groups):
         told = groups[draw.train][draw.labels >= 0]
         assert draw.scored.any() and not set(groups[draw.scored]) & set(groups[draw.train] if folds else told)
-    fold_of = deal_folds(check_side_information(120, truth), 4, rng, groups)
+    fold_of = informed_folds(check_side_information(120, truth), 4, rng, groups)
     assert all(len(set(fold_of[groups == group])) == 1 for group in set(groups)) and (fold_of[truth >= 0] >= 0).all()
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ssfcm.model_selection.folds import deal_folds
+from ssfcm.model_selection.folds import informed_folds
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.side_information import (
     ContradictionWarning,
@@ -84,6 +84,6 @@ def test_samples_keep_their_limits_and_folds_keep_groups_whole(seed):
     kept = sample_rows(side, rng, 5, 3)
     assert ((kept & side.informed).sum(), (kept & ~side.informed).sum()) == (5, 3)
     assert set(side.codes[sample_rows(side, rng, 0, 0, least_per_class=1)]) == set(side.codes[side.labelled])
-    folds = deal_folds(side, 3, rng, groups=np.arange(40) // 2)
+    folds = informed_folds(side, 3, rng, groups=np.arange(40) // 2)
     assert (folds[::2] == folds[1::2]).all() and (folds[side.informed] >= 0).all()
     assert np.ptp(np.bincount(folds[folds >= 0])) <= 2

@@ -16,7 +16,7 @@ from ssfcm.analysis.progress import announce
 from ssfcm.analysis.rounds import is_form, with_earlier_answers
 from ssfcm.io.labels import read_labels
 from ssfcm.io.names import made_unique
-from ssfcm.model_selection.folds import deal
+from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.side_information import group_classes
@@ -56,7 +56,7 @@ def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
     announce("Measuring the error on the checked rows")
     side, units = problem.side, problem.units
     shuffled = np.random.default_rng([problem.seed, 3]).permutation(np.unique(units[checked]))
-    fold_of = deal(shuffled, group_classes(side.codes, units), N_FOLDS)[units]
+    fold_of = split_by_class(shuffled, group_classes(side.codes, units), N_FOLDS)[units]
 
     def called_without(hidden: Mask) -> NDArray[Any]:
         # The rows stay in the table without their labels, as the rows whose error we measure are.

@@ -22,11 +22,12 @@ from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.method import Method
 from ssfcm.methods.model import Model, Placement, model_of, weighted_centres
 from ssfcm.methods.problem import Problem
+from ssfcm.model_selection.calls import fitted_calls
 from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.utils.arrays import Indices, Mask, Vector
 from ssfcm.utils.errors import BatchWarning, InputError, listing
 from ssfcm.utils.moments import Table, dense, means_and_spreads
-from ssfcm.utils.side_information import ContradictionWarning, FewLabelsWarning, SideInformation, cluster_names
+from ssfcm.utils.side_information import ContradictionWarning, SideInformation, cluster_names
 
 MOST_CLUSTERS = 500
 
@@ -87,11 +88,10 @@ class Clustered:
     @cached_property
     def assigned(self) -> Mask:
         """The labelled rows, and those that the model calls. A row that is in none of the classes is called none."""
-        agrees = self.placement.memberships.argmax(axis=1) == self.clusters
         codes, classes = self.problem.side.codes, self.fit.cluster_classes[self.clusters]
         is_as_labelled = (codes >= 0) & (codes == classes) & self.fit.grown_from_classes
         is_barred = (self.is_other & (classes >= 0)) | self.model.is_void
-        return ((self.placement.assigned & agrees) | is_as_labelled) & ~is_barred
+        return fitted_calls(self.placement, self.clusters, is_as_labelled) & ~is_barred
 
     @property
     def called_classes(self) -> NDArray[Any]:
@@ -142,20 +142,12 @@ def cluster_table(
         warnings.simplefilter("ignore", ContradictionWarning)  # named above by id, not by row number
         counted = fit_with_count(method, replace(problem, X=X))
     of_batches = [str(warning.message) for warning in caught if warning.category is BatchWarning]
-    raised = list(dict.fromkeys(_named(each.message, side) for each in caught if each.category is not BatchWarning))
+    raised = list(dict.fromkeys(str(each.message) for each in caught if each.category is not BatchWarning))
     chosen = [counted.fit.choice] if counted.fit.choice else []
     say([*(f"Warning: {message}" for message in raised), *chosen])
     names = _cluster_names(counted.fit, side)
     model = model_of(counted.fit, X, preparation, options, table, names, side)
     return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches)
-
-
-def _named(warning: Warning | str, side: SideInformation) -> str:
-    """The clusterer was given the classes' codes."""
-    if isinstance(warning, FewLabelsWarning):
-        code, rest = warning.args
-        return str(FewLabelsWarning(f"'{side.classes[code]}'", rest))
-    return str(warning)
 
 
 def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:

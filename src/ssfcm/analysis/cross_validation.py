@@ -12,7 +12,7 @@ from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
-from ssfcm.model_selection.folds import deal_all
+from ssfcm.model_selection.folds import all_folds
 from ssfcm.model_selection.held_out import cross_fit
 from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.parallel import in_parallel
@@ -60,7 +60,7 @@ def cross_validate(
     problem = whole if sampled.all() else whole.of_rows(sampled)
     side = problem.side
     units = problem.units
-    fold_of = deal_all(problem.side, n_folds, rng, problem.units)
+    fold_of = all_folds(problem.side, n_folds, rng, problem.units)
     fold_of[np.isin(units, _sole_groups(side, units))] = -1
     is_scored = side.labelled & (fold_of >= 0)
     pairs, is_must_link = _independent_pairs(side, units, rng)

@@ -13,7 +13,7 @@ from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import Batch, Problem
-from ssfcm.model_selection.folds import deal_all
+from ssfcm.model_selection.folds import all_folds
 from ssfcm.model_selection.held_out import cross_fit
 from ssfcm.model_selection.stability import Stability, stability
 from ssfcm.preprocessing.columns import column_steps
@@ -105,7 +105,7 @@ def _refitted_clusters(
     left_out: list[Mask] = []
     for number in range(n_refits):
         if number % N_PARTS == 0:
-            part_of = deal_all(problem.side, N_PARTS, rng, problem.units)
+            part_of = all_folds(problem.side, N_PARTS, rng, problem.units)
         left_out.append((part_of == number % N_PARTS) | ~sample_rows(problem.side, rng, most_rows, most_rows))
     seeds = {id(rows): problem.seed ^ number for number, rows in enumerate(left_out, 1)}
 

@@ -223,6 +223,6 @@ def judge(
 
 def _confidence(fit: FittedMethod, problem: Problem) -> float | None:
     """The mean top membership of the unlabelled rows in labelled classes, if it is calibrated on held-out labels."""
-    is_calibrated = fit.metric is None and len(fit.clusters.own.distance_weights_) > 0
+    is_calibrated = fit.metric is None and fit.clusters.own.is_calibrated_
     rows = ~problem.side.labelled & (fit.cluster_classes[fit.memberships.argmax(axis=1)] >= 0)
     return float(fit.memberships[rows].max(axis=1).mean()) if is_calibrated and rows.any() else None

@@ -20,19 +20,17 @@ class OwnAnswers(NamedTuple):
 
     predict_assigned: Callable[..., Any] | None = None
     predict_mixture: Callable[..., Any] | None = None
-    predict_outliers: Callable[..., Any] | None = None
-    predict_typicality: Callable[..., Any] | None = None
+    place: Callable[..., Any] | None = None
     suggest_labels: Callable[..., Any] | None = None
     transform: Callable[..., Any] | None = None
-    doubts_: Vector | None = None  # with the next three, of the fitted rows
-    outliers_: Any = None
-    typicality_: Any = None
-    sureness_: Any = None
+    doubts_: Vector | None = None  # with the next two, of the fitted rows
+    placement_: Any = None
+    fdr_curve_: Any = None
     doubtful_labels_: Indices | None = None
     doubtful_memberships_: Matrix | None = None
     feature_weights_: Vector | None = None
     selection_: dict[str, Vector] | None = None
-    distance_weights_: Sequence[float] = ()  # not empty if the memberships are calibrated on held-out labels
+    is_calibrated_: bool = False
     preparation_sentences_: Sequence[str] = ()
     m_: float = 2
 

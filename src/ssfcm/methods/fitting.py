@@ -79,8 +79,8 @@ def fit_method(method: Method, problem: Problem) -> FittedMethod:
     clusterer = _fit_step(_build_clusterer(step, problem), step, replace(problem, X=seen))
     choice = " ".join(filter(None, [choice, getattr(clusterer, "choice_", "")]))
     clusters = Clusters.of(clusterer, seen)
-    is_told_labels = step.side_information != "pairs" and bool(problem.side.labelled.any())
-    grown_from_classes = is_told_labels and grows_from_classes(clusterer)
+    knows_classes = bool(problem.side.labelled.any()) or problem.side.evidence is not None
+    grown_from_classes = knows_classes and step.side_information != "pairs" and grows_from_classes(clusterer)
     classes = _name_clusters(clusters, seen, problem, grown_from_classes)
     return FittedMethod(metric, scale, clusters, seen, classes, grown_from_classes, choice)
 
@@ -117,7 +117,8 @@ def _name_clusters(clusters: Clusters, seen: Matrix, problem: Problem, grown_fro
     labelled = problem.side.labelled
     labels = problem.side.codes[labelled]
     if grown_from_classes:
-        return np.where(np.isin(clusters.ids, labels), clusters.ids, UNLABELLED).astype(np.intp)
+        told = labels if problem.side.prior is None else np.arange(len(problem.side.classes))
+        return np.where(np.isin(clusters.ids, told), clusters.ids, UNLABELLED).astype(np.intp)
     assigned = clusters.assign_fitted(seen, labelled, problem.batch) if len(labels) else labels
     return match_clusters(assigned, labels, len(clusters.ids), problem.expects_new_class)
 

@@ -1,12 +1,10 @@
 """A fitted method with the preparation of its table: all that is needed to place new rows."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
@@ -15,11 +13,12 @@ from ssfcm.io.dataset import Encoding, UserTable
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch, part
-from ssfcm.model_selection.calls import Sureness
+from ssfcm.model_selection.calls import FdrCurve, Placement, make_calls
 from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.columns import ColumnScale, MostVariable
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import centroids, topped_up
 from ssfcm.utils.moments import Table, dense, weighted_means
 from ssfcm.utils.side_information import SideInformation
 
@@ -30,15 +29,6 @@ STORED_OPTIONS = (
 )
 _MOST_AXES = 50
 _BLOCK_CELLS = 5_000_000
-
-
-class Placement(NamedTuple):
-    """Where rows fall, by distance alone."""
-
-    memberships: Matrix
-    outliers: NDArray[np.bool_]
-    typicality: Vector  # NaN if the model cannot say
-    assigned: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -58,7 +48,7 @@ class Model:
     typicality: Typicality  # of the distance to the nearest of them
     nonlinear_learner: str | None = None  # the class of a learner that `components` cannot stand for
     error_rate: float = 0.05
-    sureness: Sureness | None = None  # of the fitted rows; without it, new rows set their own limit on doubt
+    fdr_curve: FdrCurve | None = None  # of the fitted rows; without it, new rows set their own
     is_void: bool = False  # whether the clusters are no better than noise, so that no row is assigned
     cohort: Mapping[str, Any] | None = None  # the fitted rows in summary, to set new ones beside
 
@@ -75,36 +65,23 @@ class Model:
         return seen if self.scale is None else self.scale.transform(seen)
 
     def place(self, seen: Table, batch: Batch = None) -> Placement:
-        clusters, own, batch = self.clusters, self.clusters.own, self._aligned(batch)
-        memberships, typicality = clusters.memberships(seen, batch), np.full(seen.shape[0], np.nan)
-        if own.predict_outliers:
-            outliers = clusters.ask("predict_outliers", seen, batch)
-            if own.predict_typicality:
-                typicality = clusters.ask("predict_typicality", seen, batch)
-        else:
-            distances = _distance_to_nearest(seen, self.centres)
-            outliers, typicality = self.typicality.outliers(distances), self.typicality.levels(distances)
-        if own.predict_assigned:
-            at_this_rate = replace(clusters, estimator=copy(clusters.estimator))
-            at_this_rate.estimator.error_rate = self.error_rate
-            assigned = at_this_rate.ask("predict_assigned", seen, batch)
-        else:
-            doubts = _doubts(memberships, outliers)
-            assigned = doubts <= (self.sureness or Sureness.of(doubts)).limit(self.error_rate)
-        return Placement(memberships, outliers, typicality, assigned & (not self.is_void))
+        if self.clusters.own.place:
+            return self._called(self.clusters.ask("place", seen, self._aligned(batch)))
+        return self._called(_by_distance(self.clusters, seen, self.centres, self.typicality))
 
     def place_fitted(self, seen: Table, batch: Batch = None) -> Placement:
-        """The same for the rows of the fit, without a pass over them for what the clusterer has at hand."""
-        own = self.clusters.own
-        if own.sureness_ is None:
-            return self.place(seen, batch)
-        is_sure = own.doubts_ <= own.sureness_.limit(self.error_rate)
-        return Placement(self.clusters.memberships(seen, self._aligned(batch)), own.outliers_, own.typicality_, is_sure)
+        """The same for the rows of the fit, with their priors, and without another pass if the clusterer has them."""
+        placed = self.clusters.own.placement_
+        return self.place(seen, batch) if placed is None else self._called(placed)
+
+    def _called(self, placed: Placement) -> Placement:
+        placed = make_calls(placed, self.fdr_curve, self.error_rate)
+        return placed._replace(assigned=placed.assigned & (not self.is_void))
 
     def coordinates(self, seen: Table, batch: Batch = None) -> Matrix | None:
         """The rows in the learned metric, if there is one. Of many columns, the leading principal axes are kept."""
         own, batch = self.clusters.own, self._aligned(batch)
-        is_own = own.transform is not None and own.feature_weights_ is not None  # k-means' `transform` is no metric
+        is_own = own.place is not None and self.clusters.estimator.model_.axes is not None
         if not is_own and self.components is None and self.nonlinear_learner is None:
             return None
 
@@ -149,15 +126,12 @@ def model_of(
     if fit.metric is not None:
         components = fit.metric.linear_map(X, fit.metric.transform(X))
         nonlinear_learner = type(fit.metric.learner).__name__ if components is None else None
-    centres, typicality, sureness = np.empty((0, 0)), Typicality(np.empty(0), np.inf), None
-    if not fit.clusters.own.predict_outliers:
-        centres = weighted_centres(fit.seen, fit)
-        distances = _distance_to_nearest(fit.seen, centres)
-        typicality = Typicality.of(distances)
+    centres, typicality, curve = np.empty((0, 0)), Typicality(np.empty(0), np.inf), fit.clusters.own.fdr_curve_
+    if not fit.clusters.own.place:
+        centres = centroids(fit.seen, topped_up(fit.memberships**fit.clusters.own.m_, fit.seen))
+        typicality = Typicality.of(_distance_to_nearest(fit.seen, centres))
         is_candidate = ~side.labelled if (~side.labelled).any() else side.labelled
-        sureness = Sureness.of(
-            _doubts(fit.clusters.memberships(fit.seen), typicality.outliers(distances))[is_candidate]
-        )
+        curve = FdrCurve.of(_by_distance(fit.clusters, fit.seen, centres, typicality).error_probabilities[is_candidate])
     return Model(
         options={name: getattr(options, name) for name in STORED_OPTIONS},
         sources=table.sources,
@@ -173,7 +147,7 @@ def model_of(
         typicality=typicality,
         nonlinear_learner=nonlinear_learner,
         error_rate=options.error_rate,
-        sureness=sureness,
+        fdr_curve=curve,
     )
 
 
@@ -182,8 +156,13 @@ def weighted_centres(X: Table, fit: FittedMethod) -> Matrix:
     return weighted_means(X, fit.memberships**fit.clusters.own.m_)
 
 
-def _doubts(memberships: Matrix, outliers: NDArray[np.bool_]) -> Vector:
-    return np.where(outliers, 1, 1 - memberships.max(axis=1))
+def _by_distance(clusters: Clusters, seen: Matrix, centres: Matrix, typicality: Typicality) -> Placement:
+    """For a clusterer that does not place rows itself."""
+    memberships, distances = clusters.memberships(seen), _distance_to_nearest(seen, centres)
+    outliers = typicality.outliers(distances)
+    return Placement(
+        memberships, np.where(outliers, 1, 1 - memberships.max(axis=1)), outliers, typicality.levels(distances)
+    )
 
 
 def _distance_to_nearest(seen: Matrix, centres: Matrix) -> Vector:

@@ -10,22 +10,15 @@ from ssfcm import __version__
 from ssfcm.methods.clusters import Clusters, finite, restored_clusterer
 from ssfcm.methods.estimators import import_class
 from ssfcm.methods.model import Model
-from ssfcm.methods.old_models import migrated_model
 from ssfcm.persistence.files import DamagedFileError, read_versioned, write_archive
-from ssfcm.persistence.trees import Arrays, flatten, restore
+from ssfcm.persistence.model_upgrades import upgraded
+from ssfcm.persistence.trees import Arrays, build, flatten
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.registry import CLUSTERERS
 
-FORMAT_VERSION = 3
-_OF_FITTED_ROWS: tuple[str, ...] = (
-    "memberships_",
-    "labels_",
-    "outliers_",
-    "doubtful_labels_",
-    "typicality_",
-    "assigned_",
-)
-_OF_FITTED_ROWS += ("doubts_", "doubtful_memberships_")
+FORMAT_VERSION = 4
+_OF_FITTED_ROWS = ("memberships_", "labels_")
+_OF_GUIDED = ("model_", "encoder_", "classes_", "feature_weights_", "n_features_in_")
 
 
 class ForeignModelError(InputError):
@@ -56,6 +49,8 @@ def _built_in_name(kind: type) -> str | None:
 
 def _attributes(estimator: object) -> dict[str, object]:
     """An estimator's public attributes, without those that describe the fitted rows."""
+    if hasattr(estimator, "model_"):
+        return {name: getattr(estimator, name) for name in _OF_GUIDED}
     return {name: value for name, value in vars(estimator).items() if name[0] != "_" and name not in _OF_FITTED_ROWS}
 
 
@@ -66,7 +61,7 @@ def read_model(path: str | Path) -> Model:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give the model.npz of `ssfcm cluster`.") from error
     try:
         if not facts["foreign"]:
-            model = _restored(facts, arrays) if version == FORMAT_VERSION else migrated_model(version, facts, arrays)
+            model = _restored(**build(upgraded(version, facts, arrays)))
             _check_predicts(model)
             return model
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -79,12 +74,12 @@ def read_model(path: str | Path) -> Model:
     )
 
 
-def _restored(facts: dict[str, Any], arrays: Arrays) -> Model:
-    estimator = restored_clusterer(facts["clusterer"], restore(facts["attributes"], arrays))
-    return Model(clusters=Clusters(estimator, estimator.classes_), **restore(facts["model"], arrays))
+def _restored(clusterer: str, attributes: dict[str, Any], **parts: Any) -> Model:
+    estimator = restored_clusterer(clusterer, attributes)
+    return Model(clusters=Clusters(estimator, estimator.classes_), **parts)
 
 
 def _check_predicts(model: Model) -> None:
     seen = finite(model.see(np.zeros((1, len(set(model.sources.values()))))), "prepared rows")
-    if model.place(seen).memberships.shape[1] != len(model.cluster_names):
+    if finite(model.place(seen).memberships, "memberships").shape[1] != len(model.cluster_names):
         raise ValueError("its clusters and their names differ in number")

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import euclidean_distances
 from sklearn.svm import SVC
 
-from ssfcm.model_selection.folds import deal_folds
+from ssfcm.model_selection.folds import informed_folds
 from ssfcm.model_selection.scores import balanced_accuracy
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.side_information import check_side_information
@@ -29,7 +29,7 @@ class TunedSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: ArrayLike, groups: Indices | None = None) -> Self:
         side = check_side_information(len(X), y)
-        codes, folds = side.codes, deal_folds(side, N_FOLDS, np.random.default_rng(self.random_state), groups)
+        codes, folds = side.codes, informed_folds(side, N_FOLDS, np.random.default_rng(self.random_state), groups)
         for code in range(len(side.classes)):
             if len(set(folds[codes == code])) == 1:  # held out, its class could not be named
                 folds[codes == code] = -1

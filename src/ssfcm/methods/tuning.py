@@ -1,6 +1,5 @@
 """Choosing among values of parameters, by cross-validation on the side information of the training rows."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,8 +8,9 @@ import numpy as np
 
 from ssfcm.methods.method import Method, combinations, spelt_out
 from ssfcm.methods.problem import Problem
-from ssfcm.model_selection.folds import deal_folds
-from ssfcm.utils.arrays import Indices
+from ssfcm.model_selection.folds import informed_folds
+from ssfcm.model_selection.held_out import cross_fit, fold_masks
+from ssfcm.utils.arrays import Indices, Mask
 
 INNER_FOLDS = 3
 
@@ -42,28 +42,27 @@ def best_candidate(method: Method, problem: Problem, fit: Fit) -> Candidate:
     options = candidates(method)
     if len(options) == 1:
         return options[0]
-    fold_of = deal_folds(problem.side, INNER_FOLDS, np.random.default_rng(problem.seed), problem.groups)
-    with warnings.catch_warnings(action="ignore"):  # only the chosen candidate's warnings concern the user
-        scores = [_held_out_score(option.method, problem, fold_of, fit) for option in options]
+    fold_of = informed_folds(problem.side, INNER_FOLDS, np.random.default_rng(problem.seed), problem.groups)
+    scores = [_held_out_score(option.method, problem, fold_of, fit) for option in options]
     return options[int(np.argmax(scores))]
 
 
 def _held_out_score(method: Method, problem: Problem, fold_of: Indices, fit: Fit) -> float:
-    side, total = problem.side, 0.0
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        held_out = fold_of == fold
+    side = problem.side
+
+    def score_without(held_out: Mask) -> float:
         try:
             clusters, classes = fit(method, replace(problem, side=side.hide(held_out)))
         except MemoryError:
             raise
         except Exception:
-            continue  # it earns nothing here; if it is chosen even so, its final fit reports the error
+            return 0  # if it is chosen even so, its final fit reports the error
         if side.labelled.any():
-            total += (classes == side.codes)[held_out & side.labelled].sum()
-        else:
-            total += _together_beyond_chance(clusters, side.must_link[held_out[side.must_link[:, 0]]])
-            total -= _together_beyond_chance(clusters, side.cannot_link[held_out[side.cannot_link[:, 0]]])
-    return total
+            return (classes == side.codes)[held_out & side.labelled].sum()
+        must, cannot = (pairs[held_out[pairs[:, 0]]] for pairs in (side.must_link, side.cannot_link))
+        return _together_beyond_chance(clusters, must) - _together_beyond_chance(clusters, cannot)
+
+    return sum(score for _, score in cross_fit(score_without, fold_masks(fold_of)))
 
 
 def _together_beyond_chance(clusters: Indices, pairs: Indices) -> float:

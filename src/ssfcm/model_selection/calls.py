@@ -1,40 +1,50 @@
-"""How sure a row must be for its call to keep to an error rate, and classes whose labels are too few to call by."""
+"""The one place that makes calls, for any clusterer: a Bayesian false discovery rate (Newton et al. 2004)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 
-DOUBTS = np.linspace(0, 0.5, 501)
-MOST_DOUBT = 4  # times the error rate: a table of easy rows must not carry its hopeless ones along
+GRID = np.linspace(0, 0.5, 501)  # of posterior error probabilities
+MOST_ERROR = 4  # times the error rate: a table of easy rows must not carry its hopeless ones along
 
 
-class Sureness(NamedTuple):
-    """The error to expect among the rows whose doubt, one less their top membership, is at most each of `DOUBTS`."""
+class Placement(NamedTuple):
+    """Where rows fall. A row's own label and pairs have no part in it."""
+
+    memberships: Matrix
+    error_probabilities: Vector  # that the leading cluster is wrong; 1 for a row outside that cluster's support
+    outliers: Mask
+    typicality: Vector  # NaN if the model cannot say
+    assigned: Mask = np.empty(0, dtype=bool)  # as `make_calls` fills it in
+
+
+class FdrCurve(NamedTuple):
+    """The error to expect among the rows whose posterior error probability is at most each value of `GRID`."""
 
     errors: Vector
 
     @classmethod
-    def of(cls, *doubts: Vector) -> "Sureness":
-        """From one or more sets of rows that could be assigned. The error rate is then kept in each."""
-        errors = np.zeros(len(DOUBTS))
-        for ordered in map(np.sort, doubts):
-            counts = np.searchsorted(ordered, DOUBTS, side="right")
+    def of(cls, *error_probabilities: Vector) -> "FdrCurve":
+        """From one or more sets of rows that could be called. The error rate is then kept in each."""
+        errors = np.zeros(len(GRID))
+        for ordered in map(np.sort, error_probabilities):
+            counts = np.searchsorted(ordered, GRID, side="right")
             errors = np.maximum(errors, np.append(0, np.cumsum(ordered))[counts] / np.maximum(counts, 1))
         return cls(errors)
 
-    def limit(self, error_rate: float) -> float:
-        """The most doubt that an assigned row may have. It is a Bayesian false discovery rate (Newton et al. 2004)."""
-        return float(DOUBTS[(self.errors <= error_rate) & (MOST_DOUBT * error_rate >= DOUBTS)].max(initial=0))
+    def threshold(self, error_rate: float) -> float:
+        """The highest posterior error probability that a call may have."""
+        return float(GRID[(self.errors <= error_rate) & (MOST_ERROR * error_rate >= GRID)].max(initial=0))
 
 
-def underlabelled_classes(memberships: Matrix, codes: Indices) -> dict[int, float]:
-    """The classes with under an eighth of their due share of the labels, and their share of the unlabelled rows."""
-    from scipy.stats import binom  # slow to load
+def make_calls(placed: Placement, curve: FdrCurve | None, error_rate: float) -> Placement:
+    """With the rows that are assigned to their leading cluster. Without a curve, these rows set their own."""
+    curve = curve or FdrCurve.of(placed.error_probabilities)
+    return placed._replace(assigned=placed.error_probabilities <= curve.threshold(error_rate))
 
-    n_labels = np.bincount(codes[codes >= 0])
-    n_members = memberships[codes < 0, : len(n_labels)].sum(axis=0)
-    shares = n_members / max(n_members.sum(), 1)
-    is_short = (8 * n_labels < shares * n_labels.sum()) & (binom.cdf(n_labels, n_labels.sum(), shares) < 1e-6)
-    return {int(code): float(n_members[code] / (codes < 0).sum()) for code in np.flatnonzero(is_short)}
+
+def fitted_calls(placed: Placement, clusters: Indices, is_as_labelled: Mask) -> Mask:
+    """For the rows of a fit, whose `clusters` count labels and pairs. A row that only pairs put there is not called."""
+    return is_as_labelled | (placed.assigned & (placed.memberships.argmax(axis=1) == clusters))

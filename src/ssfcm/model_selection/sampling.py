@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ssfcm.model_selection.folds import deal
+from ssfcm.model_selection.folds import split_by_class
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.side_information import UNLABELLED, SideInformation, group_classes, random_pairs
 
@@ -200,7 +200,7 @@ def _share(fraction: float, count: float) -> int:
 
 def stratified_folds(truth: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
     """A fold per row. Each class is shuffled apart, which the draws of stored studies rest on."""
-    return deal(np.concatenate([rng.permutation(rows) for rows in _rows_by_class(truth)]), truth, n_folds)
+    return split_by_class(np.concatenate([rng.permutation(rows) for rows in _rows_by_class(truth)]), truth, n_folds)
 
 
 def _due(size: int, amount: float, unit: str) -> int:

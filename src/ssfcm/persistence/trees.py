@@ -14,6 +14,14 @@ Arrays = dict[str, NDArray[Any]]
 _NAMES = {path: name for name, path in STORED_CLASSES.items()}
 
 
+class Record(dict[str, Any]):
+    """The fields of an object, and the name that its class has in a file."""
+
+    def __init__(self, kind: str, /, **fields: Any) -> None:
+        super().__init__(fields)
+        self.kind = kind
+
+
 def flatten(value: Any, arrays: Arrays, path: str) -> Any:
     """`value` in JSON's terms. Its arrays go into `arrays`, each named by its path in the tree."""
 
@@ -42,25 +50,32 @@ def flatten(value: Any, arrays: Arrays, path: str) -> Any:
     raise TypeError(f"{path} is a {type(value).__name__}, which cannot be stored. Add it to registry.STORED_CLASSES.")
 
 
-def restore(node: Any, arrays: Arrays) -> Any:
-    """The inverse of `flatten`."""
+def unflatten(node: Any, arrays: Arrays) -> Any:
+    """The inverse of `flatten`, but with a Record in the place of each object, so that an upgrade can rewrite it."""
     match node:
         case list():
-            return [restore(item, arrays) for item in node]
+            return [unflatten(item, arrays) for item in node]
         case {"array": path}:
             return arrays[path]
         case {"tuple": items}:
-            return tuple(restore(items, arrays))
+            return tuple(unflatten(items, arrays))
         case {"dict": dict(parts)}:
-            return {name: restore(part, arrays) for name, part in parts.items()}
+            return {name: unflatten(part, arrays) for name, part in parts.items()}
         case {"sparse": parts}:
-            return checked_sparse(**restore({"dict": parts}, arrays))
+            return checked_sparse(**unflatten({"dict": parts}, arrays))
         case {"class": name, "fields": parts}:
-            kind: Any = resolve_name(STORED_CLASSES[name])
-            return kind(**restore({"dict": parts}, arrays))
+            return Record(name, **unflatten({"dict": parts}, arrays))
         case dict():
             raise ValueError(f"a part is of no known kind: {list(node)}")
     return node
+
+
+def build(value: Any) -> Any:
+    """With an object in the place of each Record."""
+    if isinstance(value, dict):
+        parts = {name: build(part) for name, part in value.items()}
+        return resolve_name(STORED_CLASSES[value.kind])(**parts) if isinstance(value, Record) else parts
+    return type(value)(map(build, value)) if isinstance(value, list | tuple) else value
 
 
 def checked_sparse(data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ssfcm.preprocessing.step import Step, unfitted
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import listing
-from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, one_hot, principal_axes, sq_distances
+from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, groups_around, one_hot, principal_axes, sq_distances
 from ssfcm.utils.moments import Table, dense, means_and_spreads
 
 MATCHED_ROWS = 400  # of each side
@@ -33,6 +33,8 @@ class BatchShift(Step):
     spreads: Vector = unfitted()
     landmarks: Matrix = unfitted()  # what a batch that the fit did not see is matched to
     scatter: float = 0  # a row's mean squared distance from the mean of its batch
+    share_of_pairs: float = 0.75  # the longer ones reach into another class, and would drag rows there
+    cost_of_length: float = 1.0  # a few rows fit somewhere by chance, so a long shift must be borne out by many
 
     def fit(self, X: Matrix, **about: Any) -> Self:
         """Each batch in turn, the largest first, is matched to those before it. `codes` has the rows' labels."""
@@ -52,7 +54,7 @@ class BatchShift(Step):
         for place, number in enumerate(order[1:], 1):
             is_reference = np.isin(batch, order[: max(place, n_first)]) & (batch != number)
             rows, others = (_Rows.of(Z, codes, mask) for mask in (batch == number, is_reference))
-            shift = _matching_shift(rows, others)
+            shift = _matching_shift(rows, others, self)
             is_kept[number] = _merges_classes(rows._replace(Z=rows.Z - shift), others)
             if not is_kept[number]:
                 shifts[number] = shift
@@ -71,7 +73,7 @@ class BatchShift(Step):
         landmarks = _Rows(self.landmarks, np.full(len(self.landmarks), -1))
         some = (evenly_spaced(np.flatnonzero(batch == name), MATCHED_ROWS) for name in names)
         batches = [self._standard(dense(X[rows][:, columns])) for rows in some]
-        found = np.array([_matching_shift(_Rows(Z, np.full(len(Z), -1)), landmarks) for Z in batches])
+        found = np.array([_matching_shift(_Rows(Z, np.full(len(Z), -1)), landmarks, self) for Z in batches])
         offsets = np.array([Z.mean(axis=0) for Z in batches]) - self.landmarks.mean(axis=0)
         shifts = np.vstack([self.shifts, self._trust(offsets, sizes) * found])
         return replace(self, names=[*self.names, *names.tolist()], shifts=shifts)
@@ -132,7 +134,7 @@ class _Match(NamedTuple):
     misfit: float  # the mean squared distance to the nearest row of the other side, for the side that it is less for
 
 
-def _matching_shift(rows: _Rows, reference: _Rows) -> Vector:
+def _matching_shift(rows: _Rows, reference: _Rows, step: BatchShift) -> Vector:
     """The mean difference between mutual nearest neighbours (Haghverdi et al. 2018), iterated until they settle."""
     if len(rows.Z) < FEWEST_ROWS:
         return np.zeros(rows.Z.shape[1])
@@ -146,15 +148,14 @@ def _matching_shift(rows: _Rows, reference: _Rows) -> Vector:
     if len(shared := np.intersect1d(rows.codes[rows.codes >= 0], reference.codes)):
         starts.append((rows.class_means(shared) - reference.class_means(shared)).mean(axis=0) @ axes)
         may_pair = rows.likeliest_classes()[:, None] == reference.likeliest_classes()
-    matches = [_match(moving, fixed, start, may_pair) for start in starts]
-    # A few rows fit somewhere by chance, so a long shift must be borne out by many.
-    costs = [match.misfit + match.shift @ match.shift / len(moving) for match in matches]
+    matches = [_match(moving, fixed, start, may_pair, step.share_of_pairs) for start in starts]
+    costs = [match.misfit + step.cost_of_length * match.shift @ match.shift / len(moving) for match in matches]
     good = [match for match, cost in zip(matches, costs, strict=True) if cost <= AS_GOOD * min(costs)]
     pairs = min(good, key=lambda match: match.shift @ match.shift).pairs
     return _mean_difference(pairs, rows.Z, reference.Z)
 
 
-def _match(moving: Matrix, fixed: Matrix, shift: Vector, may_pair: NDArray[np.bool_]) -> _Match:
+def _match(moving: Matrix, fixed: Matrix, shift: Vector, may_pair: NDArray[np.bool_], share: float) -> _Match:
     n_fixed, n_moving = (max(1, round(NEIGHBOUR_SHARE * len(side))) for side in (fixed, moving))
     pairs = np.zeros((len(moving), len(fixed)), dtype=bool)
     for _ in range(MOST_STEPS):
@@ -163,7 +164,7 @@ def _match(moving: Matrix, fixed: Matrix, shift: Vector, may_pair: NDArray[np.bo
         near_to_moving = allowed <= np.partition(allowed, n_fixed - 1, axis=1)[:, [n_fixed - 1]]
         near_to_fixed = allowed <= np.partition(allowed, n_moving - 1, axis=0)[[n_moving - 1]]
         mutual = near_to_moving & near_to_fixed & may_pair
-        mutual &= sq <= np.quantile(sq[mutual], 0.75)  # long pairs reach into another class, and would drag rows there
+        mutual &= sq <= np.quantile(sq[mutual], share)
         if np.array_equal(mutual, pairs):
             break
         pairs, shift = mutual, _mean_difference(mutual, moving, fixed)
@@ -187,7 +188,6 @@ def _merges_classes(shifted: _Rows, reference: _Rows) -> bool:
 
 
 def _local_means(Z: Matrix) -> Matrix:
-    """Points spread over the table. Each is the mean of three neighbours, which evens out their noise."""
+    """Points spread over the table. Each is the mean of several neighbours, which evens out their noise."""
     points = Z @ principal_axes(Z - Z.mean(axis=0)).T
-    seeds = evenly_spaced(np.arange(len(Z)), min(N_LANDMARKS, len(Z) // 2 + 1))
-    return Z[np.argsort(sq_distances(points, points[seeds]), axis=0)[:3]].mean(axis=0)
+    return Z[groups_around(points, np.arange(len(Z)), N_LANDMARKS)].mean(axis=1)

@@ -51,7 +51,7 @@ class ArcsinhScaling(Step):
     def inverse(self, Z: Matrix) -> Matrix:
         return np.sinh(Z / self.factors + self.means) * self.spreads + self.locations
 
-    def unbend(self, Z: Matrix) -> Matrix:
+    def linear(self, Z: Matrix) -> Matrix:
         """Scaled rows with the curves undone: linear in the measurements again, but free of their units."""
         return np.sinh(Z / self.factors + self.means) * self.factors
 

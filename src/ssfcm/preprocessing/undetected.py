@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.ndimage import binary_opening
 
 from ssfcm.preprocessing.step import Step, unfitted
-from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.arrays import Indices, Mask, Matrix
 
-Mask = NDArray[np.bool_]
 FEWEST_GAPS, LEAST_SHARE = 3, 1 / 3  # of the samples, that a protein must be absent from
 BY_CHANCE = 0.01  # the most often that scattered gaps may add up to as many
 
@@ -21,7 +20,8 @@ class Undetected(Step):
 
     - "all": every gap;
     - "conditions": those that span all replicates of one of the samples' `conditions`;
-    - "frequent": those of a protein that is absent from many samples, in whatever order they stand.
+    - "frequent": those of a protein that is absent from many samples, in whatever order they stand;
+    - "conditions or runs": as "conditions", for which three neighbouring samples stand in, in models of format 2.
 
     No rule reads the labels, which would put them into the features. A column that is `absent` keeps its gaps.
     """
@@ -44,12 +44,22 @@ class Undetected(Step):
         return self
 
     def transform(self, X: Matrix, **about: Any) -> Matrix:
-        return np.where(self._cells(X, **about), self.lowest, X) if isinstance(X, np.ndarray) else X
+        if not isinstance(X, np.ndarray):
+            return X
+        lowest = np.fmin.reduce(X, axis=None) if np.isnan(self.lowest) else self.lowest
+        return np.where(self._cells(X, **about), lowest, X)
 
     def _cells(self, X: Matrix, conditions: Sequence[str] | None = None, absent: Any = False, **about: Any) -> Mask:
         gaps = np.isnan(X) & ~np.asarray(absent)
         of_proteins = self._by_protein(gaps)
-        if self.rule == "conditions":
+        if self.rule == "conditions or runs":
+            of_proteins = gaps.T if about.get("samples_are_rows", True) else gaps
+            if conditions and (about.get("are_intensities") or not np.isnan(self.lowest)):
+                of_proteins &= absent_from_conditions(of_proteins, conditions)
+            else:
+                in_runs = binary_opening(of_proteins, np.ones((1, FEWEST_GAPS))) & ~of_proteins.all(axis=1)[:, None]
+                of_proteins &= in_runs & about.get("are_intensities", False)
+        elif self.rule == "conditions":
             of_proteins &= absent_from_conditions(of_proteins, conditions)
         elif self.rule == "frequent" and self.samples_are_rows:
             of_proteins &= np.isin(np.arange(len(of_proteins)), self.frequent)[:, None]
@@ -63,13 +73,15 @@ class Undetected(Step):
 
     @property
     def sentence(self) -> str:
+        if not self.n_set:
+            return ""
         which = {
             "all": "Missing values",
             "conditions": "Values missing from every replicate of a condition",
             "frequent": f"The missing values of proteins absent from {self.fewest_gaps} or more samples",
         }[self.rule]
         done = f"were taken as too low to detect, and set to the lowest one measured, {self.lowest:.4g}"
-        return f"{which} ({self.n_set:,}) {done}." if self.n_set else ""
+        return f"{which} ({self.n_set:,}) {done}."
 
 
 def _fewest_telling(gaps: Mask) -> int:

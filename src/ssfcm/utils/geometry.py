@@ -1,11 +1,13 @@
 """Distances, means and principal axes of complete, dense rows."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 
 MOST_AXES = 32
 ROWS_PER_AXIS = 5  # among many features, further axes would hold little but noise
+FEWEST_ROWS = 5  # that a stored point stands for, and in a cluster that a fit adds of its own accord
 TINY = 1e-10  # keeps an empty cluster, or rows that sit exactly on their centre, finite
 
 
@@ -58,3 +60,44 @@ def evenly_spaced(rows: Indices, most: int) -> Indices:
     """Up to `most` of the rows, each from the middle of its stretch."""
     n_kept = min(len(rows), most)
     return rows[(2 * np.arange(n_kept) + 1) * len(rows) // max(2 * n_kept, 1)]
+
+
+def neighbour_graph(points: Matrix, n_neighbours: int) -> csr_array:
+    """The steps (n, n) of a random walk between nearest neighbours, in either direction."""
+    n_rows = len(points)
+    n_neighbours = min(n_neighbours, n_rows - 1)
+    sq = np.ascontiguousarray(sq_distances(points, points).T)
+    np.fill_diagonal(sq, np.inf)
+    ends = np.argpartition(sq, n_neighbours - 1, axis=1)[:, :n_neighbours].ravel()
+    links = csr_array((np.ones(len(ends)), (np.arange(n_rows).repeat(n_neighbours), ends)), shape=sq.shape)
+    links = links + links.T
+    return csr_array(links.multiply(1 / np.maximum(links.sum(axis=1), 1)[:, None]))
+
+
+def groups_around(points: Matrix, seeds: Indices, most: int) -> Indices:
+    """Disjoint groups (m, FEWEST_ROWS): each seed in turn, unless it is taken, with its nearest free rows.
+
+    This is microaggregation (Domingo-Ferrer and Mateo-Sanz 2002). No row can be rebuilt from the groups' means.
+    """
+    size, groups = min(FEWEST_ROWS, len(points)), list[Indices]()
+    half_sq_lengths = np.einsum("ij,ij->i", points, points) / 2  # infinite for a row that is taken
+    for seed in seeds:
+        if len(groups) == min(most, len(points) // size):
+            break
+        if np.isfinite(half_sq_lengths[seed]):
+            groups.append(np.argpartition(half_sq_lengths - points @ points[seed], size - 1)[:size])
+            half_sq_lengths[groups[-1]] = np.inf
+    return np.array(groups)
+
+
+def group_means(points: Matrix, seeds: Indices, most: int) -> Matrix:
+    return points[groups_around(points, seeds, most)].mean(axis=1)
+
+
+def topped_up(weights: Matrix, points: Matrix) -> Matrix:
+    """Weights (n, k) whose means each stand for FEWEST_ROWS rows or more. Where they did not, the nearest rows join."""
+    is_thin = weights.sum(axis=0) < FEWEST_ROWS * weights.max(axis=0)
+    nearest = np.argsort(sq_distances(points, centroids(points, weights[:, is_thin])), axis=0)[:FEWEST_ROWS]
+    weights = weights.copy()
+    weights[nearest, np.flatnonzero(is_thin)] = weights.max(axis=0)[is_thin]
+    return weights

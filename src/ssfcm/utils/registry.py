@@ -24,7 +24,7 @@ SAMPLERS = {"easy": "ssfcm.model_selection.sampling.EasySampler", "active": "ssf
 # It is the learner `auto` by itself, and `NAME_shrunk` around each of the others.
 SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
 CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"
-# What a model file may hold, by the name that it has there. A class may move, but its name and fields stay.
+# What a model file may hold, by the name that it has there. A change of fields needs an upgrade.
 STORED_CLASSES = {
     "arcsinh scaling": "ssfcm.preprocessing.scaling.ArcsinhScaling",
     "batch shift": "ssfcm.preprocessing.batches.BatchShift",
@@ -34,19 +34,18 @@ STORED_CLASSES = {
     "count normaliser": "ssfcm.preprocessing.counts.CountNormaliser",
     "dense": "ssfcm.preprocessing.columns.Dense",
     "encoding": "ssfcm.io.dataset.Encoding",
+    "fdr curve": "ssfcm.model_selection.calls.FdrCurve",
     "frame encoder": "ssfcm.preprocessing.categories.FrameEncoder",
     "gap filler": "ssfcm.preprocessing.gaps.GapFiller",
-    "guided centres": "ssfcm.clustering.guided.distances.Centres",
-    "guided distances": "ssfcm.clustering.guided.distances.Distances",
-    "guided kernel": "ssfcm.clustering.guided.distances.Kernel",
-    "guided likeness": "ssfcm.clustering.guided.distances.Likeness",
+    "guided centres": "ssfcm.clustering.guided.outliers.Centres",
     "guided model": "ssfcm.clustering.guided.model.GuidedModel",
-    "guided prototypes": "ssfcm.clustering.guided.mixture.Prototypes",
     "log": "ssfcm.preprocessing.values.Log",
     "most variable": "ssfcm.preprocessing.columns.MostVariable",
+    "network": "ssfcm.clustering.guided.networks.Network",
     "one-hot": "ssfcm.preprocessing.categories.OneHot",
     "profiles": "ssfcm.clustering.mixtures.Profiles",
-    "sureness": "ssfcm.model_selection.calls.Sureness",
+    "support": "ssfcm.clustering.guided.model.Support",
+    "term": "ssfcm.clustering.guided.model.Term",
     "typicality": "ssfcm.model_selection.typicality.Typicality",
     "undetected": "ssfcm.preprocessing.undetected.Undetected",
 }

@@ -23,13 +23,6 @@ class LabelWarning(UserWarning):
     """The labels are valid, but probably do not say what was meant."""
 
 
-class FewLabelsWarning(LabelWarning):
-    """Its arguments are the class and what is said of it, so that a caller who passed codes can put in the name."""
-
-    def __str__(self) -> str:
-        return "The class {} {}".format(*self.args)
-
-
 class ContradictionWarning(UserWarning):
     """Some pairs cannot hold together with the labels and the other pairs."""
 
@@ -177,6 +170,37 @@ def check_side_information(
             stacklevel=3,
         )
     return side
+
+
+def with_prior(side: SideInformation, prior: ArrayLike | None) -> SideInformation:
+    """With the argument `prior` of a fit. Its columns decide the classes, and a single value among zeros is a label."""
+    if prior is None:
+        return side
+    values, n_rows = np.array(prior, dtype=float), len(side.codes)
+    if values.ndim != 2 or len(values) != n_rows:
+        raise InputError(f"prior must have shape ({n_rows}, n_classes), a line for each row, but has {values.shape}.")
+    values[np.isnan(values).all(axis=1)] = 1
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError("prior must hold finite numbers that are not negative. Give all ones where nothing is known.")
+    if 2 * values.any(axis=1).sum() < n_rows:
+        raise InputError("Most rows of prior are all zero, which means no class. Give all ones where nothing is known.")
+    if hasattr(prior, "columns"):
+        classes, order = np.unique(np.asarray(prior.columns), return_index=True)
+        values = values[:, order]
+    else:
+        are_codes = np.isin(side.classes, np.arange(values.shape[1])).all() and side.classes.dtype.kind in "iuf"
+        classes = np.arange(values.shape[1]) if are_codes else side.classes
+    if len(classes) != np.shape(prior)[1] or not np.isin(side.classes, classes).all():
+        raise InputError(
+            f"The columns of prior are not the classes of y ({listing(side.classes)}). Give a DataFrame with a "
+            "column named after each class."
+        )
+    codes = np.append(np.searchsorted(classes, side.classes), UNLABELLED)[side.codes]
+    is_label = ((values > 0).sum(axis=1) == 1) & (len(classes) > 1) & ~side.labelled
+    codes[is_label], values[is_label] = values[is_label].argmax(axis=1), 1
+    allowed, evidence = values > 0, np.where(values > 0, values, 1)
+    is_graded = (evidence != evidence[:, :1]).any() or (len(classes) == 1 and np.ptp(evidence) > 0)
+    return replace(side, classes=classes, codes=codes, allowed=allowed, evidence=evidence if is_graded else None)
 
 
 def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:

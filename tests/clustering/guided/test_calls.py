@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.model_selection.calls import Sureness
+from ssfcm.model_selection.calls import FdrCurve
 from ssfcm.utils.errors import InputError
 from tests.clustering.guided.tables import first_labels
 
@@ -71,11 +71,11 @@ def test_arbitrary_labels_on_noise_assign_next_to_nothing(shape):
     assert np.mean([model.assigned_[20:] for model in models]) <= 0.01
 
 
-def test_the_limit_on_doubt_keeps_the_mean_within_the_rate():
-    sureness = Sureness.of(np.array([0, 0, 0.0305, 0.1505, 0.18]))
-    assert sureness.limit(0.05) == pytest.approx(0.179)  # with the last row, the mean would be 0.072
-    assert sureness.limit(0.01) == pytest.approx(0.030)
-    assert Sureness.of(np.zeros(1000)).limit(0.05) == pytest.approx(0.2)
+def test_the_threshold_keeps_the_mean_within_the_rate():
+    curve = FdrCurve.of(np.array([0, 0, 0.0305, 0.1505, 0.18]))
+    assert curve.threshold(0.05) == pytest.approx(0.179)  # with the last row, the mean would be 0.072
+    assert curve.threshold(0.01) == pytest.approx(0.030)
+    assert FdrCurve.of(np.zeros(1000)).threshold(0.05) == pytest.approx(0.2)
 
 
 def test_an_impossible_error_rate_is_refused():

@@ -119,8 +119,12 @@ def test_prediction_needs_only_public_attributes_and_none_of_the_fitted_rows():
 def test_without_labels_memberships_follow_from_distances_between_transformed_rows():
     model = fit(WINE, None, 3)
     sq = ((model.transform(WINE)[:, None] - model.transform(model.prototypes_)) ** 2).sum(axis=2)
-    odds = np.exp(model.prototype_log_weights_) * (1 + sq / model.prototype_radii_**2) ** (-1 / (model.m_ - 1))
-    np.testing.assert_allclose(model.predict_proba(WINE), odds / odds.sum(axis=1, keepdims=True), atol=1e-9)
+    # Bezdek's rule with radii: u ** (1 - m) is linear in the squared distance, once each row's total is divided out.
+    powers = model.predict_proba(WINE) ** (1 - model.m_)
+    ratio = powers[:, 0] / powers[:, 1]
+    system = np.column_stack([np.ones(len(WINE)), sq[:, 0], ratio, ratio * sq[:, 1]])
+    spectrum = np.linalg.svd(system, compute_uv=False)
+    assert spectrum[-1] < 1e-9 * spectrum[-2]
 
 
 def test_string_labels_name_the_new_cluster():

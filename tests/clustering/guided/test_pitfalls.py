@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
 from ssfcm.model_selection.sampling import must_links
-from ssfcm.utils.side_information import ContradictionWarning, LabelWarning
+from ssfcm.utils.side_information import ContradictionWarning
 from tests.clustering.guided.tables import first_labels
 
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -103,8 +103,7 @@ def test_a_large_class_with_two_labels_keeps_its_rows(rng, n_clusters):
     y = np.full(len(WDBC), -1)
     for code, count in enumerate([100, 2]):
         y[rng.choice(np.flatnonzero(code == DIAGNOSES), count, replace=False)] = code
-    with pytest.warns(LabelWarning, match="class 1 has 2 of the 102 labels"):
-        model = fit(WDBC, y, n_clusters)
+    model = fit(WDBC, y, n_clusters)
     assert np.mean(model.labels_ == DIAGNOSES) > 0.85  # giving all its rows away would leave 0.38
 
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.clustering.guided.space import with_loudness
+from ssfcm.clustering.guided.space import weighted_by_variance
 from ssfcm.utils.errors import BatchWarning
 from tests.clustering.guided.tables import first_labels
 
@@ -49,7 +49,7 @@ def test_the_order_of_the_columns_changes_nothing_and_their_units_no_cluster(wid
 def test_loud_features_weigh_more_only_where_many_show_that_they_tell_more(width, is_telling, gain):
     is_loud = np.arange(width) % 4 == 0
     relevance = np.where(is_loud == is_telling, 2.0, 1.0)
-    gains = with_loudness(relevance, np.where(is_loud, 3.0, 1.0)) / relevance
+    gains = weighted_by_variance(relevance, np.where(is_loud, 3.0, 1.0)) / relevance
     assert gains[0] / gains[1] == pytest.approx(gain)
 
 

@@ -11,9 +11,9 @@ from scipy.optimize import approx_fprime
 from sklearn.metrics import adjusted_rand_score
 
 from ssfcm import GuidedFCM
-from ssfcm.clustering.guided import distances, sample
+from ssfcm.clustering.guided import calibration, sample
 from ssfcm.methods.model_file import _attributes
-from ssfcm.persistence.trees import flatten, restore
+from ssfcm.persistence.trees import build, flatten, unflatten
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.geometry import one_hot
 from tests.clustering.guided.tables import first_labels
@@ -145,9 +145,9 @@ def test_a_stored_model_with_text_and_batches_answers_as_before(rng):
     (table, truth), site = clinic(rng), np.repeat(["north", "south"], 60)
     model = fit(table, first_labels(truth, 10), None, batch=site)
     arrays = {}
-    stored = json.dumps(flatten(_attributes(model) | {"feature_names_in_": None}, arrays, "model"))
+    stored = json.dumps(flatten(_attributes(model) | {"fdr_curve_": model.fdr_curve_}, arrays, "model"))
     restored = GuidedFCM()
-    vars(restored).update(restore(json.loads(stored), arrays), feature_names_in_=model.feature_names_in_)
+    vars(restored).update(build(unflatten(json.loads(stored), arrays)), feature_names_in_=model.feature_names_in_)
     site[:20] = "west"
     for method in (
         "predict_proba",
@@ -162,5 +162,9 @@ def test_a_stored_model_with_text_and_batches_answers_as_before(rng):
 
 def test_the_gradient_of_the_calibration_matches_finite_differences(rng):
     terms, targets, log_weights = rng.normal(size=(3, 30, 3)), one_hot(rng.integers(3, size=30), 3), rng.normal(size=3)
-    numeric = approx_fprime(log_weights, lambda point: distances.penalised_log_loss(point, terms, targets)[0])
-    np.testing.assert_allclose(distances.penalised_log_loss(log_weights, terms, targets)[1], numeric, rtol=1e-4)
+    numeric = approx_fprime(
+        log_weights, lambda point: calibration.penalised_log_loss(point, terms, terms[0], targets)[0]
+    )
+    np.testing.assert_allclose(
+        calibration.penalised_log_loss(log_weights, terms, terms[0], targets)[1], numeric, rtol=1e-4
+    )

@@ -1,6 +1,4 @@
-"""What a fit shows to its user. Each field becomes the fitted attribute of that name, as GuidedFCM documents it."""
-
-from typing import NamedTuple
+"""What a fit shows to its user, beyond the memberships."""
 
 import numpy as np
 
@@ -12,60 +10,23 @@ from ssfcm.utils.geometry import one_hot
 from ssfcm.utils.side_information import SideInformation
 
 
-class Description(NamedTuple):
-    """Arrays have a value for every column of the table, whether or not the model uses it."""
-
-    cluster_centers: Matrix
-    feature_weights: Vector
-    distance_weights: Vector
-    outlier_limits: Vector
-    selection: dict[str, Vector]
-    m: float
-    n_iter: int
-    objective: float
-    prototypes: Matrix
-    prototype_clusters: Indices
-    prototype_radii: Vector
-    prototype_log_weights: Vector
-    feature_locations: Vector
-    feature_spreads: Vector
-    feature_scales: Vector
-    plain_scales: Vector
-    axes: Matrix
-    axis_stretches: Vector
+def prototypes(fit: Fit, cluster_centers: Matrix) -> Matrix:
+    """The robust centres. The means serve in the columns that the model does not use."""
+    found = cluster_centers.copy()
+    found[np.ix_(fit.model.owners, fit.model.columns)] = fit.model.scaling.inverse(fit.prototypes)
+    return found
 
 
-def describe(fit: Fit, cluster_centers: Matrix, sources: Indices) -> Description:
-    """`sources` has, for each column of the table, the input feature that it encodes."""
-    model, n_columns = fit.model, cluster_centers.shape[1]
-    scaling, distances, columns = model.scaling, model.distances, model.columns
-    of_density, of_kernel, of_size = model.weights
+def column_weights(fit: Fit, n_columns: int) -> Vector:
+    """Each column's share of the distances between the centres."""
+    contrasts = (fit.model.terms[0].network.centres @ fit.model.axes).var(axis=0) + 1e-12  # one cluster has none
+    return widened(contrasts / contrasts.sum(), fit.model.columns, n_columns)
 
-    prototypes = cluster_centers.copy()  # the means serve in the columns that the model does not use
-    prototypes[:, columns] = scaling.inverse(fit.prototypes)
-    locations, spreads = cluster_centers[0].copy(), np.ones(n_columns)
-    locations[columns], spreads[columns] = scaling.locations, scaling.spreads
-    contrasts = (distances.prototypes.centres @ model.axes).var(axis=0) + 1e-12  # one cluster has no contrast
-    return Description(
-        cluster_centers=cluster_centers,
-        feature_weights=np.bincount(sources, widened(contrasts / contrasts.sum(), columns, n_columns)),
-        distance_weights=np.array([0, of_density, 0, of_kernel, of_size] if len(fit.held_out_rows) else []),
-        outlier_limits=np.array([each.limit for each in model.typicality]),
-        selection=fit.selection,
-        m=float(1 + 1 / (of_density * distances.prototypes.exponent)),
-        n_iter=fit.mixture.n_iter,
-        objective=fit.mixture.objective,
-        prototypes=prototypes,
-        prototype_clusters=np.arange(len(prototypes)),
-        prototype_radii=np.sqrt(distances.prototypes.sq_radii),
-        prototype_log_weights=of_density * distances.prototypes.log_weights + of_size * distances.log_sizes,
-        feature_locations=locations,
-        feature_spreads=spreads,
-        feature_scales=widened(scaling.factors * fit.relevance, columns, n_columns),
-        plain_scales=widened(scaling.factors * model.centres.plain_scales, columns, n_columns),
-        axes=widened(model.axes, columns, n_columns),
-        axis_stretches=fit.stretches,
-    )
+
+def fuzzifier(fit: Fit) -> float:
+    """The m at which Bezdek's rule gives the density's part of the memberships."""
+    density = fit.model.terms[0]
+    return float(1 + 1 / (density.weight * density.network.coefficients[0, 0]))
 
 
 def doubtful_labels(fit: Fit, memberships: Matrix, codes: Indices) -> tuple[Indices, Matrix]:

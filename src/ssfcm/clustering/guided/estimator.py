@@ -14,10 +14,11 @@ from ssfcm.clustering.blocks import serial_blas
 from ssfcm.clustering.guided import cautions, description
 from ssfcm.clustering.guided.fitting import Fit, fit_model
 from ssfcm.clustering.guided.model import GuidedModel, Rows
+from ssfcm.clustering.guided.priors import in_no_class, log_of_prior
 from ssfcm.clustering.guided.sample import Sample, draw_sample
 from ssfcm.clustering.starts import random_generator
 from ssfcm.model_selection import suggestions
-from ssfcm.model_selection.calls import Sureness
+from ssfcm.model_selection.calls import FdrCurve, Placement, fitted_calls, make_calls
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.categories import FrameEncoder, has_text_columns
 from ssfcm.utils.arrays import Indices, Matrix, Vector
@@ -30,6 +31,7 @@ from ssfcm.utils.side_information import (
     encode_groups,
     names_per_row,
     warn_if_misaligned,
+    with_prior,
 )
 
 
@@ -73,8 +75,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     cluster_centers_, prototypes_ : ndarray of shape (n_clusters, n_columns)
         The membership-weighted means, and the robust centres that distances are measured to. A text column counts as
         a column per category, as `get_feature_names_out` lists them.
-    distance_weights_ : ndarray of shape (5,) or (0,)
-        Of the density, the kernel and the sizes, in places 1, 3 and 4. It is empty if no label could be held out.
+    is_calibrated_ : bool
+        Whether any label could be held out, so that the memberships are fitted to be probabilities.
     selection_ : dict of ndarray
         For each number of clusters tried, the "criterion" that decides (lowest wins) and validity indices.
     preparation_sentences_ : list of str
@@ -125,6 +127,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         cannot_link: ArrayLike | None = None,
         batch: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        prior: ArrayLike | None = None,
     ) -> Self:
         """Cluster the rows of X.
 
@@ -140,6 +143,10 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             Each row's site, plate or platform. A batch's own shift is taken off first.
         groups : array-like of shape (n_rows,), optional
             Each row's patient or animal. Rows of one group are held out together.
+        prior : array-like or DataFrame of shape (n_rows, n_classes), optional
+            How plausible each class is for each row, beside 1 for "none of these". A label is a 1 among zeros, a
+            parent class is a 1 for each of its children, and a row of which nothing is known is all ones. A row of
+            zeros is in no class. The columns are the classes in sorted order, or a DataFrame's own.
 
         Returns
         -------
@@ -152,15 +159,16 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         n_rows = table.shape[0]
         warn_if_misaligned(X, y)
         warn_if_misaligned(X, groups, "groups")
-        side = check_side_information(n_rows, y, must_link, cannot_link)
+        warn_if_misaligned(X, prior, "prior")
+        side = with_prior(check_side_information(n_rows, y, must_link, cannot_link), prior)
         batch_names = _check_batch(X, batch, n_rows)
         rng = random_generator(self.random_state)
 
         whole = Sample(table, np.arange(n_rows), side, encode_groups(groups, n_rows), batch_names)
         sample, columns = draw_sample(whole, self._check_n_clusters() or len(side.classes) or 1, rng)
-        n_clusters = self._count_clusters(sample.X, len(side.classes))
+        n_new = self._count_new_clusters(sample.X, len(side.classes))
         with serial_blas():
-            fit = fit_model(sample, columns.used, n_clusters, self.max_iter, self.tol, rng)
+            fit = fit_model(sample, columns.used, n_new, self.max_iter, self.tol, rng)
         self.model_ = fit.model
         encoded = [self.encoder_.sentence] if self.encoder_ and self.encoder_.sentence else []
         self.preparation_sentences_ = [*encoded, *columns.sentences, *fit.model.preparation.sentences]
@@ -168,9 +176,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self._describe(rows, side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_confounded_batches(fit.model)
-        cautions.warn_of_foreign_batches(rows, cautions.unvouched_batches(batch_names, self.memberships_, side))
         cautions.warn_of_unused_columns(self.get_feature_names_out()[columns.only_with_labels])
-        cautions.warn_of_skewed_labels(self.memberships_, side)
         return self
 
     def predict_proba(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
@@ -188,7 +194,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             A column for each of `classes_`. Each row sums to 1.
         """
         rows = self._rows(X, batch)
-        return rows.map(rows.model.memberships)
+        return rows.map(lambda Z: rows.model.of_clusters(rows.model.probabilities(Z)))
 
     def predict(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[Any]:
         """The cluster in which each row has its highest membership.
@@ -217,7 +223,20 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         is_assigned : ndarray of shape (n_rows,)
         """
         base.check_number("error_rate", self.error_rate, most=0.5)
-        return self._rows(X, batch).place().doubts <= self.sureness_.limit(self.error_rate)
+        return make_calls(self.place(X, batch), self.fdr_curve_, self.error_rate).assigned
+
+    def place(self, X: ArrayLike, batch: ArrayLike | None = None) -> Placement:
+        """The answers of the other methods in one pass. The rows are not yet called.
+
+        Parameters
+        ----------
+        X, batch : as in `predict_proba`
+
+        Returns
+        -------
+        placement : named tuple of memberships, error_probabilities, outliers and typicality
+        """
+        return self._rows(X, batch).place()
 
     def predict_mixture(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """How much of each cluster a row is made of, taking the labelled rows of a class to be pure.
@@ -246,8 +265,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         typicality : ndarray of shape (n_rows,)
             From 0 to 1: about the share of rows like the fitted ones that lie farther out.
         """
-        rows = self._rows(X, batch)
-        return rows.model.levels(rows.map(rows.model.to_nearest))
+        return self.place(X, batch).typicality
 
     def predict_outliers(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[np.bool_]:
         """Which rows are far from every cluster.
@@ -260,8 +278,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         -------
         is_outlier : ndarray of shape (n_rows,)
         """
-        rows = self._rows(X, batch)
-        return rows.model.outliers(rows.map(rows.model.to_nearest))
+        return self.place(X, batch).outliers
 
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> Matrix:
         """Coordinates in which the clusters' learned distance is the Euclidean one.
@@ -314,10 +331,10 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             raise InputError(
                 f"X has {table.shape[0]} rows, but {len(self.labels_)} were fitted. Give the X of the fit."
             )
-        rows, metric = Rows(table, self.model_, self._batch), self.model_.distances.prototypes.metric
+        rows, in_metric = Rows(table, self.model_, self._batch), self.model_.terms[0].network.points
         # A row that is unlike its cluster is in doubt, however high its membership.
         uncertainty = np.maximum(suggestions.class_uncertainty(self.memberships_[:, : self._n_classes]), self.doubts_)
-        return suggestions.rows_to_label(self._labelled, uncertainty, lambda some: rows.prepared(some) @ metric, n)
+        return suggestions.rows_to_label(self._labelled, uncertainty, lambda some: in_metric(rows.prepared(some)), n)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The names of the columns of `transform` and `cluster_centers_`.
@@ -353,9 +370,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             raise InputError(
                 "The model was fitted without batch, so it has nothing to align to. Give batch to fit too."
             )
-        rows = Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
-        cautions.warn_of_foreign_batches(rows)
-        return rows
+        return Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
 
     def _check_n_clusters(self) -> int | None:
         """`n_clusters`, if it is a number."""
@@ -366,40 +381,50 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
             return self.n_clusters
         return None
 
-    def _count_clusters(self, X: Matrix, n_classes: int) -> int | None:
-        """The number of clusters, or None if the fit is to choose it."""
+    def _count_new_clusters(self, X: Matrix, n_classes: int) -> int | None:
+        """The number of clusters beside the classes, or None if the fit is to choose it."""
         if self.n_clusters == "auto" or (self.n_clusters is None and n_classes == 0):
             return None
         n_clusters = base.check_n_clusters(self.n_clusters, X, n_classes)
         if n_clusters < n_classes:
             message = f"n_clusters={n_clusters} is fewer than the {n_classes} labelled classes. Each gets a cluster."
             warnings.warn(message, stacklevel=3)
-        return max(n_clusters, n_classes)
+        return max(n_clusters - n_classes, 0)
 
     def _describe(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
         """Set the fitted attributes."""
-        memberships, to_nearest, doubts = rows.place()
-        self.typicality_, self.outliers_ = fit.model.levels(to_nearest), fit.model.outliers(to_nearest)
-        self.doubtful_labels_, self.doubtful_memberships_ = description.doubtful_labels(fit, memberships, side.codes)
+        model, prior = fit.model, side.prior
 
-        classes, by_distance = cluster_names(side.classes, memberships.shape[1]), memberships.argmax(axis=1)
-        m = 1 + 1 / (fit.model.weights[0] * fit.mixture.clusters.exponent)
-        base.warn_if_degenerate(memberships, classes, m, "The features may not tell these clusters apart.")
-        description.impose_side_information(
-            memberships, side, with_pairs=cautions.pairs_are_credible(fit.mixture.pair_reliability)
-        )
+        def log_prior(block: slice) -> Matrix | float:
+            # A row that is in no class, where there is no other cluster, keeps finite odds among the classes.
+            return 0 if prior is None else log_of_prior(prior[block], model.n_clusters)[:, model.owners].clip(-700)
+
+        self.placement_ = placed = rows.place(log_prior)
+        memberships, self.doubts_, self.outliers_, self.typicality_, _ = placed
+        self.doubtful_labels_, self.doubtful_memberships_ = description.doubtful_labels(fit, memberships, side.codes)
+        self.m_, self.is_calibrated_ = description.fuzzifier(fit), len(fit.held_out_rows) > 0
+        self.n_iter_, self.objective_ = len(fit.mixture.objectives), fit.mixture.objectives[-1]
+        self.selection_ = fit.selection
+
+        classes = cluster_names(side.classes, model.n_clusters)
+        advice = "The features may not tell these clusters apart."
+        base.warn_if_degenerate(memberships[:, model.owners], classes[model.owners], self.m_, advice)
+        memberships = memberships.copy()
+        description.impose_side_information(memberships, side, cautions.pairs_are_credible(fit.pair_reliability))
         self._set_partition(classes, memberships)
         self._labelled, self._n_classes, self._batch = side.labelled, len(side.classes), rows.batch
 
         # Held-out labels stand for the rows that `predict_assigned` may meet, in case few of these are unlabelled.
-        self.sureness_ = Sureness.of(doubts[~side.labelled], 1 - fit.held_out_memberships.max(axis=1))
-        is_sure = doubts <= self.sureness_.limit(self.error_rate)
-        self.doubts_ = doubts
-        self.assigned_ = side.labelled | (is_sure & (memberships.argmax(axis=1) == by_distance))
+        self.fdr_curve_ = FdrCurve.of(self.doubts_[~side.labelled], 1 - fit.held_out_memberships.max(axis=1))
+        self.doubts_[in_no_class(side) & (memberships.argmax(axis=1) < len(side.classes))] = 1
+        placed = make_calls(placed, self.fdr_curve_, self.error_rate)
+        self.assigned_ = fitted_calls(placed, memberships.argmax(axis=1), side.labelled)
 
-        sources = np.arange(rows.X.shape[1]) if self.encoder_ is None else self.encoder_.sources
-        shown = description.describe(fit, rows.cluster_means(memberships), sources)
-        self.__dict__.update({f"{name}_": value for name, value in shown._asdict().items()})
+        n_columns = rows.X.shape[1]
+        sources = np.arange(n_columns) if self.encoder_ is None else self.encoder_.sources
+        self.feature_weights_ = np.bincount(sources, description.column_weights(fit, n_columns))
+        self.cluster_centers_ = rows.cluster_means(memberships)
+        self.prototypes_ = description.prototypes(fit, self.cluster_centers_)
 
 
 def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:

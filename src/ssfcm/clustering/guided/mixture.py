@@ -1,161 +1,133 @@
-"""Fuzzy c-means with sizes, radii and one learned metric. It is EM for a mixture of Student t distributions."""
+"""Fuzzy c-means with sizes, radii, a background and one learned metric: EM for a mixture of Student t distributions.
+
+It minimises  -sum_i log sum_c F_ic size_c f_c(z_i)  less the log-priors of the sizes and radii. F is the prior of each
+row, and its last column is the background's. docs/guided.md states the model.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.clustering.guided.networks import Network
 from ssfcm.clustering.guided.space import Space
 from ssfcm.utils.arrays import Matrix, Vector
-from ssfcm.utils.geometry import TINY, centroids, one_hot, softmax, softmax_and_log_total, sq_distances
-from ssfcm.utils.side_information import SideInformation
+from ssfcm.utils.geometry import TINY, centroids, softmax_and_log_total, sq_distances
 
 LEAST_TAIL = 4.0  # the degrees of freedom of a cluster, beyond one per axis
 RADIUS_PRIOR = 20.0  # rows' worth of belief that all radii are equal
-LEAST_SHRINKAGE = 0.1  # the share of the Euclidean metric in the learned one
-UNGUIDED_ROWS = 30  # the most that all the rows without a label or a pair may weigh together
-SHARPNESS = 0.5  # a density counts to this power, since real features are less independent than the mixture assumes
-PAIR_WEIGHT = 8.0  # of the pairs' log-likelihood, when fits are compared
+LEAST_RIDGE = 0.25  # of the mean variance within clusters: it shrinks the metric towards the Euclidean one
+BACKGROUND_WIDTH = 3.0  # its covariance, over the whole table's
 STEPS, TOLERANCE = 40, 1e-3
 
 
-class Guidance:
-    """Labels and pairs as EM uses them, and the weight of each row in the M-step."""
+class Components(NamedTuple):
+    """Student t distributions, each with the covariance `variance * inv(metric @ metric.T)`."""
 
-    def __init__(self, side: SideInformation) -> None:
-        self.codes, self.n_classes = side.codes, len(side.classes)
-        self.labelled = np.flatnonzero(side.labelled)
-        self.pairs = Pairs(side.must_link, side.cannot_link)
-        # The other rows are weighed down, or their number would overrule what is known wherever the two disagree.
-        informed = side.informed
-        allowance = UNGUIDED_ROWS if informed.any() else np.inf
-        self.weights = np.where(informed, 1.0, min(1.0, allowance / max((~informed).sum(), 1)))
+    metric: Matrix  # (q, q)
+    centres: Matrix  # (k, q), in the metric
+    variances: Vector
+    sq_noise: float  # what rounding and the ridge add to every squared distance
 
     @property
-    def is_empty(self) -> bool:
-        return self.n_classes == 0 and len(self.pairs) == 0
+    def degrees_of_freedom(self) -> float:
+        return LEAST_TAIL + len(self.metric)
 
-
-class Prototypes(NamedTuple):
-    """A row's membership of cluster c is proportional to exp(log_weight_c) * (1 + d_c**2 / sq_radius_c)**-exponent."""
-
-    metric: Matrix  # (d, q): d_c is the Euclidean distance from `row @ metric` to centre c
-    centres: Matrix  # (k, q)
-    sq_radii: Vector
-    log_weights: Vector
-    exponent: float
-
-    def sq_distances(self, rows: Matrix) -> Matrix:
-        return sq_distances(rows @ self.metric, self.centres)
+    def sq_distances(self, points: Matrix) -> Matrix:
+        return sq_distances(points @ self.metric, self.centres) + self.sq_noise
 
     def log_densities(self, sq: Matrix) -> Matrix:
-        return self.log_weights - self.exponent * np.log1p(sq / self.sq_radii)
+        n_axes, nu = len(self.metric), self.degrees_of_freedom
+        log_volumes = n_axes / 2 * np.log(self.variances) - np.linalg.slogdet(self.metric)[1]
+        return -log_volumes - (nu + n_axes) / 2 * np.log1p(sq / (nu * self.variances))
+
+    def robustness(self, sq: Matrix) -> Matrix:
+        """The weight of each row in each centre, which falls with distance."""
+        return (self.degrees_of_freedom + len(self.metric)) / (self.degrees_of_freedom + sq / self.variances)
+
+    def as_network(self, projection: Matrix) -> Network:
+        """The log-densities, as a function of the prepared rows."""
+        nu = self.degrees_of_freedom
+        at_centres = self.log_densities(np.full(len(self.centres), self.sq_noise))
+        exponents = (nu + len(self.metric)) / 2 * np.eye(len(self.centres))
+        sq_radii = nu * self.variances + self.sq_noise
+        return Network([projection @ self.metric], self.centres, sq_radii, "student", exponents, at_centres)
 
 
 class Mixture(NamedTuple):
     """Where the iteration ended."""
 
     space: Space
-    clusters: Prototypes  # of the space's points
-    sizes: Vector  # the clusters' shares of the rows
-    memberships: Matrix  # (n, k), labels and pairs included
+    clusters: Components
+    sizes: Vector  # the clusters' shares of the rows that are not background
+    memberships: Matrix  # (n, k), priors included. What a row lacks of 1 is the background's
     scores: Matrix  # (n, k): the log of size times density
-    objective: float  # minus the weighted log-likelihood
-    pair_reliability: float
-    n_iter: int
-    change: float
+    objectives: list[float]  # after each iteration
+    change: float  # the mean share of a row's membership that moved in the last
 
-    def of_prepared_rows(self) -> Prototypes:
-        return self.clusters._replace(metric=self.space.projection @ self.clusters.metric)
+    @property
+    def points(self) -> Matrix:
+        """The rows in the learned metric."""
+        return self.space.points @ self.clusters.metric
 
 
-def fit_mixture(space: Space, known: Guidance, start: Matrix, max_iter: int = STEPS, tol: float = TOLERANCE) -> Mixture:
+def fit_mixture(
+    space: Space, log_prior: Matrix, start: Matrix, max_iter: int = STEPS, tol: float = TOLERANCE
+) -> Mixture:
     """Iterate from the memberships `start` (n, k), in which a row may be all zero, until they move by `tol` or less."""
-    n_rows, n_clusters = start.shape
-    allowed = (known.codes[:, None] < 0) | (one_hot(known.codes, n_clusters) > 0)
-    log_allowed = np.asfortranarray(np.where(allowed, 0.0, -np.inf))  # holds each labelled row in its class
-    memberships, robustness = start, np.ones_like(start)
-    n_iter, change = 0, np.inf
-    while n_iter < max_iter and change > tol:
-        sizes = _cluster_sizes(memberships, known)
-        clusters, sq = _m_step(space, known, memberships, robustness)
-        scores = np.log(sizes) + clusters.log_densities(sq)
-        updated, objective, reliability = _e_step(scores + log_allowed, sizes, known)
-        robustness = _robustness(sq, clusters, updated)
-        change = float(np.abs(updated - memberships).sum() / (2 * n_rows))
-        memberships = updated
-        n_iter += 1
-    if known.n_classes:
-        # A labelled row could not have fallen in a new cluster, so its likelihood is conditional on that.
-        objective += len(known.labelled) * np.log(sizes[: known.n_classes].sum())
-    return Mixture(space, clusters, sizes, memberships, scores, objective, reliability, n_iter, change)
-
-
-def describe_partition(space: Space, known: Guidance, memberships: Matrix) -> Mixture:
-    """The centres, metric and radii that fit a given partition: one step of the iteration, taken as final."""
-    return fit_mixture(space, known, memberships, max_iter=1)._replace(change=0.0)
-
-
-def _e_step(scores: Matrix, sizes: Vector, known: Guidance) -> tuple[Matrix, float, float]:
-    """The memberships, minus the weighted log-likelihood, and the reliability of the pairs."""
-    memberships, log_likelihoods = softmax_and_log_total(scores)
-    objective, pairs = float(-known.weights @ log_likelihoods), known.pairs
-    if len(pairs) == 0:
-        return memberships, objective, 1.0
-    unpaired = memberships[pairs.rows]
-    reliability, log_ratio = pairs.evidence(unpaired, sizes)
-    of_pairs = pairs.log_factors(unpaired, sizes, reliability)
-    memberships[pairs.rows] = softmax(SHARPNESS * scores[pairs.rows] + of_pairs)
-    return memberships, objective - PAIR_WEIGHT * log_ratio, reliability
-
-
-def _m_step(space: Space, known: Guidance, memberships: Matrix, robustness: Matrix) -> tuple[Prototypes, Matrix]:
-    """Centres, metric and radii, and the squared distances (n, k) in that metric. Far rows have low `robustness`."""
-    points, n_axes = space.points, space.points.shape[1]
-    weights = memberships * robustness * known.weights[:, None]
-    masses = weights.sum(axis=0)
-    centres = centroids(points, weights)
-
-    within = (points.T * weights.sum(axis=1)) @ points - (centres.T * masses) @ centres
-    variances, rotation = np.linalg.eigh(within / (masses.sum() + TINY) + space.noise)
-    variances = np.maximum(variances, 0)
-    shrinkage = metric_shrinkage(n_axes, masses.sum())
-    shrunk = (1 - shrinkage) * variances + shrinkage * variances.mean() + 1e-6
-    metric = rotation / np.sqrt(shrunk)
-    sq = sq_distances(points @ metric, centres @ metric)
-
-    sq_noise = np.vdot(metric, space.noise @ metric)  # what rounding would add to each squared distance
-    scatters = (weights * (sq + sq_noise)).sum(axis=0) / n_axes
-    pooled_variance = max(scatters.sum() / (masses.sum() + TINY), 1e-3)
+    points = space.points
+    noise = _noise_with_ridge(space, start, len(points))
     # Among many features, free radii would sort the rows by how noisy they are, so each feature adds to the prior.
     prior_rows = RADIUS_PRIOR + len(space.projection)
-    cluster_variances = (scatters + prior_rows * pooled_variance) / (masses + prior_rows)
+    background = _background(space)
 
-    # The Student t density at d**2 + sq_noise, in the form of `Prototypes`.
-    degrees_of_freedom = LEAST_TAIL + n_axes
-    exponent = (degrees_of_freedom + n_axes) / 2
-    sq_radii = degrees_of_freedom * cluster_variances
-    log_volumes = (n_axes * np.log(cluster_variances) + np.log(shrunk).sum()) / 2
-    log_weights = -log_volumes - exponent * np.log1p(sq_noise / sq_radii)
-    return Prototypes(metric, centres @ metric, sq_radii + sq_noise, log_weights, exponent), sq
+    memberships, robustness, variances = start, np.ones_like(start), np.ones(start.shape[1])
+    masses = np.append(start.sum(axis=0), start.sum() / 20)
+    objectives: list[float] = []
+    change = np.inf
+    while len(objectives) < max_iter and change > tol:
+        sizes = (masses + 0.5) / (masses + 0.5).sum()
+        clusters = _centres_and_metric(points, noise, memberships, robustness, variances)
+        sq = clusters.sq_distances(points)
+        scatters = (memberships * robustness * sq).sum(axis=0) / points.shape[1]
+        variances = (scatters + prior_rows) / (masses[:-1] + prior_rows)
+        clusters = clusters._replace(variances=variances)
 
+        scores = np.log(sizes) + np.column_stack([clusters.log_densities(sq), background])
+        updated, log_likelihoods = softmax_and_log_total(scores + log_prior)
+        of_radii = prior_rows * points.shape[1] / 2 * (np.log(variances) + 1 / variances - 1).sum()
+        objectives.append(float(of_radii - np.log(sizes).sum() / 2 - log_likelihoods.sum()))
 
-def metric_shrinkage(n_axes: int, n_rows: float) -> float:
-    """The share of the Euclidean metric in one that is learned from this many rows."""
-    return max(LEAST_SHRINKAGE, n_axes / (n_axes + 2 * n_rows))
-
-
-def _cluster_sizes(memberships: Matrix, known: Guidance) -> Vector:
-    """Shares of the rows. A new cluster's rows are all weighed down, so its share is counted without weights."""
-    sizes = known.weights @ memberships + 0.5
-    n_classes = known.n_classes
-    if 0 < n_classes < len(sizes):
-        counts = memberships.sum(axis=0) + 0.5
-        sizes[n_classes:] = counts[n_classes:] * sizes[:n_classes].sum() / counts[:n_classes].sum()
-    return sizes / sizes.sum()
+        change = float(np.abs(updated[:, :-1] - memberships).sum() / (2 * len(points)))
+        memberships, masses, robustness = updated[:, :-1], updated.sum(axis=0), clusters.robustness(sq)
+    return Mixture(space, clusters, sizes[:-1] / sizes[:-1].sum(), memberships, scores[:, :-1], objectives, change)
 
 
-def _robustness(sq: Matrix, clusters: Prototypes, memberships: Matrix) -> Matrix:
-    """The weights of a Student t, which fall with distance, scaled to a mean of 1 in each cluster."""
-    weights = 1 / (1 + sq / clusters.sq_radii)
-    return weights * (memberships.sum(axis=0) + TINY) / ((memberships * weights).sum(axis=0) + TINY)
+def components_of(space: Space, memberships: Matrix) -> Components:
+    """The centres and the metric of a given partition. From labels alone, it is regularised LDA."""
+    noise = _noise_with_ridge(space, memberships, memberships.sum())
+    return _centres_and_metric(space.points, noise, memberships, 1, np.ones(memberships.shape[1]))
+
+
+def _centres_and_metric(
+    points: Matrix, noise: Matrix, memberships: Matrix, robustness: Matrix | float, variances: Vector
+) -> Components:
+    weights = memberships * robustness / variances
+    centres, masses = centroids(points, weights), weights.sum(axis=0)
+    within = (points.T * weights.sum(axis=1)) @ points - (centres.T * masses) @ centres
+    spectrum, rotation = np.linalg.eigh((within + masses.sum() * noise) / (memberships.sum() + TINY))
+    metric = rotation / np.sqrt(np.maximum(spectrum, TINY))
+    return Components(metric, centres @ metric, variances, float(np.vdot(metric, noise @ metric)))
+
+
+def _noise_with_ridge(space: Space, start: Matrix, n_rows: float) -> Matrix:
+    """The covariance by which every row is taken to be blurred. The fewer rows the metric is learned from, the more."""
+    n_axes = space.points.shape[1]
+    scatter = np.vdot(start, sq_distances(space.points, centroids(space.points, start))) / n_axes
+    within = (scatter + 1) / (start.sum() + 1)  # and one row of the table's variance: a class may have one label
+    return space.noise + max(LEAST_RIDGE, n_axes / (2 * n_rows + TINY)) * within * np.eye(n_axes)
+
+
+def _background(space: Space) -> Vector:
+    """The log-density at each row of one fixed component that is wider than the table."""
+    whole = components_of(space, np.ones((len(space.points), 1)))._replace(variances=np.array([BACKGROUND_WIDTH]))
+    return whole.log_densities(whole.sq_distances(space.points))[:, 0]

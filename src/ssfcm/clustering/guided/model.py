@@ -1,4 +1,4 @@
-"""The fitted model, and what it says of the rows of a table of any size, a block at a time."""
+"""The fitted model as data, and its one evaluator. The models of every release are upgraded to this form."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,15 +8,44 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ssfcm.clustering.blocks import RowBlocks, serial_blas
-from ssfcm.clustering.guided.distances import Centres, Distances, Likeness
+from ssfcm.clustering.guided.networks import MOST_ANCHORS, Network
+from ssfcm.clustering.guided.outliers import Centres, are_outliers, typicality_levels
 from ssfcm.clustering.mixtures import Profiles
+from ssfcm.model_selection.calls import Placement
 from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.geometry import TINY, softmax
 from ssfcm.utils.moments import Table, dense, weighted_means
+
+
+class Term(NamedTuple):
+    """One addend of the components' log-odds."""
+
+    network: Network
+    weight: float
+    cap: float = np.inf  # beyond this shortfall from the leading component, its say grows only as a logarithm
+
+    def __call__(self, Z: Matrix) -> Matrix:
+        scores = self.network(Z)
+        if np.isfinite(self.cap):
+            scores = -self.cap * np.log1p((scores.max(axis=1, keepdims=True) - scores) / self.cap)
+        return self.weight * scores
+
+
+class Support(NamedTuple):
+    """A row is in its cluster's support if the network gives it `least` there, within `reach` of some anchor."""
+
+    network: Network
+    least: float
+    reach: float = np.inf
+
+    def holds(self, Z: Matrix, components: Indices) -> Mask:
+        sq = self.network.sq_distances(Z)
+        values = self.network.of_distances(sq)[np.arange(len(Z)), components]
+        return (values >= self.least) & (np.sqrt(sq.min(axis=1)) <= self.reach)
 
 
 class GuidedModel(NamedTuple):
@@ -24,15 +53,16 @@ class GuidedModel(NamedTuple):
 
     columns: Indices  # those of the table that are used
     preparation: Chain
-    distances: Distances  # to the labelled classes, then to the new clusters
-    weights: Vector  # of the three terms
-    likeness: Likeness
-    credences: Vector  # the chance that each cluster is a kind of row
+    terms: list[Term]  # the density comes first
+    owners: Indices  # the cluster of each component. A class that is absent has none
+    n_clusters: int
+    credences: Vector  # the probability that each component is one kind of row
+    supports: list[Support]
     centres: Centres
     typicality: list[Typicality]  # of each of the two distances to the nearest cluster
-    profiles: Profiles  # of unbent rows
-    axes: Matrix  # (q, d): orthonormal, the directions among the features that the metric's coordinates stand for
-    least_gap: float  # between two clusters' means, in standard deviations
+    profiles: Profiles | None = None  # of the rows before the arcsinh
+    axes: Matrix | None = None  # (q, d): the directions among the features that the metric's coordinates stand for
+    class_terms: tuple[Term, ...] = ()  # they share out afresh what the first components, the classes, hold together
 
     @property
     def scaling(self) -> ArcsinhScaling:
@@ -42,31 +72,33 @@ class GuidedModel(NamedTuple):
 
     def coordinates(self, Z: Matrix) -> Matrix:
         """The rows in the learned metric, turned back so that column j stays closest to feature j."""
-        return Z @ self.distances.prototypes.metric @ self.axes
-
-    def memberships(self, Z: Matrix) -> Matrix:
-        return softmax(np.tensordot(self.weights, self.distances.nearness(Z).terms, 1))
-
-    def to_nearest(self, Z: Matrix) -> Matrix:
-        return self.centres.to_nearest(Z, self.scaling.unbend(Z))
+        return self.terms[0].network.points(Z) @ self.axes
 
     def blend_shares(self, Z: Matrix) -> Matrix:
-        return self.profiles.shares(self.scaling.unbend(Z))
+        assert self.profiles is not None
+        return self.of_clusters(self.profiles.shares(self.scaling.linear(Z)))
 
-    def levels(self, to_nearest: Matrix) -> Vector:
-        """About the share of rows that lie farther out, in the distance on which a row is worse."""
-        nearer = [1 - each.levels(column - 1e-6) for each, column in zip(self.typicality, to_nearest.T, strict=True)]
-        n_varying = sum(each.quantiles[-1] > 0 for each in self.typicality)  # one cluster has no learned distance
-        return 1 - np.maximum(*nearer) ** max(n_varying, 1)  # Šidák's correction for taking the worse of two
+    def of_clusters(self, of_components: Matrix) -> Matrix:
+        return of_components @ (self.owners[:, None] == np.arange(self.n_clusters))
 
-    def outliers(self, to_nearest: Matrix) -> NDArray[np.bool_]:
-        return np.asarray((to_nearest > [each.limit for each in self.typicality]).any(axis=1))
+    def probabilities(self, Z: Matrix, log_prior: Matrix | float = 0) -> Matrix:
+        """(n, components). `log_prior` is what else is known of these rows."""
+        shares = softmax(sum(term(Z) for term in self.terms) + log_prior)
+        if self.class_terms:
+            of_classes = softmax(sum(term(Z) for term in self.class_terms))
+            n_classes = of_classes.shape[1]
+            shares[:, :n_classes] = of_classes * shares[:, :n_classes].sum(axis=1, keepdims=True)
+        return shares
 
-
-class Placed(NamedTuple):
-    memberships: Matrix
-    to_nearest: Matrix
-    doubts: Vector  # the chance that a row's cluster is wrong; 1 for a row that is unlike it
+    def place(self, Z: Matrix, log_prior: Matrix | float = 0) -> Placement:
+        shares, to_nearest = self.probabilities(Z, log_prior), self.centres.to_nearest(Z, self.scaling.linear(Z))
+        memberships, best = self.of_clusters(shares), shares.argmax(axis=1)
+        outliers = are_outliers(self.typicality, to_nearest)
+        is_supported = ~outliers
+        for support in self.supports:
+            is_supported &= support.holds(Z, best)
+        errors = 1 - memberships.max(axis=1) * self.credences[best] * is_supported
+        return Placement(memberships, errors, outliers, typicality_levels(self.typicality, to_nearest))
 
 
 class Rows:
@@ -74,7 +106,7 @@ class Rows:
 
     def __init__(self, X: Table, model: GuidedModel, batch: NDArray[np.str_] | None = None) -> None:
         self.X, self.model, self.batch = X, model, batch
-        self.blocks = RowBlocks(X.shape[0], len(model.columns) + len(model.distances.kernel.anchors))
+        self.blocks = RowBlocks(X.shape[0], len(model.columns) + MOST_ANCHORS)
         self.preparation, self.batches = model.preparation, model.preparation.find(BatchShift)
         if batch is not None and self.batches is not None:
             self.batches = self.batches.extended(X, batch, model.columns)
@@ -87,30 +119,15 @@ class Rows:
 
     def map(self, work: Callable[[Matrix], Matrix]) -> Matrix:
         """`work` of the prepared rows, with only a few blocks of them in memory at once."""
-        slices = self.blocks.slices
-        with serial_blas():
-            first = work(self.prepared(slices[0]))
-            result = np.empty((self.blocks.n_rows, first.shape[1]))
+        return self._map_blocks(lambda rows: work(self.prepared(rows)))
 
-            def fill(block: int) -> None:
-                result[slices[block]] = first if block == 0 else work(self.prepared(slices[block]))
+    def place(self, log_prior: Callable[[slice], Matrix | float] = lambda rows: 0) -> Placement:
+        def work(rows: slice) -> Matrix:
+            return np.column_stack(self.model.place(self.prepared(rows), log_prior(rows))[:4])
 
-            self.blocks.map(fill)
-        return result
-
-    def place(self) -> Placed:
-        model = self.model
-
-        def work(Z: Matrix) -> Matrix:
-            nearness, to_nearest = model.distances.nearness(Z), model.to_nearest(Z)
-            memberships = softmax(np.tensordot(model.weights, nearness.terms, 1))
-            clusters = memberships.argmax(axis=1)
-            is_like = model.likeness.holds(nearness, clusters) & ~model.outliers(to_nearest)
-            doubts = 1 - memberships.max(axis=1) * model.credences[clusters] * is_like
-            return np.column_stack([memberships, to_nearest, doubts])
-
-        results = self.map(work)
-        return Placed(np.ascontiguousarray(results[:, :-3]), results[:, -3:-1], results[:, -1])
+        stacked = self._map_blocks(work)
+        errors, outliers, typicality = stacked[:, -3:].T
+        return Placement(np.ascontiguousarray(stacked[:, :-3]), errors, outliers > 0, typicality)
 
     def cluster_means(self, memberships: Matrix) -> Matrix:
         """The membership-weighted mean (k, all columns) of the values that were measured, less the batches' shifts."""
@@ -122,3 +139,15 @@ class Rows:
             shares = by_batch.T / np.maximum(memberships.sum(axis=0), TINY)[:, None]
             means[:, self.model.columns] -= shares @ self.batches.offsets(names)
         return means
+
+    def _map_blocks(self, work: Callable[[slice], Matrix]) -> Matrix:
+        slices = self.blocks.slices
+        with serial_blas():
+            first = work(slices[0])
+            result = np.empty((self.blocks.n_rows, first.shape[1]))
+
+            def fill(block: int) -> None:
+                result[slices[block]] = first if block == 0 else work(slices[block])
+
+            self.blocks.map(fill)
+        return result

@@ -4,12 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ssfcm.clustering.guided.mixture import TOLERANCE, Mixture, fit_mixture
+from ssfcm.clustering.guided.priors import log_priors
+from ssfcm.clustering.guided.space import Space
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import softmax
+from ssfcm.utils.side_information import SideInformation
 
 USUAL_RELIABILITY = 0.99
 RELIABILITY_PRIOR = 10.0  # pairs' worth of belief in the usual reliability
-SWEEPS = 4
+SWEEPS = 4  # of belief propagation
+UNGUIDED_ROWS = 30  # the most that all the rows without a label or a pair weigh, while a start is sought
+ROUNDS = 8  # of passing messages, and refitting the clusters to them
 # When pairs are enforced, no row is surer than exp(SUREST) to 1, and a pair is far surer than that.
 SUREST, ENFORCED_RELIABILITY, ENFORCED_SWEEPS = 9.0, 1 - 1e-6, 20
 
@@ -17,7 +23,7 @@ SUREST, ENFORCED_RELIABILITY, ENFORCED_SWEEPS = 9.0, 1 - 1e-6, 20
 class Pairs:
     """The graph of the pairs, over the `rows` that are in any.
 
-    With chance `reliability` a pair was drawn among those that fit the clusters, and otherwise blindly. So it
+    With probability `reliability` a pair was drawn among those that fit the clusters, and otherwise blindly. So it
     multiplies the odds of an assignment that meets it by about 1 / (the chance of meeting it blindly). One cluster of
     all rows therefore gains nothing by meeting every must-link.
     """
@@ -55,8 +61,10 @@ class Pairs:
         ratios = (_likelihood_ratios(left, self.is_must, sizes) * right).sum(axis=1)
         reliability = USUAL_RELIABILITY
         for _ in range(5):
-            chances_true = reliability * ratios / (1 - reliability + reliability * ratios)
-            reliability = (chances_true.sum() + RELIABILITY_PRIOR * USUAL_RELIABILITY) / (len(self) + RELIABILITY_PRIOR)
+            probabilities = reliability * ratios / (1 - reliability + reliability * ratios)
+            reliability = (probabilities.sum() + RELIABILITY_PRIOR * USUAL_RELIABILITY) / (
+                len(self) + RELIABILITY_PRIOR
+            )
             reliability = min(reliability, USUAL_RELIABILITY)
         return reliability, float(np.log(1 - reliability + reliability * ratios).sum())
 
@@ -67,6 +75,29 @@ class Pairs:
         logs[is_labelled[:, None] & (memberships == 0)] = -np.inf
         equal_sizes = np.full(memberships.shape[1], 1 / memberships.shape[1])
         return softmax(logs + self.log_factors(np.exp(logs), equal_sizes, ENFORCED_RELIABILITY, ENFORCED_SWEEPS))
+
+
+def guidance_weights(side: SideInformation) -> Vector:
+    """For finding a start, in which the number of the other rows must not overrule what is known."""
+    informed = side.informed
+    return np.where(informed, 1.0, min(1.0, UNGUIDED_ROWS / max((~informed).sum(), 1)))
+
+
+def fit_guided(space: Space, side: SideInformation, start: Matrix, max_iter: int, tol: float = TOLERANCE) -> Mixture:
+    """EM under all that is known. Pairs first become priors: what each row's partners say of its cluster."""
+    pairs, log_prior = Pairs(side.must_link, side.cannot_link), log_priors(side, start.shape[1])
+    own, weights = log_prior[pairs.rows, :-1], guidance_weights(side)[:, None]
+    log_prior[pairs.rows, -1] = -np.inf  # like a labelled row, one in a pair is no background
+    for _ in range(ROUNDS if len(pairs) else 0):
+        mixture = fit_mixture(space, log_prior, start * weights, max_iter=1)
+        scores = mixture.scores[pairs.rows] + own
+        reliability, _ = pairs.evidence(softmax(scores), mixture.sizes)
+        messages = pairs.log_factors(softmax(scores), mixture.sizes, reliability)
+        messages *= 1 + reliability  # true pairs count double, since densities overstate what the features know
+        log_prior[pairs.rows, :-1] = own + messages
+        start = mixture.memberships
+        start[pairs.rows] = softmax(scores + messages)
+    return fit_mixture(space, log_prior, start, max_iter, tol)
 
 
 def _distinct(pairs: Indices) -> Indices:

@@ -1,94 +1,107 @@
-"""Which clusters there are: the labelled classes, and any others."""
+"""Which clusters there are: the known classes, and any others. A cluster without labels gets rows that stand in."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.clustering.guided.mixture import Guidance, describe_partition, fit_mixture
+from ssfcm.clustering.guided.evidence import label_by_evidence
 from ssfcm.clustering.guided.novelty import find_new_clusters
+from ssfcm.clustering.guided.priors import in_no_class, with_labels
 from ssfcm.clustering.guided.sample import Sample, without_replicates
 from ssfcm.clustering.guided.search import TRIAL_STEPS, Count, Search, best_count
 from ssfcm.clustering.guided.space import PreparedRows
-from ssfcm.clustering.guided.valleys import FEWEST_ROWS
-from ssfcm.model_selection.calls import underlabelled_classes
 from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.geometry import one_hot
+from ssfcm.utils.geometry import FEWEST_ROWS, one_hot
 from ssfcm.utils.side_information import SideInformation
 
 
 class Partition(NamedTuple):
     start: Matrix  # memberships (n, k); a row that is all zero is yet to be placed
-    guide: SideInformation  # what is known, and labels that stand in for those that a cluster lacks
-    credences: Vector  # the chance that each cluster is one kind of row
+    codes: Indices  # the labels, and the rows that stand in for those that a cluster lacks
+    credences: Vector  # the probability that each cluster is one kind of row
     selection: dict[str, Vector]  # the numbers of clusters that were tried, if the fit chose one
 
 
-def find_partition(rows: PreparedRows, sample: Sample, n_clusters: int | None, rng: RandomState) -> Partition:
-    """With `n_clusters=None`, choose the number. Replicates would pass for evidence of a cluster, so they wait."""
-    side, n_rows = sample.side, len(rows.Z)
-    kept = np.arange(n_rows) if n_clusters else without_replicates(rows.principal.points, sample.groups, side.codes)
-    if len(kept) == n_rows:
-        return _partition(rows, side, n_clusters, rng)
-    found = _partition(rows.of_rows(kept), side.take(kept), n_clusters, rng)
+def find_partition(
+    rows: PreparedRows, sample: Sample, n_new: int | None, rng: RandomState
+) -> tuple[Partition, SideInformation, Indices]:
+    """The classes and `n_new` further clusters or, for None, as many as there seem to be.
+
+    It also returns what is known of the classes that are present, and their codes.
+    """
+    side, present = label_by_evidence(rows, sample.side)
+    n_rows = len(rows.Z)
+    # Replicates would pass for evidence of a cluster, so they wait.
+    kept = without_replicates(rows.principal.points, sample.groups, side.codes) if n_new is None else np.arange(n_rows)
+    found = _partition(rows if len(kept) == n_rows else rows.of_rows(kept), side.take(kept), n_new, rng)
     start, codes = np.zeros((n_rows, found.start.shape[1])), side.codes.copy()
-    start[kept], codes[kept] = found.start, found.guide.codes
-    return found._replace(start=start, guide=replace(side, classes=found.guide.classes, codes=codes))
+    start[kept], codes[kept] = found.start, found.codes
+    found = found._replace(start=start, codes=codes)
+    return found if n_new is not None else _with_others(found, side), side, present
 
 
-def _partition(rows: PreparedRows, side: SideInformation, n_clusters: int | None, rng: RandomState) -> Partition:
-    search, n_classes = Search(rows, Guidance(side), rng), len(side.classes)
+def _partition(rows: PreparedRows, side: SideInformation, n_new: int | None, rng: RandomState) -> Partition:
+    search, n_classes = Search(rows, side, rng), len(side.classes)
     n_labels = np.bincount(side.codes[side.labelled])
     is_scant = n_labels.sum() < max(2 * n_classes, 1)  # too few for any part of the table to lack them
-    if n_clusters is None and (is_scant or n_classes == 1):  # beside one class, all the rest would lack labels as one
+    if n_new is None and (is_scant or n_classes == 1):  # beside one class, all the rest would lack labels as one
         counts = search.try_numbers()
         memberships = best_count(counts).mixture.memberships
         if is_scant or memberships.shape[1] > 1:
             return _of_search(memberships, side, search.evidence_table(counts))
-    if n_clusters is not None and n_clusters > n_classes:
-        memberships = search.best(n_clusters).memberships
+    if n_new:
+        memberships = search.best(n_classes + n_new).memberships
         # The user vouches for these clusters, so they get as many labels for their size as the classes have.
         return _of_search(memberships, side, {}, n_labels.sum() / max(memberships[:, :n_classes].sum(), 1))
 
     start = one_hot(side.codes, n_classes)
     if n_labels.min() < 3:  # one or two labels may well be odd ones
         start = search.best(n_classes).memberships
-    guesses = fit_mixture(search.space, search.known, start, TRIAL_STEPS).memberships
-    # A large class with a handful of labels would lose its rows to the others. They stay, but none is assigned.
-    shares = underlabelled_classes(guesses, side.codes)
-    starved = [code for code, share in shares.items() if n_labels[code] < FEWEST_ROWS or share > 0.5]
-    guide = _with_stand_ins(side, guesses, starved)
-    credences = np.where(np.isin(np.arange(n_classes), starved), 0.0, 1.0)
-    if n_clusters is not None:
-        return Partition(start, guide, credences, {})
+    chosen = search.fit(start, TRIAL_STEPS)
+    codes = _with_stand_ins(side.codes, chosen.memberships, _underlabelled(chosen.memberships, side.codes))
+    if n_new is not None:
+        return Partition(start, codes, np.ones(n_classes), {})
 
-    codes, of_new = find_new_clusters(search.space, Guidance(guide))
-    chosen = describe_partition(search.space, search.known, start)
+    found, of_new = find_new_clusters(search.space, codes, n_classes)
     counts = []
     if len(of_new):
-        counts, start = [Count(chosen, np.inf)], one_hot(codes, n_classes + len(of_new))
-        chosen = describe_partition(search.space, search.known, start)
+        counts, start = [Count(chosen, np.inf)], one_hot(found, n_classes + len(of_new))
+        chosen = search.fit(start, 1)
     selection = search.evidence_table([*counts, Count(chosen, search.criterion(chosen))])
-    return _of_search(start, guide, selection)._replace(credences=np.append(credences, of_new))
+    partition = _of_search(start, with_labels(side, codes, n_classes), selection)
+    return partition._replace(credences=np.append(np.ones(n_classes), of_new))
 
 
 def _of_search(memberships: Matrix, side: SideInformation, selection: dict[str, Vector], rate: float = 0) -> Partition:
-    """Beside labelled classes, each new cluster is one more class."""
-    n_clusters = memberships.shape[1]
-    if len(side.classes):
-        new = np.arange(len(side.classes), n_clusters)
-        side = _with_stand_ins(replace(side, classes=np.arange(n_clusters)), memberships, new, rate)
-    return Partition(memberships, side, np.ones(n_clusters), selection)
+    n_classes, n_clusters = len(side.classes), memberships.shape[1]
+    new = np.arange(n_classes, n_clusters if n_classes else 0)  # without classes, the clusters need no labels
+    codes = _with_stand_ins(side.codes, memberships, new, rate)
+    return Partition(memberships, codes, np.ones(n_clusters), selection)
 
 
-def _with_stand_ins(
-    side: SideInformation, memberships: Matrix, clusters: Indices | list[int], rate: float = 0
-) -> SideInformation:
+def _with_stand_ins(codes: Indices, memberships: Matrix, clusters: Indices, rate: float = 0) -> Indices:
     """Label these clusters' rows, by default at half the table's rate, so that true labels win where the two meet."""
-    codes, rate = side.codes.copy(), rate or side.labelled.mean() / 2
+    codes, rate = codes.copy(), rate or np.mean(codes >= 0) / 2
     for cluster in clusters:
-        members = np.flatnonzero((memberships[:, cluster] > 0.5) & ~side.labelled)
+        members = np.flatnonzero((memberships[:, cluster] > 0.5) & (codes < 0))
         n_labels = max(round(rate * len(members)), FEWEST_ROWS)
         codes[members[:n_labels]] = cluster  # the rows are in no telling order
-    return replace(side, codes=codes)
+    return codes
+
+
+def _underlabelled(memberships: Matrix, codes: Indices) -> Indices:
+    """The classes with under an eighth of their due share of the labels. They would lose their rows to the others."""
+    n_labels, n_members = np.bincount(codes[codes >= 0]), memberships[codes < 0].sum(axis=0)
+    return np.flatnonzero(8 * (n_labels + 1) < n_members / max(n_members.sum(), 1) * n_labels.sum())
+
+
+def _with_others(found: Partition, side: SideInformation) -> Partition:
+    """Rows of no class label the new cluster that holds them. Those that none holds make one more, of no one kind."""
+    is_other, n_classes, n_clusters = in_no_class(side), len(side.classes), found.start.shape[1]
+    clusters = found.start.argmax(axis=1)
+    codes = np.where(is_other, np.where(clusters >= n_classes, clusters, n_clusters), found.codes)
+    if not (codes == n_clusters).any():
+        return found._replace(codes=codes)
+    start = np.column_stack([found.start * (codes != n_clusters)[:, None], codes == n_clusters])
+    return Partition(start, codes, np.append(found.credences, 0), found.selection)

@@ -57,14 +57,14 @@ def draw_sample(whole: Sample, n_clusters: int, rng: RandomState) -> tuple[Sampl
 
     with np.errstate(over="ignore"):
         spreads = means_and_spreads(sample.X)[1]
-    loudest = np.sort(np.argsort(-spreads, kind="stable")[: max(MAX_CELLS // kept.sum(), LEAST_SIDE)])
-    X = np.ascontiguousarray(dense(sample.X[:, loudest]))
+    widest = np.sort(np.argsort(-spreads, kind="stable")[: max(MAX_CELLS // kept.sum(), LEAST_SIDE)])
+    X = np.ascontiguousarray(dense(sample.X[:, widest]))
     varies = np.fmax.reduce(X) - np.fmin.reduce(X) > 1e-12 * np.fmax.reduce(np.abs(X))
     varies[0] |= not varies.any()  # identical rows still get their one cluster
     is_lacking = varies & _measured_only_with_labels(X, sample.side.labelled)
     is_lacking &= (varies & ~is_lacking).any()
     is_used = varies & ~is_lacking
-    columns = Columns(loudest[is_used], loudest[is_lacking], len(spreads) - int(varies.sum()))
+    columns = Columns(widest[is_used], widest[is_lacking], len(spreads) - int(varies.sum()))
     return sample._replace(X=X if is_used.all() else X[:, is_used]), columns
 
 

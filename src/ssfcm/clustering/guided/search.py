@@ -7,19 +7,22 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.optimize import linear_sum_assignment
 
-from ssfcm.clustering.guided.mixture import Guidance, Mixture, fit_mixture
+from ssfcm.clustering.guided.mixture import STEPS, Mixture
+from ssfcm.clustering.guided.pairs import Pairs, fit_guided, guidance_weights
 from ssfcm.clustering.guided.space import PreparedRows
-from ssfcm.clustering.guided.valleys import FEWEST_ROWS, all_apart
+from ssfcm.clustering.guided.valleys import all_apart
 from ssfcm.clustering.starts import distinct_rows, first_lowest, spread_centres
 from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_beni
 from ssfcm.model_selection.stability import stability
 from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.geometry import centroids, one_hot, softmax, softmax_and_log_total, sq_distances
+from ssfcm.utils.geometry import FEWEST_ROWS, centroids, one_hot, softmax, softmax_and_log_total, sq_distances
+from ssfcm.utils.side_information import SideInformation
 
 N_STARTS = 9  # of k-means; half as many for each number of clusters that is tried
 TRIAL_STEPS = 8
 MOST_NEW = 40
 PATIENCE = 4  # further clusters to try after the best number so far
+PAIR_WEIGHT = 16.0  # of the pairs' log-likelihood in the choice of a start, if they are all reliable
 PAIR_EVIDENCE = 5.0  # nats, by which pairs can stand in for a valley
 
 
@@ -50,11 +53,10 @@ def half_whitened(points: Matrix) -> Matrix:
     return points / np.sqrt(points.std(axis=0) + 1e-6)
 
 
-def whitened_within(points: Matrix, known: Guidance) -> Matrix:
+def whitened_within(points: Matrix, labels: Matrix, must_link: Indices) -> Matrix:
     """The points in units of the differences between rows that are known to belong together."""
-    labels, must = one_hot(known.codes, known.n_classes), known.pairs.must_link
-    from_classes = (points - labels @ centroids(points, labels))[known.labelled]
-    from_pairs = (points[must[:, 0]] - points[must[:, 1]]) / np.sqrt(2)
+    from_classes = (points - labels @ centroids(points, labels))[labels.any(axis=1)]
+    from_pairs = (points[must_link[:, 0]] - points[must_link[:, 1]]) / np.sqrt(2)
     residuals = np.vstack([from_classes, from_pairs])
     variances, rotation = np.linalg.eigh(residuals.T @ residuals)
     one_more_row = variances.sum() / max(len(residuals), 1) + 1e-6
@@ -64,35 +66,45 @@ def whitened_within(points: Matrix, known: Guidance) -> Matrix:
 class Search:
     """Finds clusters with all features counting alike. The first clusters are the labelled classes."""
 
-    def __init__(self, rows: PreparedRows, known: Guidance, rng: RandomState) -> None:
-        self.rows, self.space, self.known, self.rng = rows, rows.principal, known, rng
-        self.labels = one_hot(known.codes, known.n_classes)
+    def __init__(self, rows: PreparedRows, side: SideInformation, rng: RandomState) -> None:
+        self.rows, self.space, self.side, self.rng = rows, rows.principal, side, rng
+        self.labels, self.pairs = one_hot(side.codes, len(side.classes)), Pairs(side.must_link, side.cannot_link)
+        self.weights = guidance_weights(side)
+
+    def fit(self, start: Matrix, max_iter: int = STEPS) -> Mixture:
+        return fit_guided(self.space, self.side, start, max_iter)
 
     def best(
-        self,
-        n_clusters: int,
-        n_starts: int = N_STARTS,
-        cost: Callable[[Mixture], float] = lambda mixture: mixture.objective,
+        self, n_clusters: int, n_starts: int = N_STARTS, cost: Callable[[Mixture], float] | None = None
     ) -> Mixture:
         """EM from the groups that k-means finds and, where labels or pairs can judge them, from other starts too.
 
         The likelihood alone is a poor judge: its highest peak tends to split a skewed or coarse feature.
         """
-        known, points = self.known, self.space.points
+        points, cost = self.space.points, cost or self.misfit
         starts = [self._named(self._plain_groups(n_clusters, n_starts))]
-        if not known.is_empty and n_clusters > 1:
-            views = [points, half_whitened(points), whitened_within(points, known)]
-            starts += [self._seeded(view, n_clusters) for view in views * (1 if n_clusters == known.n_classes else 4)]
-            trials = [fit_mixture(self.space, known, start, TRIAL_STEPS) for start in starts]
+        if self.side.informed.any() and n_clusters > 1:
+            views = [points, half_whitened(points), whitened_within(points, self.labels, self.pairs.must_link)]
+            n_rounds = 1 if n_clusters == self.labels.shape[1] else 4
+            starts += [self._seeded(view, n_clusters) for view in views * n_rounds]
+            trials = [self.fit(start, TRIAL_STEPS) for start in starts]
             # Rounded, so that the last digits do not choose among equal fits and reorder the clusters.
             starts = [trial.memberships for trial in sorted(trials, key=lambda trial: round(cost(trial), 4))[:3]]
-        finalists = [fit_mixture(self.space, known, start) for start in starts]
+        finalists = [self.fit(start) for start in starts]
         return finalists[first_lowest(map(cost, finalists))]
+
+    def misfit(self, mixture: Mixture) -> float:
+        """Minus the log-likelihood of the labels, the pairs and the rows. No label can fall in a new cluster."""
+        scores, n_classes = mixture.scores, self.labels.shape[1]
+        own = (scores[:, :n_classes] * self.labels).sum(axis=1) - np.log(mixture.sizes[:n_classes].sum() or 1)
+        log_likelihoods = np.where(self.side.labelled, own, softmax_and_log_total(scores)[1])
+        reliability, of_pairs = self.pairs.evidence(softmax(scores[self.pairs.rows]), mixture.sizes)
+        return float(-self.weights @ log_likelihoods - PAIR_WEIGHT * reliability**2 * of_pairs)
 
     def try_numbers(self) -> list[Count]:
         """Add clusters one at a time. A number counts only if valleys, or the pairs, set its new clusters apart."""
-        known, Z = self.known, self.rows.Z
-        fewest = max(known.n_classes, 1)
+        n_classes, Z = self.labels.shape[1], self.rows.Z
+        fewest = max(n_classes, 1)
         most = len(distinct_rows(Z, range(len(Z)), min(len(Z) // FEWEST_ROWS, fewest + MOST_NEW) or 1))
         mixture = self.best(fewest, N_STARTS // 2, self.criterion)
         counts = [Count(mixture, self.criterion(mixture))]
@@ -102,7 +114,7 @@ class Search:
                 break
             mixture = self.best(n_clusters, N_STARTS // 2, self.criterion)
             pairs_demand_it = self._pair_evidence(mixture) > self._pair_evidence(best) + PAIR_EVIDENCE
-            is_real = pairs_demand_it or all_apart(mixture, known.n_classes)
+            is_real = pairs_demand_it or all_apart(mixture, n_classes)
             counts.append(Count(mixture, self.criterion(mixture) if is_real else np.inf))
         return counts
 
@@ -116,7 +128,7 @@ class Search:
         """For each number, its criterion, the usual validity indices in its own metric, and its stability."""
         lines = []
         for mixture, criterion in counts:
-            points, memberships = mixture.space.points @ mixture.clusters.metric, softmax(mixture.scores)
+            points, memberships = mixture.points, softmax(mixture.scores)
             n_clusters = len(mixture.sizes)
             # Exponential weights (Rubin's Bayesian bootstrap) resample without losing a class or one end of a pair.
             refits = (self._seeded(points, n_clusters, self.rng.exponential(size=len(points))) for _ in range(3))
@@ -135,8 +147,7 @@ class Search:
 
     def _pair_evidence(self, mixture: Mixture) -> float:
         """The log-likelihood ratio of the pairs, under the memberships that distances alone give."""
-        pairs = self.known.pairs
-        return pairs.evidence(softmax(mixture.scores[pairs.rows]), mixture.sizes)[1]
+        return self.pairs.evidence(softmax(mixture.scores[self.pairs.rows]), mixture.sizes)[1]
 
     def _plain_groups(self, n_clusters: int, n_starts: int) -> Matrix:
         """The best of several runs of k-means, which know nothing of the labels and pairs."""
@@ -154,7 +165,7 @@ class Search:
     def _seeded(self, points: Matrix, n_clusters: int, weights: Vector | float = 1) -> Matrix:
         """k-means from the class means and k-means++, with the labelled rows held in their classes."""
         centres = spread_centres(points, n_clusters, self.rng, centroids(points, self.labels))
-        return k_means(points, centres, self.known.weights * weights, self.known.codes)
+        return k_means(points, centres, self.weights * weights, self.side.codes)
 
 
 def best_count(counts: list[Count]) -> Count:

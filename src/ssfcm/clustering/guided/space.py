@@ -12,8 +12,8 @@ from ssfcm.utils.geometry import TINY, one_hot, principal_axes
 
 EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
 LEAST_RELEVANCE = 0.02  # of the mean: no feature is dropped, so the metric can still find a use for it
-MOST_LOUDNESS = 4.0  # times the median spread: a column in another unit can weigh no more than this
-LOUDNESS_EVIDENCE = 5.0  # standard errors, from which the spreads begin to count. At twice as many they count in full
+MOST_SPREAD = 4.0  # times the median spread: a column in another unit can weigh no more than this
+SPREAD_EVIDENCE = 5.0  # standard errors, from which the spreads begin to count. At twice as many they count in full
 N_FACTORS, LEAST_UNIQUENESS = 10, 0.1
 
 
@@ -46,6 +46,10 @@ class PreparedRows:
         unit = np.sqrt(points.var(axis=0).mean()) + TINY
         return Space(projection / unit, points / unit, (projection.T * self.noise) @ projection / unit**2)
 
+    def relevance(self, codes: Indices) -> Vector:
+        """A scale for each feature, from the rows whose code is not -1."""
+        return weighted_by_variance(feature_relevance(self.Z, codes), self.spreads)
+
     @cached_property
     def principal(self) -> Space:
         """The space in which all features count alike."""
@@ -66,7 +70,7 @@ class PreparedRows:
 
 
 def feature_relevance(Z: Matrix, clusters: Indices) -> Vector:
-    """Scales (d,) that grow with the chance that a feature matters, and with the share of its variance explained.
+    """Scales (d,) that grow with the probability that a feature matters, and with the share of its variance explained.
 
     `clusters` is -1 for a row to leave out. The share of features that matter is itself estimated, so thousands of
     idle features raise the bar for each, and with little evidence all the scales stay near 1.
@@ -87,23 +91,23 @@ def feature_relevance(Z: Matrix, clusters: Indices) -> Vector:
     log_factors = np.logaddexp.reduce(by_effect, axis=0) - np.log(len(EFFECTS))
     share_that_matter = 0.5
     for _ in range(10):
-        chances = expit(log_factors + logit(share_that_matter))
-        share_that_matter = (chances.sum() + 1) / (len(chances) + 2)
+        probabilities = expit(log_factors + logit(share_that_matter))
+        share_that_matter = (probabilities.sum() + 1) / (len(probabilities) + 2)
 
-    weights = chances * np.sqrt(explained + 1 / n_rows)
+    weights = probabilities * np.sqrt(explained + 1 / n_rows)
     weights = weights / weights.mean() + LEAST_RELEVANCE
     return np.sqrt(weights / weights.mean())
 
 
-def with_loudness(relevance: Vector, spreads: Vector) -> Vector:
-    """Give the features their own spreads back, as far as the louder ones prove to be the more relevant.
+def weighted_by_variance(relevance: Vector, spreads: Vector) -> Vector:
+    """Give the features their own spreads back, as far as the more variable ones prove to be the more relevant.
 
     That holds among genes, which share a unit. A few features, or features in mixed units, cannot show it.
     """
-    loudness = np.log(np.clip(spreads / np.median(spreads), 1 / MOST_LOUDNESS, MOST_LOUDNESS))
-    covariance = np.mean(loudness * (relevance - relevance.mean()))
-    z = np.sqrt(len(spreads)) * covariance / (loudness.std() * relevance.std() + TINY)
-    scales = relevance * np.exp(loudness * np.clip(z / LOUDNESS_EVIDENCE - 1, 0, 1))
+    log_spreads = np.log(np.clip(spreads / np.median(spreads), 1 / MOST_SPREAD, MOST_SPREAD))
+    covariance = np.mean(log_spreads * (relevance - relevance.mean()))
+    z = np.sqrt(len(spreads)) * covariance / (log_spreads.std() * relevance.std() + TINY)
+    scales = relevance * np.exp(log_spreads * np.clip(z / SPREAD_EVIDENCE - 1, 0, 1))
     return scales / np.sqrt(np.mean(scales**2))
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from ssfcm.clustering.guided.mixture import Mixture
 from ssfcm.utils.arrays import Matrix
-from ssfcm.utils.geometry import TINY, sq_distances
+from ssfcm.utils.geometry import FEWEST_ROWS, TINY, sq_distances
 
-FEWEST_ROWS = 5  # in a cluster that the fit adds of its own accord
 BANDWIDTH = 0.1  # of the density along the line between two centres, as a share of their distance
 VALLEY_DEPTH = 0.7  # the most that the density between two clusters may be, as a share of the lower peak
 HOLLOW, HOLLOW_DEPTH = 2.0, 0.3  # a cluster whose middle is this many times as empty as its rows needs a deeper one

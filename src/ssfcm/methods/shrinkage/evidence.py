@@ -17,7 +17,7 @@ from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.estimators import fit_with, grows_from_classes, pair_arguments, reads_labels
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.shrinkage.metrics import own_copy
-from ssfcm.model_selection.folds import deal_folds
+from ssfcm.model_selection.folds import informed_folds
 from ssfcm.preprocessing.columns import fit_scale
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.side_information import SideInformation
@@ -49,7 +49,7 @@ def split(side: SideInformation, groups: Indices, n_folds: int, rng: np.random.G
     """The folds that hold something out. A group is hidden whole, and each label and pair is scored at most once."""
     _, first_rows, numbers = np.unique(groups, return_index=True, return_inverse=True)
     groups = first_rows[numbers]  # so that renaming the groups changes no fold
-    fold_of = deal_folds(side, n_folds, rng, groups)
+    fold_of = informed_folds(side, n_folds, rng, groups)
     # Split over two folds, a must-link that stands alone would be hidden from both.
     couples = rng.permutation(_lone_must_links(side, groups))
     fold_of[couples] = (np.arange(len(couples)) % n_folds)[:, None]
