@@ -57,6 +57,12 @@ def test_other_reveals_the_error_and_is_never_called_a_class(hidden_class):
     assert not second.check_next.index.isin(answers.index).any()
 
 
+def test_a_class_that_the_check_reveals_gets_a_cluster(hidden_class):
+    table, truth, labels, first = hidden_class
+    second = ssfcm.analyse(table, labels=[labels, truth[first.check_next.index]], previous=first, clusters=2, **QUICK)
+    assert [cluster["name"] for cluster in second.summary["clusters"]] == ["a", "b", "c"]
+
+
 def test_other_stays_a_class_if_the_user_has_one_of_that_name(hidden_class):
     table, _, labels, _ = hidden_class
     assert "other" in set(ssfcm.analyse(table, labels=labels.replace("b", "other"), **QUICK).memberships.call)

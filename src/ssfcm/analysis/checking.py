@@ -14,8 +14,10 @@ from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.inputs import OTHER, side_of
 from ssfcm.analysis.progress import announce
 from ssfcm.analysis.rounds import is_form, with_earlier_answers
+from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.labels import read_labels
 from ssfcm.io.names import made_unique
+from ssfcm.io.table import UserTable
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.utils.arrays import Indices, Mask
@@ -32,6 +34,17 @@ def draw_rows(fitted: Clustered, earlier: Draws) -> Indices:
     # Another order whenever other rows are open, or those that a user passed over would stay at its head.
     rng = np.random.default_rng([fitted.options.seed, 2, is_open.sum()])
     return rng.permutation(np.flatnonzero(is_open))[: fitted.options.check_rows]
+
+
+def with_room_for_answers(options: AnalysisSettings, table: UserTable, drawn: list[str]) -> AnalysisSettings:
+    """A check may reveal more classes than --clusters allows for, and the next round's command must still run."""
+    if options.clusters == "auto" or not drawn:
+        return options
+    labels = pd.Series(table.labels, made_unique(table.ids))
+    if not labels.drop(drawn, errors="ignore").nunique() <= options.clusters < labels.nunique():
+        return options
+    table.notes.append(f"The checked rows name further classes, so there are {labels.nunique()} clusters.")
+    return options.model_copy(update={"clusters": labels.nunique()})
 
 
 def check(fitted: Clustered, draws: Draws) -> pd.DataFrame:

@@ -38,7 +38,9 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Previous |
     """`method` is the one that `options.method` names. Without `previous`, the options may name an earlier result."""
     previous = previous_of(options) or previous
     announce(f"Reading {options.table}")
-    inputs = read_inputs(with_earlier_answers(options), list(chain(*previous.draws)) if previous else [])
+    drawn = list(chain(*previous.draws)) if previous else []
+    inputs = read_inputs(with_earlier_answers(options), drawn)
+    options = checking.with_room_for_answers(options, inputs.table, drawn)
     fitted = cluster_table(inputs.table, inputs.side, inputs.warnings, options, method)
     return with_round(*assess(fitted, inputs), previous)
 

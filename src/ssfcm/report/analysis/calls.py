@@ -81,8 +81,8 @@ def _error(result: Findings) -> list[str]:
     if (expected := summary["expected_error_assigned"]) is None:
         return [f"{_UNMEASURED} These memberships are no probabilities, so it is unknown."]
     has_labels = _n_unlabelled(result) < summary["n_rows"]
-    condition = "every class has labels, and those are typical of it" if has_labels else "the clusters are the classes"
-    return [f"{_UNMEASURED} It is {small_share(expected)} only if {condition}."]
+    condition = "every class has labels, and those are typical" if has_labels else "the clusters are the classes"
+    return [f"{_UNMEASURED} {_estimate(expected, condition)}"]
 
 
 def _measurement(summary: Mapping[str, Any]) -> list[str]:
@@ -146,7 +146,7 @@ def of_new_rows(memberships: pd.DataFrame, summary: Mapping[str, Any], model: Mo
         ]
     estimate = ""
     if (expected := summary["expected_error_assigned"]) is not None:
-        estimate = f" It is {small_share(expected)} only if the model knows all their classes, and they are typical."
+        estimate = " " + _estimate(expected, "the model knows all their classes, and they are like its own rows")
     step = " To measure it, label some rows drawn at random, and predict again with them." * any(model.cluster_classes)
     return [f"{counts}. {_UNMEASURED}{estimate}{step}"]
 
@@ -155,5 +155,6 @@ def _interval(limits: list[float]) -> str:
     return f"95% interval {limits[0]:.0%} to {limits[1]:.0%}"
 
 
-def small_share(share: float) -> str:
-    return "under 1%" if share < 0.01 else f"about {share:.0%}"
+def _estimate(error: float, condition: str) -> str:
+    share = "under 1%" if error < 0.01 else f"about {error:.0%}"
+    return f"If {condition}, {share} should be wrong; if not, far more can be."
