@@ -11,6 +11,8 @@ from ssfcm.utils.errors import InputError
 from ssfcm.utils.registry import CLUSTERERS
 from tests.analysis.cohort import analyse, cohort, read_csv
 
+pytestmark = pytest.mark.slow
+
 LABELLED = {"label_column": "subtype", "clusters": 3}
 
 

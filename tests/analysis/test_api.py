@@ -24,6 +24,8 @@ from ssfcm.utils.parallel import in_parallel
 from ssfcm.utils.side_information import LabelWarning
 from tests.analysis import cohort
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"folds": 0, "resamples": 0}
 STORED = Path(__file__).parents[1] / "compatibility"
 

@@ -8,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.analysis.cohort import Analysis, as_table, blobs, named, read_csv, ssfcm
 
+pytestmark = pytest.mark.slow
+
 ROWS = np.arange(600)
 LETTERS = np.array(list("abcdefghijkl"))
 

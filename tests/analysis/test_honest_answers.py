@@ -8,6 +8,8 @@ from ssfcm.io.groups import likely_replicates
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table, blobs, cohort, read_csv, ssfcm
 
+pytestmark = pytest.mark.slow
+
 WINE, CULTIVARS = load_wine(return_X_y=True)
 PATIENTS = np.arange(120) // 4
 

@@ -7,6 +7,8 @@ from ssfcm.config.figures import FigureStyle
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table, read_csv
 
+pytestmark = pytest.mark.slow
+
 CLASSES = np.array(["a", "b", "c"])
 PLANTED = {"a": range(10), "b": range(10, 20), "c": range(20, 30)}
 

@@ -5,6 +5,8 @@ from ssfcm.methods.model_file import FORMAT_VERSION
 from ssfcm.persistence.files import read_archive, write_archive
 from tests.analysis.cohort import analyse, cohort, read_csv, ssfcm
 
+pytestmark = pytest.mark.slow
+
 
 def fitted(folder, **options):
     cohort()[0].to_csv(folder / "old.csv", index=False)

@@ -8,6 +8,8 @@ from ssfcm import ClusterClassifier, GuidedFCM
 from tests.analysis.cohort import Analysis, as_table
 from tests.io.samples import read, save
 
+pytestmark = pytest.mark.slow
+
 
 def proteins(logs, heading):
     """MaxQuant's table of these log2 intensities, samples by proteins, with 0 for a gap."""

@@ -13,6 +13,8 @@ from ssfcm import ClusterClassifier, FuzzyCMeans, GuidedFCM
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.side_information import LabelWarning
 
+pytestmark = pytest.mark.slow
+
 X, Y = (part[::3] for part in load_iris(return_X_y=True))
 IS_BLANK = np.arange(len(Y)) % 3 == 0
 CLUSTERERS = [GuidedFCM, ssfcm.SemiSupervisedFCM, ssfcm.ClusterMetricFCM]

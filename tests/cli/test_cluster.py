@@ -11,6 +11,8 @@ from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.report.analysis import page as drawing
 from tests.analysis.cohort import cohort, read_csv, ssfcm
 
+pytestmark = pytest.mark.slow
+
 MARKUP, TEX, FORMULA = "<script>alert(1)</script>", r"$\notacommand{$", "=1+1"
 
 

@@ -9,6 +9,8 @@ from ssfcm import read_result
 from ssfcm.config.figures import FigureStyle
 from tests.analysis.cohort import read_csv
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 QUICK = FigureStyle(formats=["png"], dpi=40)
 

@@ -17,7 +17,7 @@ from ssfcm.report.common.style import GREY, colours, drawing
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 QUICK = {"method": "ssfcm", "folds": 0, "resamples": 0}
 
 

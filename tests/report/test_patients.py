@@ -12,7 +12,7 @@ from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import as_table
 from tests.cli.test_tutorial import follow
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 QUICK = {"method": "kmeans", "folds": 0, "resamples": 0}
 RATIO = ["hazard_ratio", "hazard_ratio_low", "hazard_ratio_high", "p_value"]
 

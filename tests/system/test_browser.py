@@ -21,6 +21,8 @@ from tests.report.test_figures import many_classes
 from tests.system.tools import required
 from tests.workflow.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src=x onerror=alert(1)></script><b>"P7'
 QUIET = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-quic"]
 QUIET += ["--disable-component-update", "--disable-sync"]

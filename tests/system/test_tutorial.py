@@ -9,6 +9,8 @@ import pytest
 
 from tests.cli.test_tutorial import PUBLISHED, follow
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif("SSFCM_MIRROR" not in os.environ, reason="SSFCM_MIRROR does not name the folder of data files")
 @pytest.mark.parametrize("section", PUBLISHED, ids=lambda section: section.split(":")[0])
