@@ -22,7 +22,7 @@ from ssfcm.analysis.progress import quietly
 from ssfcm.analysis.verdict import leading
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
-from ssfcm.io.table import UserTable
+from ssfcm.io.dataset import Dataset, Role, described
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.utils.parallel import in_parallel
@@ -37,7 +37,13 @@ GUIDED = MethodNames(Config()).one("guided")
 def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
     ids, features = [f"r{row}" for row in range(len(X))], [f"f{column}" for column in range(X.shape[1])]
     labels = np.array([None if code < 0 else f"c{code}" for code in codes])
-    table = UserTable(ids, features, X, labels, {}, [], {name: name for name in features}, X, [], {}, {}, groups)
+    table = Dataset(
+        X,
+        described(ids, {Role.LABEL: labels, Role.GROUP: groups}),
+        described(features),
+        {name: name for name in features},
+        unscaled=X,
+    )
     options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters, "resamples": 0})
     with quietly():
         result = cluster_table(table, check_side_information(len(X), labels, must_link), [], options, GUIDED)

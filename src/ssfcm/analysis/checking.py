@@ -15,9 +15,9 @@ from ssfcm.analysis.inputs import OTHER, side_of
 from ssfcm.analysis.progress import announce
 from ssfcm.analysis.rounds import is_form, with_earlier_answers
 from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.labels import read_labels
 from ssfcm.io.names import made_unique
-from ssfcm.io.table import UserTable
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.utils.arrays import Indices, Mask
@@ -36,7 +36,7 @@ def draw_rows(fitted: Clustered, earlier: Draws) -> Indices:
     return rng.permutation(np.flatnonzero(is_open))[: fitted.options.check_rows]
 
 
-def with_room_for_answers(options: AnalysisSettings, table: UserTable, drawn: list[str]) -> AnalysisSettings:
+def with_room_for_answers(options: AnalysisSettings, table: Dataset, drawn: list[str]) -> AnalysisSettings:
     """A check may reveal more classes than --clusters allows for, and the next round's command must still run."""
     if options.clusters == "auto" or not drawn:
         return options

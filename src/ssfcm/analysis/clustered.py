@@ -13,8 +13,9 @@ from ssfcm.analysis.inputs import OTHER
 from ssfcm.analysis.progress import announce, say
 from ssfcm.analysis.refits import Recipe
 from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.groups import group_numbers
-from ssfcm.io.table import UserTable, held_out_groups
+from ssfcm.io.table import held_out_groups
 from ssfcm.methods.checking import check_side_is_usable
 from ssfcm.methods.cluster_number import CountedFit, fit_with_count
 from ssfcm.methods.estimators import import_class, taken_by
@@ -35,7 +36,7 @@ MOST_CLUSTERS = 500
 @dataclass(frozen=True)
 class Clustered:
     options: AnalysisSettings
-    table: UserTable
+    table: Dataset
     recipe: Recipe
     problem: Problem  # with the unprepared table
     X: Table  # the prepared table
@@ -121,7 +122,7 @@ class Clustered:
 
 
 def cluster_table(
-    table: UserTable, side: SideInformation, cautions: list[str], options: AnalysisSettings, method: Method
+    table: Dataset, side: SideInformation, cautions: list[str], options: AnalysisSettings, method: Method
 ) -> Clustered:
     """Prepare the table and fit the method, and tell the user of all that is noticed on the way."""
     recipe = Recipe(method, options.top_features, options.scales_columns)
@@ -150,7 +151,7 @@ def cluster_table(
     return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches)
 
 
-def _column_notes(table: UserTable, kept: Indices, X: Table) -> list[str]:
+def _column_notes(table: Dataset, kept: Indices, X: Table) -> list[str]:
     notes, names = [], np.array(table.feature_names, dtype=object)[kept]
     if len(constant := names[means_and_spreads(X)[1] == 0]):
         notes.append(f"The same in every row, and so of no use: {listing(constant)}.")

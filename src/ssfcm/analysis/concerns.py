@@ -1,6 +1,6 @@
 """What can be wrong with a clustering, each with the sentence that a report then opens with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypedDict
 
@@ -41,11 +41,9 @@ def _concern(kind: str, text: str, voids_clusters: bool = False) -> list[Concern
 
 def find_concerns(fitted: Clustered, judgement: Judgement, associated: pd.DataFrame) -> list[Concern]:
     table, side = fitted.table, fitted.problem.side
-    weights = dict(zip(fitted.features, fitted.feature_weights, strict=True)) if table.suspects else {}
     of_structure = _of_structure(fitted, judgement)
     return [
         *batch_is_class(fitted, shows_no_clusters=bool(of_structure)),
-        *rests_on_non_measurements(table.suspects, weights),
         *unpredictable_labels(judgement.of_labels),
         *of_structure,
         *one_cluster_takes_all(fitted.clusters, fitted.names, side),
@@ -161,19 +159,6 @@ def batch_is_class(fitted: Clustered, shows_no_clusters: bool) -> list[Concern]:
             "rows, leave out --batch-column."
         ]
     return [concern for text in texts for concern in _concern("batch_is_class", text)]
-
-
-def rests_on_non_measurements(suspects: Mapping[str, str], weights: Mapping[str, float]) -> list[Concern]:
-    """`suspects` has what each such feature seems to be, and `weights` has every feature's share."""
-    heavy = [name for name in suspects if weights.get(name, 0) >= min(2 / len(weights), 0.2)]
-    share = sum(weights[name] for name in heavy)
-    if share < 0.2:
-        return []
-    text = (
-        f"{share:.0%} of the weight lies on what may be no measurement: "
-        f"{listing(f'{name} ({suspects[name]})' for name in heavy)}. Set such columns aside with --annotation-columns."
-    )
-    return _concern("non_measurement", text)
 
 
 def follows_batches(fitted: Clustered, associated: pd.DataFrame) -> list[Concern]:

@@ -9,9 +9,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.cells import rough_value
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.memory import InMemory
 from ssfcm.io.names import ColumnFinder
-from ssfcm.io.table import UserTable
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import means_and_spreads
@@ -36,7 +36,7 @@ def embedding_columns(options: AnalysisSettings) -> list[str]:
     return names if len(names := _asked(options)) == 2 else []
 
 
-def read_embedding(table: UserTable, options: AnalysisSettings) -> Embedding | None:
+def read_embedding(table: Dataset, options: AnalysisSettings) -> Embedding | None:
     """What --embedding names or, by default, the file's UMAP if it has one."""
     asked, carried = _asked(options), list(table.annotations)
     stored = _stored_maps(options) if len(asked) < 2 else {}

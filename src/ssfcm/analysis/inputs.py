@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from ssfcm.analysis import patients
 from ssfcm.analysis.embedding import Embedding, embedding_columns, read_embedding
 from ssfcm.analysis.progress import aligned
 from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.keyed import read_pairs
 from ssfcm.io.labels import read_gmt
 from ssfcm.io.names import folded, made_unique, natural_order
-from ssfcm.io.table import UserTable, read_user_table
+from ssfcm.io.table import read_user_table
 from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
@@ -27,7 +28,7 @@ OTHER = "other"  # the answer, for a row that was drawn to be checked, that it i
 
 
 class Inputs(NamedTuple):
-    table: UserTable
+    table: Dataset
     side: SideInformation
     warnings: list[str]
     outcome: patients.Outcome | None
@@ -52,13 +53,13 @@ def read_inputs(options: AnalysisSettings, drawn: Sequence[str] = ()) -> Inputs:
     return Inputs(patients.with_patients(table, outcome, options), side, cautions, outcome, embedding, gene_sets)
 
 
-def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[UserTable, SideInformation, list[str]]:
+def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[Dataset, SideInformation, list[str]]:
     """The table, its side information, and the warnings about them. `drawn` names the rows that were to be checked."""
     table = read_user_table(options)
     is_other = np.isin(table.labels, [label for label in set(table.labels) if label and folded(label) == OTHER])
     if not set(np.array(made_unique(table.ids), dtype=object)[is_other]) <= set(drawn):
         is_other[:] = False  # the user has a class of that name
-    table = replace(table, labels=np.where(is_other, np.array(None), table.labels))
+    table = table.with_column(Role.LABEL, np.where(is_other, np.array(None), table.labels))
     must = cannot = np.empty((0, 2), dtype=np.intp)
     if options.pairs:
         must, cannot = read_pairs(options.pairs, table.ids, table.notes)
@@ -87,7 +88,7 @@ def side_of(labels: NDArray[Any], is_other: Mask, must_link: Indices, cannot_lin
     return SideInformation(np.array(classes, dtype=object), codes, must_link, cannot_link, allowed)
 
 
-def preview(table: UserTable, size: int = 5) -> list[str]:
+def preview(table: Dataset, size: int = 5) -> list[str]:
     """The top left corner of the table, as it was read."""
     rows = zip(table.ids[:size], table.labels, dense(table.X[:size, :size]), strict=False)
     cells = [[name, label or "", *(f"{value:.6g}" for value in values)] for name, label, values in rows]
@@ -113,7 +114,7 @@ class GeneSets:
         return self.among(range(len(self.cells)))
 
 
-def read_gene_sets(path: str, table: UserTable) -> GeneSets:
+def read_gene_sets(path: str, table: Dataset) -> GeneSets:
     """Of the ids, the annotations, the features and their descriptions, those that the sets name most are the genes."""
     entries = read_gmt(path, table.notes)
     listed = {_gene_key(gene) for gene, _ in entries}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,9 @@ from ssfcm.analysis import survival
 from ssfcm.analysis.baseline import baseline_table
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
 from ssfcm.io.cells import MISSING_WORDS, rough_value, to_numbers
+from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.names import ColumnFinder, folded
-from ssfcm.io.table import UserTable
 from ssfcm.preprocessing.values import Log
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
@@ -62,18 +62,18 @@ def outcome_columns(options: Options) -> list[str]:
     return names
 
 
-def _column_names(table: UserTable) -> list[str]:
+def _column_names(table: Dataset) -> list[str]:
     levels = set(table.encoding.level_names)
     measured = (name for name in table.feature_names if name not in levels)
     return [*table.annotations, *(encoder.name for encoder in table.encoding.categories), *measured]
 
 
-def _finder(table: UserTable) -> tuple[ColumnFinder, list[str]]:
+def _finder(table: Dataset) -> tuple[ColumnFinder, list[str]]:
     names = _column_names(table)
     return ColumnFinder(names, ()), names
 
 
-def unread_covariates(table: UserTable, options: Options) -> list[str]:
+def unread_covariates(table: Dataset, options: Options) -> list[str]:
     """Columns of numbers that --columns passed over."""
     if not options.adjust_for:
         return []
@@ -86,14 +86,14 @@ def carrying(options: Options, names: Sequence[str]) -> Any:
     return options.model_copy(update={"annotation_columns": [*options.annotation_columns, *names]})
 
 
-def _cells(table: UserTable, name: str, options: Options) -> list[str]:
+def _cells(table: Dataset, name: str, options: Options) -> list[str]:
     """An annotation, with a blank for each gap."""
     gaps = {*MISSING_WORDS, "unknown", *(folded(word) for item in options.missing_words for word in item.split(","))}
     tidy = {cell: "" if folded(cell) in gaps - {"none"} else cell.strip() for cell in set(table.annotations[name])}
     return [tidy[cell] for cell in table.annotations[name]]
 
 
-def _numbers(cells: list[str], name: str, table: UserTable, options: Options) -> Vector:
+def _numbers(cells: list[str], name: str, table: Dataset, options: Options) -> Vector:
     """Any cell that is neither blank nor a number is refused."""
     rows, values = np.flatnonzero([cell != "" for cell in cells]), np.full(len(cells), np.nan)
 
@@ -110,7 +110,7 @@ def _numbers(cells: list[str], name: str, table: UserTable, options: Options) ->
     return values
 
 
-def _values(table: UserTable, name: str, options: Options, is_strict: bool) -> Vector | list[str]:
+def _values(table: Dataset, name: str, options: Options, is_strict: bool) -> Vector | list[str]:
     """A column as numbers or else as categories, whether it was carried along or clustered."""
     if name in table.annotations:
         cells = _cells(table, name, options)
@@ -132,7 +132,7 @@ def _values(table: UserTable, name: str, options: Options, is_strict: bool) -> V
     return (log.inverse(values) if log else values).ravel().astype(float)
 
 
-def read_outcome(table: UserTable, options: Options) -> Outcome | None:
+def read_outcome(table: Dataset, options: Options) -> Outcome | None:
     if not (asked := outcome_columns(options)):
         return None
     finder, names = _finder(table)
@@ -177,7 +177,7 @@ def _check_censored_have_times(times: Vector, events: Vector, column: str) -> No
         )
 
 
-def with_patients(table: UserTable, outcome: Outcome | None, options: Options) -> UserTable:
+def with_patients(table: Dataset, outcome: Outcome | None, options: Options) -> Dataset:
     """With its rows grouped by patient, if the table shows which they are, so that each patient counts once."""
     if outcome is None:
         return table
@@ -193,7 +193,7 @@ def with_patients(table: UserTable, outcome: Outcome | None, options: Options) -
     return table
 
 
-def _grouped_by_patient(table: UserTable, cases: pd.DataFrame, outcome: list[str], options: Options) -> UserTable:
+def _grouped_by_patient(table: Dataset, cases: pd.DataFrame, outcome: list[str], options: Options) -> Dataset:
     """By a column that is named for patients, or by any key whose rows always share their follow-up and outcome."""
     keys = {f"'{name}'": _cells(table, name, options) for name in table.annotations if name not in outcome}
     keys["the start of their ids"] = [_SAMPLE_SUFFIX.sub("", name, count=1) for name in table.ids]
@@ -210,11 +210,11 @@ def _grouped_by_patient(table: UserTable, cases: pd.DataFrame, outcome: list[str
                 "--group-column none if each row is another patient."
             )
             # Each is named by its first row's id, since nobody asked for that column to be shown.
-            return replace(table, groups=pd.Series(table.ids).groupby(key).transform("first").tolist())
+            return table.with_column(Role.GROUP, pd.Series(table.ids).groupby(key).transform("first"))
     return table
 
 
-def _patients(table: UserTable, clusters: Indices, known: NDArray[np.bool_]) -> tuple[Indices, Indices]:
+def _patients(table: Dataset, clusters: Indices, known: NDArray[np.bool_]) -> tuple[Indices, Indices]:
     """One of the `known` rows of each patient, and the cluster of most of them."""
     rows, groups = np.flatnonzero(known), group_numbers(table.groups)
     if groups is None:
@@ -225,7 +225,7 @@ def _patients(table: UserTable, clusters: Indices, known: NDArray[np.bool_]) -> 
 
 def survival_by_cluster(
     outcome: Outcome | None,
-    table: UserTable,
+    table: Dataset,
     clusters: Indices,
     names: Sequence[str],
     assigned: NDArray[np.bool_],
@@ -284,7 +284,7 @@ def survival_by_cluster(
 
 
 def characteristics(
-    table: UserTable,
+    table: Dataset,
     options: Options,
     clusters: Indices,
     names: Sequence[str],

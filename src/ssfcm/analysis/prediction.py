@@ -12,9 +12,10 @@ from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.progress import aligned
 from ssfcm.analysis.tables import named
 from ssfcm.config.analysis import PredictionSettings
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.formats import holds_matrix
 from ssfcm.io.names import folded, natural_order
-from ssfcm.io.table import UserTable, read_new_table
+from ssfcm.io.table import read_new_table
 from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.naming import match_clusters
 from ssfcm.model_selection.scores import accuracy, adjusted_rand_index, balanced_accuracy
@@ -29,7 +30,7 @@ _FEWEST_ROWS = 3
 _MARKERS_KEPT = 10  # of each cluster
 
 
-def read_new_rows(model: Model, options: PredictionSettings) -> tuple[UserTable, PredictionSettings]:
+def read_new_rows(model: Model, options: PredictionSettings) -> tuple[Dataset, PredictionSettings]:
     """The table, prepared as the model's own was, and the options with the model's in the place of those not given."""
     stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
     settings = PredictionSettings.parse({"table": "new", "error_rate": model.error_rate, **stored})
@@ -42,7 +43,7 @@ def read_new_rows(model: Model, options: PredictionSettings) -> tuple[UserTable,
 
 
 def cohort_summary(
-    name: str, table: UserTable, clusters: Indices, assigned: NDArray[np.bool_], markers: pd.DataFrame
+    name: str, table: Dataset, clusters: Indices, assigned: NDArray[np.bool_], markers: pd.DataFrame
 ) -> dict[str, Any]:
     """What a model keeps of the rows that it was fitted to."""
     leading = markers.groupby("cluster").head(_MARKERS_KEPT)
@@ -56,7 +57,7 @@ def cohort_summary(
     }
 
 
-def _effects(markers: Mapping[str, Any], table: UserTable, clusters: Indices, assigned: NDArray[np.bool_]) -> Vector:
+def _effects(markers: Mapping[str, Any], table: Dataset, clusters: Indices, assigned: NDArray[np.bool_]) -> Vector:
     """For each marker, Cohen's d between the assigned rows of its cluster and the others. NaN if either are too few."""
     place = {name: column for column, name in enumerate(table.feature_names)}
     values = dense(table.X[:, [place[name] for name in markers["feature"]]][assigned])
@@ -82,7 +83,7 @@ def cohort_table(model: Model, counts: list[int]) -> pd.DataFrame:
     return pd.DataFrame(columns | {"n_new": counts, "share_new": np.array(counts) / sum(counts)})
 
 
-def shared_markers(model: Model, table: UserTable, clusters: Indices, assigned: NDArray[np.bool_]) -> pd.DataFrame:
+def shared_markers(model: Model, table: Dataset, clusters: Indices, assigned: NDArray[np.bool_]) -> pd.DataFrame:
     markers = model.cohort["markers"] if model.cohort else dict.fromkeys(("cluster", "feature", "name", "effect"), ())
     shared = pd.DataFrame({name: markers[name] for name in ("cluster", "feature", "name")})
     return shared.assign(
@@ -92,7 +93,7 @@ def shared_markers(model: Model, table: UserTable, clusters: Indices, assigned: 
     )
 
 
-def _absence(model: Model, table: UserTable) -> list[str]:
+def _absence(model: Model, table: Dataset) -> list[str]:
     """How much the features that the table lacks mattered."""
     if not table.absent:
         return []
@@ -112,7 +113,7 @@ def _absence(model: Model, table: UserTable) -> list[str]:
     ]
 
 
-def check_scale(model: Model, table: UserTable, placed: Placement) -> None:
+def check_scale(model: Model, table: Dataset, placed: Placement) -> None:
     selection = model.selection
     means, spreads = (values[selection.kept] for values in means_and_spreads(table.X))
     scatter = selection.spreads if selection.spreads.any() else spreads  # a model need not know its own
@@ -131,7 +132,7 @@ def check_scale(model: Model, table: UserTable, placed: Placement) -> None:
             )
 
 
-def prediction_warnings(model: Model, table: UserTable, placed: Placement, error_rate: float) -> list[str]:
+def prediction_warnings(model: Model, table: Dataset, placed: Placement, error_rate: float) -> list[str]:
     found = [*table.warnings, *_absence(model, table)]
     if model.cohort and error_rate != model.error_rate:
         found.append(

@@ -10,8 +10,8 @@ from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.concerns import unmet_pairs
 from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.diagnosis import doubtful_rows, mixture_shares, rows_to_label
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.names import made_unique
-from ssfcm.io.table import UserTable
 from ssfcm.methods.model import Model, Placement, weighted_centres
 from ssfcm.model_selection.stability import CORE_STABILITY
 from ssfcm.model_selection.typicality import ambiguous_rows
@@ -24,7 +24,7 @@ def named(names: Sequence[str], numbers: Any) -> Any:
     return np.array(names, dtype=object)[np.asarray(numbers, dtype=np.intp)]
 
 
-def membership_table(table: UserTable, model: Model, placed: Placement, of_fit: Mapping[str, Any]) -> pd.DataFrame:
+def membership_table(table: Dataset, model: Model, placed: Placement, of_fit: Mapping[str, Any]) -> pd.DataFrame:
     """`of_fit` holds the columns that only a fit can give."""
     names, memberships, clusters = model.cluster_names, placed.memberships, placed.memberships.argmax(axis=1)
     of_groups = {}
@@ -59,13 +59,13 @@ def group_table(groups: Sequence[str], names: Sequence[str], memberships: Matrix
     return side_by_side(about, {"n_rows": sizes, "agreement": agreement}, means)
 
 
-def marker_table(table: UserTable, names: Sequence[str], markers: pd.DataFrame) -> pd.DataFrame:
+def marker_table(table: Dataset, names: Sequence[str], markers: pd.DataFrame) -> pd.DataFrame:
     features = named(table.feature_names, markers["feature"])
     columns = dict(markers.items()) | {"cluster": named(names, markers["cluster"]), "feature": features}
     return side_by_side(columns, {"name": list(map(table.title, features))}, _descriptions(table, features))
 
 
-def check_form(table: UserTable, rows: Indices) -> pd.DataFrame:
+def check_form(table: Dataset, rows: Indices) -> pd.DataFrame:
     """It shows no call, which would sway the answers. An id that repeats is numbered, so that it names one row."""
     return _of_rows(table, rows, {"id": named(made_unique(table.ids), rows), "label": [""] * len(rows)})
 
@@ -94,17 +94,17 @@ def fit_tables(fitted: Clustered, confusion: Indices | None) -> dict[str, pd.Dat
     }
 
 
-def _of_rows(table: UserTable, rows: Indices, columns: Mapping[str, Any]) -> pd.DataFrame:
+def _of_rows(table: Dataset, rows: Indices, columns: Mapping[str, Any]) -> pd.DataFrame:
     carried = pd.DataFrame({name: [cells[row] for row in rows] for name, cells in table.annotations.items()})
     return side_by_side({"id": named(table.ids, rows), **columns}, carried).set_axis(rows)
 
 
-def _descriptions(table: UserTable, features: Sequence[str]) -> pd.DataFrame:
+def _descriptions(table: Dataset, features: Sequence[str]) -> pd.DataFrame:
     described = table.descriptions.items()
     return pd.DataFrame({heading: [cells.get(name, "") for name in features] for heading, cells in described})
 
 
-def _doubtful_table(table: UserTable, names: Sequence[str], rows: Indices, memberships: Matrix) -> pd.DataFrame:
+def _doubtful_table(table: Dataset, names: Sequence[str], rows: Indices, memberships: Matrix) -> pd.DataFrame:
     """Labelled rows, whose `memberships` these are, each with the likeliest cluster other than its label's."""
     is_own = table.labels[rows, None] == np.array(names, dtype=object)
     rival = np.where(is_own, -1, memberships).argmax(axis=1)
@@ -112,7 +112,7 @@ def _doubtful_table(table: UserTable, names: Sequence[str], rows: Indices, membe
     return _of_rows(table, rows, {"given_label": table.labels[rows], **other})
 
 
-def _shortlist(table: UserTable, names: Sequence[str], memberships: Matrix, rows: Indices) -> pd.DataFrame:
+def _shortlist(table: Dataset, names: Sequence[str], memberships: Matrix, rows: Indices) -> pd.DataFrame:
     """Some rows with their two leading clusters."""
     order = np.argsort(-memberships[rows], axis=1, kind="stable")
     first, second = order[:, 0], order[:, min(1, len(names) - 1)]
@@ -121,7 +121,7 @@ def _shortlist(table: UserTable, names: Sequence[str], memberships: Matrix, rows
     return _of_rows(table, rows, columns)
 
 
-def _change_table(table: UserTable, kept: Indices) -> pd.DataFrame:
+def _change_table(table: Dataset, kept: Indices) -> pd.DataFrame:
     """Every row that was dropped, and every row in which values were filled."""
     names = named(table.feature_names, kept)
     gaps = np.isnan(table.X[:, kept]) if isinstance(table.X, np.ndarray) else np.zeros((0, 0), dtype=bool)

@@ -1,17 +1,36 @@
-"""A user's table, as the steps of preparation hand it on."""
+"""The one type that a user's table has, from the reader to the fit."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from ssfcm.io.cells import MISSING_WORDS
+from ssfcm.io.names import repeated
 from ssfcm.preprocessing.categories import OneHot
 from ssfcm.preprocessing.step import Chain
-from ssfcm.utils.arrays import Indices
+from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import Table
+
+# The columns that may hold the names of genes, the best first.
+_TITLES = (r"(gene|hgnc|hugo|mgi)?[ _.]?symbols?", r"(external_)?(gene|feature)[ _.]?names?|genes?", "name|description")
+
+
+class Role(Enum):
+    """The keys of our own columns in `obs` and `var`. They are no strings, so no column of a user's can clash."""
+
+    ID = "id"
+    LABEL = "label"  # None for an unlabelled row
+    GROUP = "group"  # the patient or animal
+    BATCH = "batch"
+    PLACE = "place"  # below the input's first line; absent once rows are transposed or averaged
 
 
 @dataclass(frozen=True)
@@ -27,29 +46,68 @@ class Encoding:
 
 
 @dataclass(frozen=True)
-class UserTable:
-    """`X` is sparse or may hold NaN, `labels` holds None for an unlabelled row, and `notes` say what was done."""
+class Dataset:
+    """A matrix that is sparse or may hold NaN, with what is known of its rows (`obs`) and of its features (`var`).
 
-    ids: list[str]
-    feature_names: list[str]
+    Rows are known by their position, and ids are only names. Columns under a string are the user's, carried as text.
+    """
+
     X: Table
-    labels: NDArray[Any]
-    annotations: dict[str, list[str]]
-    notes: list[str]
-    sources: dict[str, str]  # each column that was read, and the feature that it is or was averaged into
-    unscaled: Table  # X before its rows were scaled
-    dropped: list[tuple[str, str]]  # id and reason
-    descriptions: dict[str, dict[str, str]]  # in a transposed table: for each column of text, its cell for each feature
-    design: dict[str, str]  # the annotation that each of --group-column and --batch-column names
-    groups: list[str] | None = None  # each row's patient or animal
-    batches: list[str] | None = None
-    input_rows: Indices | None = None  # the rows' places below the input's first line, unless transposed or averaged
-    feature_titles: dict[str, str] = field(default_factory=dict)  # what reports show in place of a feature's id
+    obs: pd.DataFrame
+    var: pd.DataFrame
+    sources: dict[str, str] = field(default_factory=dict)  # each column that was read, and the feature it went into
+    design: dict[str, str] = field(default_factory=dict)  # the annotation that --group-column or --batch-column names
     encoding: Encoding = field(default_factory=Encoding)
+    unscaled: Table = None  # X before its rows were scaled
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain
-    suspects: dict[str, str] = field(default_factory=dict)  # features that seem no measurement, and what they seem
+    dropped: list[tuple[str, str]] = field(default_factory=list)  # each such row's id, and the reason
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)  # what was done to it, in order, for the methods paragraph
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return list(self.obs[Role.ID])
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return list(self.var[Role.ID])
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        return self.obs[Role.LABEL].to_numpy() if Role.LABEL in self.obs else np.full(len(self.obs), None)
+
+    @cached_property
+    def groups(self) -> list[str] | None:
+        return self.obs[Role.GROUP].tolist() if Role.GROUP in self.obs else None
+
+    @cached_property
+    def batches(self) -> list[str] | None:
+        return self.obs[Role.BATCH].tolist() if Role.BATCH in self.obs else None
+
+    @cached_property
+    def input_rows(self) -> Indices | None:
+        return self.obs[Role.PLACE].to_numpy(np.intp) if Role.PLACE in self.obs else None
+
+    @cached_property
+    def annotations(self) -> dict[str, list[str]]:
+        return {name: cells.tolist() for name, cells in self.obs.items() if isinstance(name, str)}
+
+    @cached_property
+    def descriptions(self) -> dict[str, dict[str, str]]:
+        """For each of the user's columns about the features, its cell for each of them."""
+        columns = ((name, cells) for name, cells in self.var.items() if isinstance(name, str))
+        return {name: dict(zip(self.feature_names, cells, strict=True)) for name, cells in columns}
+
+    @cached_property
+    def feature_titles(self) -> dict[str, str]:
+        """What reports show in place of a feature's id. A title that several share keeps the id beside it."""
+        best = (name for pattern in _TITLES for name in self.descriptions if re.fullmatch(pattern, name.casefold()))
+        cells = self.descriptions.get(next(best, ""), {})
+        titles = {name: title for name, title in cells.items() if re.search(r"[^\W\d]", title)}
+        titles = {name: title for name, title in titles.items() if title.casefold() not in MISSING_WORDS}
+        shared = set(repeated(titles.values()))
+        return {name: f"{title} ({name})" if title in shared else title for name, title in titles.items()}
 
     def title(self, feature: str) -> str:
         return self.feature_titles.get(feature, feature)
@@ -60,34 +118,44 @@ class UserTable:
             self.sentences.append(sentence)
             self.notes.append(f"{sentence} {hint}".strip())
 
-    def without_rows(self, drops: NDArray[np.bool_], reason: str, hint: str = "") -> Self:
+    def with_column(self, key: Role | str, values: Any) -> Self:
+        """With this column about the rows. None leaves it out."""
+        obs = self.obs.copy(deep=False)
+        if values is None:
+            return replace(self, obs=obs.drop(columns=[key], errors="ignore"))
+        obs[key] = pd.Series(np.asarray(values, dtype=object), obs.index, dtype=object)
+        return replace(self, obs=obs)
+
+    def of_rows(self, rows: Indices) -> Self:
+        unscaled = None if self.unscaled is None else self.unscaled[rows]
+        return replace(self, X=self.X[rows], obs=self.obs.iloc[rows].reset_index(drop=True), unscaled=unscaled)
+
+    def without_rows(self, drops: Mask, reason: str, hint: str = "") -> Self:
         """The other rows, with a note on these."""
         if not drops.any():
             return self
-        names = [self.ids[row] for row in np.flatnonzero(drops).tolist()]
+        names = self.obs[Role.ID][drops].tolist()
         self.sentences.append(f"Rows where {reason} ({len(names):,}) were excluded.")
         reason += f" ({hint})" if hint else ""
         self.notes.append(f"Dropped {counted(len(names), 'row')} where {reason}: {listing(names)}.")
         if drops.all():
             raise InputError(f"No row of the table is left. {' '.join(self.notes[-2:])}")
-        rows = np.flatnonzero(~drops).tolist()
-        return replace(
-            self,
-            ids=[self.ids[row] for row in rows],
-            X=self.X[rows],
-            labels=self.labels[rows],
-            input_rows=None if self.input_rows is None else self.input_rows[rows],
-            annotations={name: [cells[row] for row in rows] for name, cells in self.annotations.items()},
-            dropped=[*self.dropped, *((name, reason) for name in names)],
-        )
+        dropped = [*self.dropped, *((name, reason) for name in names)]
+        return replace(self.of_rows(np.flatnonzero(~drops)), dropped=dropped)
 
     def of_columns(self, columns: Sequence[int]) -> Self:
         """These columns, in this order, before any are averaged."""
         if list(columns) == list(range(self.X.shape[1])):
             return self
-        names = [self.feature_names[column] for column in columns]
-        sources = {name: self.sources[name] for name in names}
-        return replace(self, X=self.X[:, list(columns)], feature_names=names, sources=sources)
+        var = self.var.iloc[list(columns)].reset_index(drop=True)
+        sources = {name: self.sources[name] for name in var[Role.ID]}
+        return replace(self, X=self.X[:, list(columns)], var=var, sources=sources)
+
+
+def described(ids: Sequence[str], columns: Mapping[Any, Any] | None = None) -> pd.DataFrame:
+    """An `obs` or a `var`. A column that is None is left out."""
+    given = {key: cells for key, cells in (columns or {}).items() if cells is not None}
+    return pd.DataFrame({Role.ID: ids, **given}, dtype=object)
 
 
 def counted(n: int, noun: str) -> str:

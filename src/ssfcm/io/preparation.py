@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ssfcm.config.table import TableSettings
 from ssfcm.io.cells import MISSING_WORDS
-from ssfcm.io.dataset import Encoding, UserTable
+from ssfcm.io.dataset import Dataset, Encoding, described
 from ssfcm.io.labels import common_spellings, spelling_key
 from ssfcm.io.names import natural_order
 from ssfcm.io.programs import Program
@@ -33,7 +34,7 @@ class Samples(NamedTuple):
     are_rows: bool  # as far as the file says
     conditions: Mapping[str, str] | None  # of each sample, if replicates are to be averaged
 
-    def about(self, table: UserTable) -> dict[str, Any]:
+    def about(self, table: Dataset) -> dict[str, Any]:
         """What the steps are told beside the values."""
         names = table.ids if self.are_rows else table.feature_names
         return {
@@ -45,7 +46,7 @@ class Samples(NamedTuple):
         }
 
 
-def fit_steps(table: UserTable, options: TableSettings, samples: Samples, is_matrix: bool, row_wise: bool) -> UserTable:
+def fit_steps(table: Dataset, options: TableSettings, samples: Samples, is_matrix: bool, row_wise: bool) -> Dataset:
     """Normalise, clip, take logarithms and mark what was not detected. `row_wise` is as in `read_user_table`."""
     # Genes outnumber samples, so a table of counts that is wider than long has its samples in rows.
     is_wide = not (is_matrix or samples.program.name or samples.conditions) and bool(np.less(*table.X.shape))
@@ -66,7 +67,7 @@ def fit_steps(table: UserTable, options: TableSettings, samples: Samples, is_mat
     return table
 
 
-def apply_steps(table: UserTable, options: TableSettings, samples: Samples, steps: Chain) -> UserTable:
+def apply_steps(table: Dataset, options: TableSettings, samples: Samples, steps: Chain) -> Dataset:
     """Prepare a new table by the steps that were fitted to an earlier one."""
     if normaliser := steps.find(CountNormaliser):
         table = _with_counted_samples(table, options, normaliser)
@@ -79,13 +80,13 @@ def apply_steps(table: UserTable, options: TableSettings, samples: Samples, step
     return table
 
 
-def _with_step(table: UserTable, step: Step, samples: Samples, hint: str = "") -> UserTable:
+def _with_step(table: Dataset, step: Step, samples: Samples, hint: str = "") -> Dataset:
     X = Chain([step]).fit_transform(table.X, **samples.about(table))
     table.record(step.sentence, hint)
     return replace(table, X=X, encoding=Encoding(Chain([*table.encoding.values.steps, step])))
 
 
-def _check_size(table: UserTable) -> None:
+def _check_size(table: Dataset) -> None:
     X = table.X
     if isinstance(X, np.ndarray) and X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > _LARGEST:
         row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
@@ -122,7 +123,7 @@ def _depth_warning(by_sample: Table, samples_are_rows: bool) -> list[str]:
     ]
 
 
-def _normalised(table: UserTable, options: TableSettings, samples: Samples, step: CountNormaliser) -> UserTable:
+def _normalised(table: Dataset, options: TableSettings, samples: Samples, step: CountNormaliser) -> Dataset:
     if options.log is not None:
         raise InputError("--normalise counts takes logarithms itself. Leave out --log.")
     table, filters = _with_counted_samples(table, options, step), options.gene_filter == "auto"
@@ -135,7 +136,7 @@ def _normalised(table: UserTable, options: TableSettings, samples: Samples, step
     return table
 
 
-def _with_counted_samples(table: UserTable, options: TableSettings, step: CountNormaliser) -> UserTable:
+def _with_counted_samples(table: Dataset, options: TableSettings, step: CountNormaliser) -> Dataset:
     if (stored_values(table.X) < 0).any():
         raise InputError(
             f"{options.table} has negative values, so it holds no raw counts. Give a table of counts, or in an h5ad "
@@ -146,7 +147,7 @@ def _with_counted_samples(table: UserTable, options: TableSettings, step: CountN
     return replace(table, X=as_dense(table.X, "--normalise counts"))
 
 
-def _without_rare_genes(table: UserTable, samples_are_rows: bool) -> UserTable:
+def _without_rare_genes(table: Dataset, samples_are_rows: bool) -> Dataset:
     kept = counts.enough_counts(table.X if samples_are_rows else table.X.T)
     if not kept.any():
         raise InputError(f"No gene has {counts.FEWEST_READS} reads in several samples. Are these raw counts? {_UNDO}.")
@@ -157,7 +158,7 @@ def _without_rare_genes(table: UserTable, samples_are_rows: bool) -> UserTable:
     return table.of_columns(np.flatnonzero(kept).tolist())
 
 
-def _without_steady_genes(table: UserTable, conditions: Sequence[str]) -> UserTable:
+def _without_steady_genes(table: Dataset, conditions: Sequence[str]) -> Dataset:
     """Of genes in rows, those that change between the columns' conditions by more than replicates do."""
     if not 1 < len(set(conditions)) < len(conditions):
         return table
@@ -174,7 +175,7 @@ def _without_steady_genes(table: UserTable, conditions: Sequence[str]) -> UserTa
     return table.without_rows(~changing, "the change is within the replicates' noise", _UNDO)
 
 
-def _undetected_rule(table: UserTable, options: TableSettings, samples: Samples, row_wise: bool) -> str | None:
+def _undetected_rule(table: Dataset, options: TableSettings, samples: Samples, row_wise: bool) -> str | None:
     """Which gaps mean too little to detect: a rule of `Undetected`, or None."""
     if options.missing not in ("low", "auto") or not isinstance(table.X, np.ndarray):
         return None
@@ -192,7 +193,7 @@ def _undetected_rule(table: UserTable, options: TableSettings, samples: Samples,
     return None
 
 
-def fit_categories(table: UserTable, columns: Sequence[str], options: TableSettings) -> list[OneHot]:
+def fit_categories(table: Dataset, columns: Sequence[str], options: TableSettings) -> list[OneHot]:
     """An encoder for each of these annotations. The user chose them, so even a level of one row gets a feature."""
     encoders = []
     for column in columns:
@@ -207,9 +208,7 @@ def fit_categories(table: UserTable, columns: Sequence[str], options: TableSetti
     return encoders
 
 
-def with_categories(
-    table: UserTable, columns: Sequence[str], encoders: list[OneHot], options: TableSettings
-) -> UserTable:
+def with_categories(table: Dataset, columns: Sequence[str], encoders: list[OneHot], options: TableSettings) -> Dataset:
     """Turn these annotations into features. A new table may spell them, and their levels, in another way."""
     if not encoders:
         return table
@@ -223,17 +222,17 @@ def with_categories(
         blocks.append(encoder.transform(cells))
         table.record(encoder.sentence)
     encoding = replace(table.encoding, categories=encoders)
-    carried = [name for name in table.annotations if name not in columns or name in table.design.values()]
+    encoded = [name for name in columns if name not in table.design.values()]
     return replace(
         table,
         X=np.hstack(blocks),
-        feature_names=[*table.feature_names, *encoding.level_names],
+        var=pd.concat([table.var, described(encoding.level_names)], ignore_index=True).fillna(""),
         sources=table.sources | {name: name for name in encoding.level_names},
-        annotations={name: table.annotations[name] for name in carried},
+        obs=table.obs.drop(columns=encoded),
         encoding=encoding,
     )
 
 
-def _category_cells(table: UserTable, column: str, options: TableSettings) -> list[str]:
+def _category_cells(table: Dataset, column: str, options: TableSettings) -> list[str]:
     gaps = _NO_CATEGORY | {word.strip().casefold() for item in options.missing_words for word in item.split(",")}
     return ["" if cell.casefold() in gaps else cell for cell in table.annotations[column]]

@@ -1,6 +1,5 @@
 """A user's table, read and prepared as far as each row can be on its own."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +9,7 @@ from scipy import sparse
 
 from ssfcm.config.table import TableSettings
 from ssfcm.io import rows
-from ssfcm.io.cells import MISSING_WORDS
-from ssfcm.io.dataset import Encoding, UserTable, counted
+from ssfcm.io.dataset import Dataset, Encoding, Role, counted, described
 from ssfcm.io.formats import holds_matrix
 from ssfcm.io.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
 from ssfcm.io.labels import read_labels, tidy_labels
@@ -25,11 +23,8 @@ from ssfcm.preprocessing.values import RowScale
 from ssfcm.utils.errors import Caution, InputError, listing
 from ssfcm.utils.moments import MAX_CELLS, Table, dense
 
-# The columns that may hold the names of genes, the best first.
-_TITLES = (r"(gene|hgnc|hugo|mgi)?[ _.]?symbols?", r"(external_)?(gene|feature)[ _.]?names?|genes?", "name|description")
 
-
-def read_user_table(options: TableSettings, row_wise: bool = False) -> UserTable:
+def read_user_table(options: TableSettings, row_wise: bool = False) -> Dataset:
     """Read the table that `options` describe, and fit the steps that they ask for.
 
     With `row_wise`, as for a study, each sample is normalised on its own.
@@ -51,7 +46,7 @@ def read_user_table(options: TableSettings, row_wise: bool = False) -> UserTable
     return _finished(table, options)
 
 
-def read_new_table(options: TableSettings, sources: Mapping[str, str], encoding: Encoding) -> UserTable:
+def read_new_table(options: TableSettings, sources: Mapping[str, str], encoding: Encoding) -> Dataset:
     """Read the features that an earlier table had, and prepare them by its `encoding`."""
     levels = set(encoding.level_names)
     sources = {column: feature for column, feature in sources.items() if column not in levels}
@@ -68,14 +63,14 @@ def _categorical(roles: Roles) -> list[str]:
     return [roles.frame.names[column] for column in roles.categorical]
 
 
-def _finished(table: UserTable, options: TableSettings) -> UserTable:
+def _finished(table: Dataset, options: TableSettings) -> Dataset:
     table = replace(_with_design(table, options), unscaled=table.X)
     if options.scales_rows:
         table.record(RowScale().sentence)
     notes = [*_summary(table, options), *(note for note in table.notes if not isinstance(note, Caution))]
     warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
     X = RowScale().transform(table.X) if options.scales_rows else table.X
-    return replace(table, X=X, notes=notes, warnings=warnings, feature_titles=_titles(table))
+    return replace(table, X=X, notes=notes, warnings=warnings)
 
 
 def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
@@ -88,17 +83,7 @@ def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
     return read_roles(options, needed)
 
 
-def _titles(table: UserTable) -> dict[str, str]:
-    """The features' names from the best column that has any. One that several share keeps its id beside it."""
-    headings = (name for pattern in _TITLES for name in table.descriptions if re.fullmatch(pattern, name.casefold()))
-    cells = table.descriptions.get(next(headings, ""), {})
-    titles = {name: cells[name] for name in table.feature_names if re.search(r"[^\W\d]", cells.get(name, ""))}
-    titles = {name: title for name, title in titles.items() if title.casefold() not in MISSING_WORDS}
-    shared = set(repeated(titles.values()))
-    return {name: f"{title} ({name})" if title in shared else title for name, title in titles.items()}
-
-
-def held_out_groups(table: UserTable, options: TableSettings) -> tuple[list[str] | None, list[str]]:
+def held_out_groups(table: Dataset, options: TableSettings) -> tuple[list[str] | None, list[str]]:
     """The groups that were stated or else those that the rows suggest, and in that case a warning."""
     if table.groups is not None or options.group_column is not None:
         return table.groups, []
@@ -106,7 +91,7 @@ def held_out_groups(table: UserTable, options: TableSettings) -> tuple[list[str]
     return groups, [] if groups is None else [replicates_warning(table.ids, groups)]
 
 
-def _with_design(table: UserTable, options: TableSettings) -> UserTable:
+def _with_design(table: Dataset, options: TableSettings) -> Dataset:
     cells = {name: table.annotations[column] for name, column in table.design.items()}
     groups = batches = None
     if options.group_column is None or names_a_column(options.group_column):
@@ -116,12 +101,12 @@ def _with_design(table: UserTable, options: TableSettings) -> UserTable:
     for name in (options.group_column, options.batch_column):
         if names_a_column(name) and name not in cells:
             table.notes.append(f"The table has no column '{name}', so it is not used.")
-    return replace(table, groups=groups, batches=batches)
+    return table.with_column(Role.GROUP, groups).with_column(Role.BATCH, batches)
 
 
 def _read(
     roles: Roles, options: TableSettings, sources: Mapping[str, str] | None
-) -> tuple[UserTable, dict[str, str] | None]:
+) -> tuple[Dataset, dict[str, str] | None]:
     """The rows that pass the tests and, if a sample sheet is to average them, each id's group."""
     frame, notes, names = roles.frame, roles.frame.grid.notes, roles.names
     if options.average_by and not options.sample_sheet:
@@ -132,20 +117,14 @@ def _read(
         )
     carried = sorted({*roles.annotations, *roles.design.values(), *roles.categorical})
     numbers = np.arange(len(roles.ids))  # stand in for X, so that only the kept rows' cells have to be numbers
-    table = UserTable(
-        ids=roles.ids,
-        feature_names=names,
-        X=numbers,
-        labels=np.array(_labels(roles, options), dtype=object),
-        annotations={frame.names[column]: frame.text(column) for column in carried},
-        notes=notes,
-        sources={},
-        unscaled=None,
-        dropped=[],
-        descriptions={},
-        sentences=frame.grid.sentences,
-        input_rows=None if frame.grid_rows is None else frame.grid_rows - 1,
+    obs = {Role.LABEL: _labels(roles, options), Role.PLACE: None if frame.grid_rows is None else frame.grid_rows - 1}
+    table = Dataset(
+        numbers,
+        described(roles.ids, obs | {frame.names[column]: frame.text(column) for column in carried}),
+        described(names, roles.descriptions),
         design={name: frame.names[column] for name, column in roles.design.items()},
+        notes=notes,
+        sentences=frame.grid.sentences,
     )
     for test in options.where:
         passes = rows.passes(frame, test)[table.X]
@@ -169,12 +148,8 @@ def _read(
                 f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
                 "--label-column, --categorical or --annotation-columns."
             )
-        table = replace(table, suspects=_suspects(roles, table.ids, X))
-    descriptions = {
-        heading: {sources[name]: cell for name, cell in zip(names, cells, strict=True)}
-        for heading, cells in roles.descriptions.items()
-    }
-    table = _with_absent_columns(replace(table, X=X, sources=dict(sources), descriptions=descriptions))
+        _suspects(roles, table.ids, X)
+    table = _with_absent_columns(replace(table, X=X, sources=dict(sources)))
     groups = roles.sheet and roles.sheet.of(table.ids).groups(options.average_by, notes)
     return table, dict(zip(table.ids, groups, strict=True)) if groups else None
 
@@ -190,7 +165,7 @@ def _suspects(roles: Roles, ids: list[str], X: Table) -> dict[str, str]:
     return {} if is_turned else found
 
 
-def _with_absent_columns(table: UserTable) -> UserTable:
+def _with_absent_columns(table: Dataset) -> Dataset:
     """Add the columns that a model needs and the table lacks: as gaps or, if that would fill the memory, as zeros."""
     place = {name: column for column, name in enumerate(table.feature_names)}
     absent = [name for name in table.sources if name not in place]
@@ -203,10 +178,12 @@ def _with_absent_columns(table: UserTable) -> UserTable:
     else:
         X = np.hstack([dense(table.X), np.full((n_rows, 1), np.nan)])
     columns = [place.get(name, len(place)) for name in table.sources]
-    return replace(table, X=X[:, columns], feature_names=list(table.sources), absent=absent)
+    var = table.var.reindex(columns, fill_value="").reset_index(drop=True)
+    var[Role.ID] = list(table.sources)
+    return replace(table, X=X[:, columns], var=var, absent=absent)
 
 
-def _in_order_of_sheet(table: UserTable, path: str, average_by: list[str]) -> UserTable:
+def _in_order_of_sheet(table: Dataset, path: str, average_by: list[str]) -> Dataset:
     """The table with the samples in the order of the sheet, and with their groups as its `sources`."""
     sheet = read_sheet(path, table.feature_names, table.notes)
     sources = dict(zip(table.feature_names, sheet.groups(average_by, table.notes), strict=True))
@@ -234,7 +211,7 @@ def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
     return tidy_labels([own[-1] if own else "" for own in given], options, notes)
 
 
-def _averaged(table: UserTable, options: TableSettings, row_groups: Mapping[str, str] | None) -> UserTable:
+def _averaged(table: Dataset, options: TableSettings, row_groups: Mapping[str, str] | None) -> Dataset:
     """Average the replicates of a sample sheet, be they features or rows, and then the rows that share an id."""
     groups = list(table.sources.values())
     X = table.X
@@ -242,7 +219,9 @@ def _averaged(table: UserTable, options: TableSettings, row_groups: Mapping[str,
         X = rows.averaged_rows(X.T, groups).T
         table.sentences.append(f"The {len(groups):,} columns were averaged into {X.shape[1]:,} features.")
     X = X.tocsr() if sparse.issparse(X) else X
-    table = replace(table, X=X, feature_names=list(dict.fromkeys(groups)))
+    var = table.var.copy()
+    var[Role.ID] = groups
+    table = replace(table, X=X, var=var[~var[Role.ID].duplicated()].reset_index(drop=True))
     if twice := repeated(table.ids):
         action = "averaged" if options.repeated_ids == "average" else "all kept (--repeated-ids average merges them)"
         table.notes.append(f"Rows that share an id were {action}: {listing(twice, 30)}.")
@@ -251,7 +230,7 @@ def _averaged(table: UserTable, options: TableSettings, row_groups: Mapping[str,
     return _merged_rows(table, [row_groups[name] for name in table.ids] if row_groups else table.ids)
 
 
-def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
+def _merged_rows(table: Dataset, groups: list[str]) -> Dataset:
     members = rows.members_of(groups)
     if len(members) < len(groups):
         table.sentences.append(f"The {len(groups):,} rows were averaged into {len(members):,}.")
@@ -264,10 +243,10 @@ def _merged_rows(table: UserTable, groups: list[str]) -> UserTable:
         for name, cells in table.annotations.items()
     }
     X = rows.averaged_rows(table.X, groups)
-    return replace(table, ids=list(members), X=X, labels=labels, annotations=annotations, input_rows=None)
+    return replace(table, X=X, obs=described(list(members), {Role.LABEL: labels, **annotations}))
 
 
-def _with_usable_rows(table: UserTable, options: TableSettings) -> UserTable:
+def _with_usable_rows(table: Dataset, options: TableSettings) -> Dataset:
     if options.missing == "refuse" and not sparse.issparse(table.X) and np.isnan(table.X).any():
         cells = listing(f"{table.ids[i]} in '{table.feature_names[j]}'" for i, j in np.argwhere(np.isnan(table.X)))
         raise InputError(f"Values are missing for {cells}. Fill them in, or give --missing fill or --missing drop.")
@@ -278,7 +257,7 @@ def _with_usable_rows(table: UserTable, options: TableSettings) -> UserTable:
     return table
 
 
-def _summary(table: UserTable, options: TableSettings) -> list[str]:
+def _summary(table: Dataset, options: TableSettings) -> list[str]:
     turned = ", transposed" if options.transpose else ""
     size = f"{counted(len(table.ids), 'row')} and {counted(len(table.feature_names), 'feature')}"
     counts = Counter(label for label in table.labels if label is not None)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.io.dataset import Encoding, UserTable
+from ssfcm.io.dataset import Dataset, Encoding
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch, part
@@ -117,7 +117,7 @@ def model_of(
     X: Table,
     preparation: Chain,
     options: AnalysisSettings,
-    table: UserTable,
+    table: Dataset,
     cluster_names: list[str],
     side: SideInformation,
 ) -> Model:
