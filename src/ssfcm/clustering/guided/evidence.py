@@ -13,7 +13,8 @@ from ssfcm.utils.side_information import SideInformation
 
 STAND_IN_RATE = 0.2
 LEAST_EVIDENCE = 0.5  # of that for the best tenth of a class's rows, that a stand-in needs
-FEWEST_MEMBERS = 3  # that the prior and the clusters agree on, in a class that is present
+SLACK = 0.7  # nats, by which a stand-in may fall short of those rows in any case
+FEWEST_MEMBERS = 3  # of a class that is present
 
 
 def label_by_evidence(rows: PreparedRows, side: SideInformation) -> tuple[SideInformation, Indices]:
@@ -25,19 +26,26 @@ def label_by_evidence(rows: PreparedRows, side: SideInformation) -> tuple[SideIn
     return replace(side, classes=side.classes[present], codes=codes, allowed=allowed, evidence=evidence), present
 
 
+def _nearly(evidence: float) -> float:
+    return evidence - max(LEAST_EVIDENCE * evidence, SLACK)
+
+
 def _with_stand_ins(rows: PreparedRows, side: SideInformation) -> Indices:
     n_classes, codes = len(side.classes), side.codes.copy()
     log_prior = log_priors(side, n_classes)
-    start = softmax(log_prior)[:, :-1]
-    favoured = np.where(start.max(axis=1) > 0.5, start.argmax(axis=1), -1)
-    if (favoured < 0).all():
-        return codes
-    start[np.ptp(log_prior[:, :-1], axis=1) == 0] *= n_classes == 1  # nothing is known of these rows
+    evidence = log_prior[:, :-1].clip(-30)
+    favoured = np.where(side.labelled | (evidence.max(axis=1) > 0), evidence.argmax(axis=1), -1)
+    start = softmax(log_prior)[:, :-1] * np.any(evidence != 0, axis=1, keepdims=True)
     memberships = fit_mixture(rows.space(rows.relevance(favoured)), log_prior, start).memberships
+    # Each wrong sign lowers a class's evidence in every row, so it is measured from the table's mean.
+    baselines = np.minimum(evidence[~side.labelled].sum(axis=0) / max((~side.labelled).sum(), 1), 0)
     for code in range(n_classes):
-        members = np.flatnonzero((memberships[:, code] > 0.5) & (favoured == code) & ~side.labelled)
-        if len(members) >= FEWEST_MEMBERS:
-            evidence = log_prior[members, code]
-            plainest = members[evidence >= min(LEAST_EVIDENCE * np.quantile(evidence, 0.9), evidence.max())]
+        members = np.flatnonzero((memberships[:, code] > 0.5) & ~side.labelled)
+        if len(members) < FEWEST_MEMBERS:
+            continue
+        best = np.quantile(evidence[members], 0.9, axis=0)
+        # A cluster that settled on rows which another class, or none, suits far better stands for no class of its own.
+        if best[code] > baselines[code] + SLACK and best[code] >= _nearly(best.max()):
+            plainest = members[evidence[members, code] >= _nearly(best[code])]
             codes[evenly_spaced(plainest, max(round(STAND_IN_RATE * len(plainest)), 10))] = code
     return codes

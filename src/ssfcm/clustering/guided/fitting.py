@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.clustering.guided.calibration import fit_weights
+from ssfcm.clustering.guided.calibration import SHARPNESS, fit_weights
 from ssfcm.clustering.guided.mixture import Mixture, components_of, fit_mixture
 from ssfcm.clustering.guided.model import GuidedModel, Support, Term
 from ssfcm.clustering.guided.networks import Network, label_kernel
@@ -64,7 +64,7 @@ def fit_model(sample: Sample, columns: Indices, n_new: int | None, max_iter: int
     _, first_rows, groups = np.unique(sample.groups, return_index=True, return_inverse=True)
     folds = split_by_class(np.argsort(first_rows), group_classes(codes, groups), N_FOLDS)[groups]
     scored, terms = _hold_out_labels(rows, guide, labels, folds, np.log(mixture.sizes))
-    offsets = log_priors(guide.hide(), k)[scored, :-1].clip(-30)
+    offsets = SHARPNESS * log_priors(guide.hide(), k)[scored, :-1].clip(-30)
     _, group_of_row, group_sizes = np.unique(groups[scored], return_inverse=True, return_counts=True)
     counts = np.minimum(rows_that_count(mixture.space.points, groups) / group_sizes[group_of_row], 1)
     weights = fit_weights(terms, offsets, one_hot(labels[scored], k) * counts[:, None])

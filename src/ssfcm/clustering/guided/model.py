@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ssfcm.clustering.blocks import RowBlocks, serial_blas
+from ssfcm.clustering.guided.calibration import SHARPNESS
 from ssfcm.clustering.guided.networks import MOST_ANCHORS, Network
 from ssfcm.clustering.guided.outliers import Centres, are_outliers, typicality_levels
 from ssfcm.clustering.mixtures import Profiles
@@ -83,9 +84,9 @@ class GuidedModel(NamedTuple):
 
     def probabilities(self, Z: Matrix, log_prior: Matrix | float = 0) -> Matrix:
         """(n, components). `log_prior` is what else is known of these rows."""
-        shares = softmax(sum(term(Z) for term in self.terms) + log_prior)
+        shares = softmax(np.sum([term(Z) for term in self.terms], axis=0) + SHARPNESS * log_prior)
         if self.class_terms:
-            of_classes = softmax(sum(term(Z) for term in self.class_terms))
+            of_classes = softmax(np.sum([term(Z) for term in self.class_terms], axis=0))
             n_classes = of_classes.shape[1]
             shares[:, :n_classes] = of_classes * shares[:, :n_classes].sum(axis=1, keepdims=True)
         return shares

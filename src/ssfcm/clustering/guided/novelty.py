@@ -8,7 +8,7 @@ from ssfcm.clustering.guided.search import half_whitened
 from ssfcm.clustering.guided.space import Space
 from ssfcm.clustering.guided.support import N_NEIGHBOURS, spread_labels
 from ssfcm.clustering.guided.valleys import VALLEY_DEPTH, valley_between
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.geometry import FEWEST_ROWS, TINY, centroids, evenly_spaced, neighbour_graph, one_hot, sq_distances
 
 TREE_ROWS = 700
@@ -20,10 +20,11 @@ RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and
 DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
 
 
-def find_new_clusters(space: Space, known: Indices, n_classes: int) -> tuple[Indices, Vector]:
+def find_new_clusters(space: Space, known: Indices, n_classes: int, is_explained: Mask) -> tuple[Indices, Vector]:
     """The codes with the rows of each new cluster filled in, and how far each new cluster is to be believed.
 
     A labelled class may have a subgroup that got no label by chance, so a part that barely passes is doubted.
+    A row `is_explained` if its prior names or favours some class, which supports it as labels nearby would.
     """
     found = known.copy()
     if (known < 0).sum() < FEWEST_ROWS:
@@ -37,7 +38,7 @@ def find_new_clusters(space: Space, known: Indices, n_classes: int) -> tuple[Ind
     views = half_whitened(space.points[rows]), points
     parts = np.hstack([_branches(view, leaves, 20 + 2 * n_classes) for view in views])
     parts = parts[:, is_unlabelled @ parts >= FEWEST_ROWS]
-    ratios = _ratios_to_threshold(parts, points, labels)
+    ratios = _ratios_to_threshold(parts, points, labels, is_explained[rows])
     is_diffuse = _scatters(parts, points) > DIFFUSE * _class_scatter(points, labels)
 
     leaders: list[int] = []  # the best part of each new cluster
@@ -60,10 +61,10 @@ def find_new_clusters(space: Space, known: Indices, n_classes: int) -> tuple[Ind
     return found, ~is_diffuse[leaders] / (1 + ratios[leaders] ** 4)
 
 
-def _ratios_to_threshold(parts: Matrix, points: Matrix, labels: Matrix) -> Vector:
+def _ratios_to_threshold(parts: Matrix, points: Matrix, labels: Matrix, is_explained: Mask) -> Vector:
     """For each part, from its unlabelled rows' support and its leakage, the share of its neighbours outside it."""
-    is_labelled, graph = labels.any(axis=1), neighbour_graph(points, N_NEIGHBOURS)
-    support = spread_labels(graph, labels, np.cumsum(is_labelled) % 5).max(axis=1).clip(max=1)
+    is_labelled, graph = labels.sum(axis=1) > 0, neighbour_graph(points, N_NEIGHBOURS)
+    support = spread_labels(graph, labels, np.cumsum(is_labelled) % 5).max(axis=1).clip(is_explained, 1)
     unlabelled = parts * ~is_labelled[:, None]
     mean_support = support @ unlabelled / unlabelled.sum(axis=0)
     closest = neighbour_graph(points, FEWEST_ROWS)

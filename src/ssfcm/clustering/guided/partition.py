@@ -7,7 +7,7 @@ from numpy.random import RandomState
 
 from ssfcm.clustering.guided.evidence import label_by_evidence
 from ssfcm.clustering.guided.novelty import find_new_clusters
-from ssfcm.clustering.guided.priors import in_no_class, with_labels
+from ssfcm.clustering.guided.priors import in_no_class, log_priors, with_labels
 from ssfcm.clustering.guided.sample import Sample, without_replicates
 from ssfcm.clustering.guided.search import TRIAL_STEPS, Count, Search, best_count
 from ssfcm.clustering.guided.space import PreparedRows
@@ -31,7 +31,7 @@ def find_partition(
     It also returns what is known of the classes that are present, and their codes.
     """
     side, present = label_by_evidence(rows, sample.side)
-    n_rows = len(rows.Z)
+    n_rows, n_new = len(rows.Z), n_new if len(present) or n_new else None
     # Replicates would pass for evidence of a cluster, so they wait.
     kept = without_replicates(rows.principal.points, sample.groups, side.codes) if n_new is None else np.arange(n_rows)
     found = _partition(rows if len(kept) == n_rows else rows.of_rows(kept), side.take(kept), n_new, rng)
@@ -63,7 +63,9 @@ def _partition(rows: PreparedRows, side: SideInformation, n_new: int | None, rng
     if n_new is not None:
         return Partition(start, codes, np.ones(n_classes), {})
 
-    found, of_new = find_new_clusters(search.space, codes, n_classes)
+    log_prior = log_priors(side, n_classes)
+    is_explained = log_prior[:, :-1].max(axis=1) > log_prior[:, -1]
+    found, of_new = find_new_clusters(search.space, codes, n_classes, is_explained)
     counts = []
     if len(of_new):
         counts, start = [Count(chosen, np.inf)], one_hot(found, n_classes + len(of_new))

@@ -48,7 +48,7 @@ def spread_labels(graph: csr_array, labels: Matrix, folds: Indices) -> Matrix:
     for _ in range(round(3 / (1 - SPREADING))):
         mass = flat + SPREADING * (graph @ mass)
 
-    counts = 1 - in_fold * labels.any(axis=1)[:, None]  # a label gets nothing from its own fold
+    counts = 1 - in_fold * labels.sum(axis=1, keepdims=True)  # a label gets nothing from its own fold
     n_sources = counts @ seeds.sum(axis=0).T
     per_label = np.einsum("nkf,nf->nk", mass.reshape(seeds.shape), counts) / np.maximum(n_sources, 1)
     support = np.ones_like(per_label)  # a class whose labels lie in one fold has nothing to be measured against
