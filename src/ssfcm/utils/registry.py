@@ -44,7 +44,7 @@ STORED_CLASSES = {
     "network": "ssfcm.clustering.guided.networks.Network",
     "one-hot": "ssfcm.preprocessing.categories.OneHot",
     "profiles": "ssfcm.clustering.mixtures.Profiles",
-    "support": "ssfcm.clustering.guided.model.Support",
+    "support": "ssfcm.clustering.guided.support.Support",
     "term": "ssfcm.clustering.guided.model.Term",
     "typicality": "ssfcm.model_selection.typicality.Typicality",
     "undetected": "ssfcm.preprocessing.undetected.Undetected",

@@ -13,8 +13,9 @@ from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
 from ssfcm.clustering.guided import cautions, description
 from ssfcm.clustering.guided.fitting import Fit, fit_model
-from ssfcm.clustering.guided.model import GuidedModel, Rows
+from ssfcm.clustering.guided.model import GuidedModel
 from ssfcm.clustering.guided.priors import in_no_class, log_of_prior
+from ssfcm.clustering.guided.rows import Rows
 from ssfcm.clustering.guided.sample import Sample, draw_sample
 from ssfcm.clustering.starts import random_generator
 from ssfcm.model_selection import suggestions

@@ -7,7 +7,7 @@ from numpy.random import RandomState
 
 from ssfcm.clustering.guided.calibration import SHARPNESS, fit_weights
 from ssfcm.clustering.guided.mixture import Mixture, components_of, fit_mixture
-from ssfcm.clustering.guided.model import GuidedModel, Support, Term
+from ssfcm.clustering.guided.model import GuidedModel, Term
 from ssfcm.clustering.guided.networks import Network, label_kernel
 from ssfcm.clustering.guided.outliers import Centres
 from ssfcm.clustering.guided.pairs import Pairs, fit_guided
@@ -15,7 +15,7 @@ from ssfcm.clustering.guided.partition import find_partition
 from ssfcm.clustering.guided.priors import log_priors, with_labels
 from ssfcm.clustering.guided.sample import Sample, canonical_order, rows_that_count, wild_rows
 from ssfcm.clustering.guided.space import PreparedRows, rounding_noise
-from ssfcm.clustering.guided.support import LEAST_SUPPORT, support_network
+from ssfcm.clustering.guided.support import Support, fit_support
 from ssfcm.clustering.mixtures import Profiles, fit_profiles, pure_weights
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.model_selection.folds import split_by_class
@@ -138,7 +138,7 @@ def _supports(rows: PreparedRows, codes: Indices, mixture: Mixture, folds: Indic
         return []
     k, space = len(mixture.sizes), rows.principal
     metric = space.projection @ components_of(space, one_hot(codes, k)).metric
-    return [Support(support_network(rows.Z, metric, codes, mixture.scores.argmax(axis=1), folds, k), LEAST_SUPPORT)]
+    return [fit_support(rows.Z, metric, codes, mixture.scores.argmax(axis=1), folds, k)]
 
 
 def _profiles(

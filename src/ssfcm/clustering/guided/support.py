@@ -4,11 +4,13 @@ Labels spread over a graph of nearest neighbours (Zhou et al. 2004). They do not
 crowd of rows that nobody labelled. A class without labels shows in either way, where memberships cannot show it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from ssfcm.clustering.guided.networks import MOST_ANCHORS, Network, fit_coefficients
-from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import TINY, evenly_spaced, group_means, neighbour_graph, one_hot, sq_distances
 
 N_NEIGHBOURS = 10
@@ -18,7 +20,22 @@ MOST_ROWS = 1000  # with a label, and again without
 LEAST_SUPPORT = 0.5  # of a held-out label's, that a call needs
 
 
-def support_network(Z: Matrix, metric: Matrix, codes: Indices, clusters: Indices, folds: Indices, k: int) -> Network:
+class Support(NamedTuple):
+    """A row is in its cluster's support if the network gives it `least` there, within `reach` of some anchor."""
+
+    network: Network
+    least: float
+    reach: float = np.inf
+    discount: float = 0  # the probability that a row is of no known class, for each unit of support that it lacks of 1
+
+    def probabilities(self, Z: Matrix, components: Indices) -> Vector:
+        sq = self.network.sq_distances(Z)
+        values = self.network.of_distances(sq)[np.arange(len(Z)), components]
+        is_inside = (values >= self.least) & (np.sqrt(sq.min(axis=1)) <= self.reach)
+        return is_inside * (1 - self.discount * (1 - values.clip(0, 1)))
+
+
+def fit_support(Z: Matrix, metric: Matrix, codes: Indices, clusters: Indices, folds: Indices, k: int) -> Support:
     """Each row's support for each of k clusters. It is 1 for a typical held-out label, and 0 far from any."""
     rows = _graph_rows(codes, clusters)
     points = Z[rows] @ metric
@@ -26,7 +43,8 @@ def support_network(Z: Matrix, metric: Matrix, codes: Indices, clusters: Indices
     anchors = group_means(points, np.arange(len(points)), MOST_ANCHORS)
     sq_width = 4 * np.median(sq_distances(points, anchors).min(axis=1)) + TINY
     network = Network([metric], anchors, sq_width, "laplace", support)
-    return fit_coefficients(network, points, np.minimum(support, 1.5), np.ones(len(points)), 0.01)
+    network = fit_coefficients(network, points, np.minimum(support, 1.5), np.ones(len(points)), 0.01)
+    return Support(network, LEAST_SUPPORT)
 
 
 def _graph_rows(codes: Indices, clusters: Indices) -> Indices:
