@@ -10,6 +10,7 @@ from scipy.stats import binom
 import ssfcm
 from ssfcm.analysis import clustered
 from ssfcm.analysis.checking import error_interval, measure
+from ssfcm.knowledge.hierarchy import Hierarchy
 from tests.analysis import cohort
 
 QUICK = {"folds": 0, "resamples": 0}
@@ -102,7 +103,7 @@ def test_no_row_is_scored_by_a_fit_that_saw_its_label_or_its_groups(hidden_class
 
 def test_a_row_that_was_passed_over_widens_the_interval_and_one_not_reached_does_not():
     def interval(labels):
-        return measure(pd.DataFrame({"label": labels, "round": 1, "held_out_call": "a"}), 500, 20)[
+        return measure(pd.DataFrame({"label": labels, "round": 1, "held_out_call": "a"}), 500, 20, Hierarchy({}))[
             "measured_error_interval"
         ]
 

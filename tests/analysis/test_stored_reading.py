@@ -44,6 +44,6 @@ def test_very_many_pairs_are_sampled(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("id,a\n" + "".join(f"p{k},{k}.5\n" for k in range(60)))
     pairs = [f"p{i},p{j},{'must' if j < 3 else 'cannot'}\n" for j in range(60) for i in range(j)]
     (tmp_path / "pairs.csv").write_text("".join(pairs))
-    table, side, _ = inputs.read_table(AnalysisSettings(table=tmp_path / "a.csv", pairs=tmp_path / "pairs.csv"))
+    table, side, *_ = inputs.read_table(AnalysisSettings(table=tmp_path / "a.csv", pairs=tmp_path / "pairs.csv"))
     assert (len(side.must_link), len(side.cannot_link)) == (3, 1198)
     assert "a random 3 must-links" in table.notes[-1]

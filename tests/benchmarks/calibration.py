@@ -18,11 +18,13 @@ from ssfcm.analysis.assessment import associate, expected_error, validate
 from ssfcm.analysis.clustered import cluster_table
 from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.cross_validation import unaided_memberships
+from ssfcm.analysis.inputs import Inputs
 from ssfcm.analysis.progress import quietly
 from ssfcm.analysis.verdict import leading
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
 from ssfcm.io.dataset import Dataset, Role, described
+from ssfcm.knowledge.combined import Knowledge
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.utils.parallel import in_parallel
@@ -46,7 +48,11 @@ def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
     )
     options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters, "resamples": 0})
     with quietly():
-        result = cluster_table(table, check_side_information(len(X), labels, must_link), [], options, GUIDED)
+        result = cluster_table(
+            Inputs(table, check_side_information(len(X), labels, must_link), Knowledge(), [], None, None, None),
+            options,
+            GUIDED,
+        )
         judgement, _ = validate(result)
     concerns = find_concerns(result, judgement, associate(result, []))
     tested = result.with_model(is_void=any(concern["voids_clusters"] for concern in concerns))

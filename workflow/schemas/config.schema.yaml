@@ -352,6 +352,24 @@ $defs:
         description: 'Pairs in a file, one a line: id, id, must or cannot.'
         metavar: FILE
         title: Pairs
+      markers:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Classes by their features: a table of class, feature and sign; a wide one of + and -; or GMT.'
+        metavar: FILE
+        title: Markers
+      hierarchy:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: A table of class and parent, so that a label may name a parent.
+        metavar: FILE
+        title: Hierarchy
       error_rate:
         default: 0.05
         description: The nominal share of wrong calls. A round of checking measures the true one.

@@ -76,7 +76,7 @@ def _described_rows(fitted: Clustered) -> Mask:
     """The assigned rows. Without labels to calibrate them, memberships mostly measure how far the clusters overlap, as
     slices of a continuum do. A cluster that is then mostly unassigned is described by all its rows but the outliers.
     """
-    if fitted.problem.side.labelled.any() and fitted.fit.clusters.own.predict_assigned:
+    if len(fitted.problem.side.classes) and fitted.fit.clusters.own.predict_assigned:
         return fitted.assigned
     is_thin = 2 * np.bincount(fitted.clusters, fitted.assigned) < np.bincount(fitted.clusters)
     return fitted.assigned | (is_thin[fitted.clusters] & ~fitted.placement.outliers)

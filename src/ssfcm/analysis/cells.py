@@ -45,7 +45,8 @@ def annotate(
     names = [cluster["name"] for cluster in summary["clusters"]]
     shares = by_cell(memberships.iloc[:, 3 : 3 + len(names)].to_numpy(float))
     calls = np.where(rows >= 0, memberships["call"].to_numpy(object)[rows], None)
-    adata.obs[key] = pd.Categorical(calls, list(dict.fromkeys([*names, UNASSIGNED])))
+    parents = sorted(set(memberships["call"]) - {*names, UNASSIGNED})
+    adata.obs[key] = pd.Categorical(calls, list(dict.fromkeys([*names, *parents, UNASSIGNED])))
     adata.obs[f"{key}_membership"] = shares.max(axis=1)
     adata.obsm[f"{key}_memberships"] = shares  # an array, since a class's name may be no valid key of a file
     adata.obsm.pop(f"X_{key}", None)  # an earlier round's

@@ -1,6 +1,5 @@
 """A round of checking: rows drawn at random for the user to label, and the error of the calls that they measure."""
 
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -11,13 +10,14 @@ from scipy.stats import betabinom
 
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.contents import UNASSIGNED
-from ssfcm.analysis.inputs import OTHER, side_of
+from ssfcm.analysis.inputs import OTHER
 from ssfcm.analysis.progress import announce
 from ssfcm.analysis.rounds import is_form, with_earlier_answers
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset
 from ssfcm.io.labels import read_labels
 from ssfcm.io.names import made_unique
+from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.utils.arrays import Indices, Mask
@@ -73,10 +73,8 @@ def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
 
     def called_without(hidden: Mask) -> NDArray[Any]:
         # The rows stay in the table without their labels, as the rows whose error we measure are.
-        labels, rest = np.where(hidden, np.array(None), fitted.table.labels), side.hide(hidden)
-        told = side_of(labels, fitted.is_other & ~hidden, rest.must_link, rest.cannot_link)
         try:
-            return fitted.refitted(replace(problem, side=told)).called_classes
+            return fitted.without_answers(hidden).called_classes
         except ValueError:  # too little is left for this method, so that it would make no call
             return np.full(len(hidden), UNASSIGNED, dtype=object)
 
@@ -85,11 +83,12 @@ def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
     return calls
 
 
-def measure(checked: pd.DataFrame, n_calls: int, n_next: int) -> dict[str, Any]:
+def measure(checked: pd.DataFrame, n_calls: int, n_next: int, hierarchy: Hierarchy) -> dict[str, Any]:
     """The error among the `n_calls` to known classes, from the lines of `check`. `n_next` rows are drawn next."""
     is_answered, is_called = checked["label"].notna(), checked["held_out_call"] != UNASSIGNED
     n_called = int((is_answered & is_called).sum())
-    n_wrong = int((is_answered & is_called & (checked["held_out_call"] != checked["label"])).sum())
+    judged = checked[is_answered & is_called]
+    n_wrong = n_called - sum(map(hierarchy.agree, judged["held_out_call"], judged["label"]))
     # To stop early leaves a random sample. To pass over a row does not, so its call may be right or wrong.
     is_reached = is_answered[::-1].groupby(checked["round"][::-1]).cummax()[::-1]
     n_unknown = int((is_reached & ~is_answered & is_called).sum())

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
-from ssfcm.analysis.inputs import OTHER
+from ssfcm.analysis.inputs import OTHER, Inputs
 from ssfcm.analysis.progress import announce, say
 from ssfcm.analysis.refits import Recipe
 from ssfcm.config.analysis import AnalysisSettings
-from ssfcm.io.dataset import Dataset
+from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.table import held_out_groups
+from ssfcm.knowledge.combined import Knowledge
 from ssfcm.methods.checking import check_side_is_usable
 from ssfcm.methods.cluster_number import CountedFit, fit_with_count
 from ssfcm.methods.estimators import import_class, taken_by
@@ -45,6 +46,7 @@ class Clustered:
     notes: list[str]
     warnings: list[str]
     batch_warnings: list[str]
+    knowledge: Knowledge
 
     @property
     def fit(self) -> FittedMethod:
@@ -66,7 +68,14 @@ class Clustered:
 
     @property
     def is_answered(self) -> Mask:
-        return self.problem.side.labelled | self.is_other
+        return self.problem.side.labelled | self.is_other | self.has_parent_label
+
+    @property
+    def has_parent_label(self) -> Mask:
+        side = self.problem.side
+        if side.allowed is None:
+            return np.zeros(len(side.codes), dtype=bool)
+        return self.table.labels.astype(bool) & ~side.labelled & ~self.is_other
 
     @property
     def answers(self) -> NDArray[Any]:
@@ -94,21 +103,42 @@ class Clustered:
         is_barred = (self.is_other & (classes >= 0)) | self.model.is_void
         return fitted_calls(self.placement, self.clusters, is_as_labelled) & ~is_barred
 
+    @cached_property
+    def calls(self) -> NDArray[Any]:
+        """A row's cluster if it is assigned, and otherwise the finest parent that it is sure of or is labelled with."""
+        calls = self.model.calls(self.placement._replace(assigned=np.zeros_like(self.assigned)), UNASSIGNED)
+        calls[self.is_other | (self.placement.memberships.argmax(axis=1) != self.clusters)] = UNASSIGNED
+        for row in np.flatnonzero(self.has_parent_label & (not self.model.is_void)):
+            if self.table.labels[row] not in self.knowledge.hierarchy.lineage(calls[row]):
+                calls[row] = self.table.labels[row]
+        return np.where(self.assigned, np.array(self.names, dtype=object)[self.clusters], calls)
+
     @property
     def called_classes(self) -> NDArray[Any]:
         """The known class that each row is called. A call to a new cluster names none."""
         classes = np.array([name or UNASSIGNED for name in self.model.cluster_classes], dtype=object)
-        return np.where(self.assigned, classes[self.clusters], UNASSIGNED)
+        return np.where(self.assigned, classes[self.clusters], self.calls)
+
+    @property
+    def absent_classes(self) -> list[str]:
+        """Those that markers or a reference name, and that take no row."""
+        sizes = np.bincount(self.clusters, minlength=len(self.names))
+        is_absent = (sizes == 0) & (self.fit.cluster_classes >= 0) & (self.problem.side.evidence is not None)
+        return [name for name, absent in zip(self.names, is_absent, strict=True) if absent]
 
     def with_model(self, **changes: Any) -> Self:
         return replace(self, model=replace(self.model, **changes))
 
-    def refitted(self, problem: Problem) -> Self:
-        """The same table and settings, with other side information."""
+    def without_answers(self, hidden: Mask) -> Self:
+        """Fitted again without these rows' labels and pairs. The rows stay in the table."""
+        labels, rest = np.where(hidden, np.array(None), self.table.labels), self.problem.side.hide(hidden)
+        told = self.knowledge.side(labels, self.is_other & ~hidden, rest.must_link, rest.cannot_link)
+        problem, table = replace(self.problem, side=told), self.table.with_column(Role.LABEL, labels)
         counted = fit_with_count(self.recipe.method, replace(problem, X=self.X))
         fit, side = counted.fit, problem.side
         model = model_of(fit, self.X, self.model.preparation, self.options, self.table, _cluster_names(fit, side), side)
-        return replace(self, problem=problem, counted=counted, model=model)
+        model = replace(model, parents=self.model.parents)
+        return replace(self, table=table, problem=problem, counted=counted, model=model)
 
     @cached_property
     def feature_weights(self) -> Vector:
@@ -121,10 +151,9 @@ class Clustered:
         return shares / (shares.sum() or 1)
 
 
-def cluster_table(
-    table: Dataset, side: SideInformation, cautions: list[str], options: AnalysisSettings, method: Method
-) -> Clustered:
+def cluster_table(inputs: Inputs, options: AnalysisSettings, method: Method) -> Clustered:
     """Prepare the table and fit the method, and tell the user of all that is noticed on the way."""
+    table, side, knowledge, cautions = inputs.table, inputs.side, inputs.knowledge, inputs.warnings
     recipe = Recipe(method, options.top_features, options.scales_columns)
     preparation = recipe.preparation()
     X = preparation.fit_transform(table.X)
@@ -148,7 +177,10 @@ def cluster_table(
     say([*(f"Warning: {message}" for message in raised), *chosen])
     names = _cluster_names(counted.fit, side)
     model = model_of(counted.fit, X, preparation, options, table, names, side)
-    return Clustered(options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches)
+    model = replace(model, parents=dict(knowledge.hierarchy.parents))
+    return Clustered(
+        options, table, recipe, problem, X, counted, model, notes + chosen, cautions + raised, of_batches, knowledge
+    )
 
 
 def _column_notes(table: Dataset, kept: Indices, X: Table) -> list[str]:
@@ -167,6 +199,11 @@ def _check_can_be_used(problem: Problem, method: Method, options: AnalysisSettin
         raise InputError(
             f"The method {options.method} cannot correct for batches. Use the method guided or, to test the clusters "
             "against that column only, name it in --annotation-columns in place of --batch-column."
+        )
+    takes_prior = method.learner is None and taken_by(import_class(method.clusterer.class_path).fit, prior=problem.X)
+    if options.knowledge_files and not takes_prior:
+        raise InputError(
+            f"The method {options.method} cannot use {' or '.join(options.knowledge_files)}. Use the method guided."
         )
     check_side_is_usable(options.method, method, problem.side)
 
@@ -203,7 +240,7 @@ def _check_enough_rows(X: Table, side: SideInformation, options: AnalysisSetting
             f"{wanted} clusters need {wanted} different rows, but {options.table} has {len(distinct)}. "
             "Ask for fewer with --clusters, or check whether the table needs --transpose."
         )
-    if len(side.classes) > max(20, side.labelled.sum() / 2):
+    if len(np.unique(side.codes[side.labelled])) > max(20, side.labelled.sum() / 2):
         raise InputError(
             f"The {side.labelled.sum():,} labels fall into {len(side.classes):,} classes ({listing(side.classes, 4)}), "
             "so they look like ids or measurements. Labels name groups; check which column they come from."

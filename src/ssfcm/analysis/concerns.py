@@ -53,7 +53,9 @@ def find_concerns(fitted: Clustered, judgement: Judgement, associated: pd.DataFr
 
 
 def _of_structure(fitted: Clustered, judgement: Judgement) -> list[Concern]:
-    n_rows, n_clusters = len(fitted.clusters), len(fitted.names)
+    n_rows, n_clusters = len(fitted.clusters), len(fitted.names) - len(fitted.absent_classes)
+    if n_clusters == 1 and fitted.absent_classes and (fitted.fit.cluster_classes[fitted.clusters] >= 0).all():
+        return []  # a table may well hold just one of the classes that a reference knows
     if n_clusters == 1:
         return no_structure("noise", n_rows, n_clusters)
     # The verdict speaks for or against labels that it tested, and for pairs that can be predicted.
@@ -61,6 +63,8 @@ def _of_structure(fitted: Clustered, judgement: Judgement) -> list[Concern]:
         return []
     if len(fitted.problem.side.classes) > 1:
         structure = find_structure(fitted.recipe, fitted.problem)
+        if not fitted.problem.side.labelled.any():
+            return no_structure(structure, n_rows, n_clusters) if structure == "noise" else []
         return untested_labels_on_noise(structure, was_skipped=not fitted.options.folds)
     if fitted.fit.clusters.own.selection_:
         return []  # it would have said one cluster
@@ -70,7 +74,7 @@ def _of_structure(fitted: Clustered, judgement: Judgement) -> list[Concern]:
 def find_structure(recipe: Recipe, problem: Problem) -> Structure:
     """Clusters if GuidedFCM finds several unaided; else a continuum if features vary together; else noise."""
     rng = np.random.default_rng(problem.seed)
-    problem = replace(problem, side=problem.side.hide(), n_clusters="auto")
+    problem = replace(problem, side=replace(problem.side.hide(), allowed=None, evidence=None), n_clusters="auto")
     problem = problem.of_rows(sample_rows(problem.side, rng, _MOST_ROWS, _MOST_ROWS))
     refit = replace(recipe, method=Method(clusterer=Step.parse({"class": CLUSTERERS["guided"]}))).fit(problem)
     if len(refit.fit.cluster_classes) > 1:
@@ -138,7 +142,7 @@ def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInf
     sizes = np.bincount(clusters)
     share = sizes.max() / len(clusters)
     labels = side.codes[side.labelled]
-    labels_expect_it = len(side.classes) > 1 and np.bincount(labels).max() / len(labels) >= share - 0.05
+    labels_expect_it = len(set(labels)) > 1 and np.bincount(labels).max() / len(labels) >= share - 0.05
     if len(names) == 1 or share < NEARLY_ALL or labels_expect_it:
         return []
     text = (

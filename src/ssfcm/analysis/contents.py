@@ -7,7 +7,7 @@ _OF_PATIENTS = ("survival.csv", "survival_curves.csv", "baseline.csv", "baseline
 RESULT_FILES = (
     *("memberships.csv", "mixtures.csv", "groups.csv", "centres.csv", "feature_weights.csv"),
     *("classes.csv", "confusion.csv", "moved.csv", *FORMS),
-    *("markers.csv", "enrichment.csv", "associations.csv"),
+    *("markers.csv", "marker_signs.csv", "enrichment.csv", "associations.csv"),
     *("doubtful_labels.csv", "label_next.csv", "unmet_pairs.csv", "changes.csv", *_OF_PATIENTS),
     *("summary.json", "methods.txt", "model.npz", "findings.npz"),
 )
@@ -18,7 +18,7 @@ PREDICTION_FILES = (
 # What tells each kind of folder, in any release.
 RESULT_MARKS, PREDICTION_MARKS = ("model.npz", "findings.npz"), ("cohorts.csv", "shared_markers.csv")
 FIGURE_NAMES = (
-    *("map", "profiles", "centres", "features", "markers"),
+    *("map", "profiles", "centres", "features", "markers", "dots"),
     *("stability", "consensus", "cluster_number", "side_information", "survival"),
 )
 PREDICTION_FIGURES = ("cohorts", "markers", "survival")

@@ -141,7 +141,7 @@ def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
     step = candidates(recipe.method)[0].method.clusterer
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form
         step = Step.parse({"class": CLUSTERERS["kmeans"]})
-    uninformed = replace(problem, side=problem.side.hide())
+    uninformed = replace(problem, side=replace(problem.side.hide(), allowed=None))
 
     def fitted(scales_columns: bool) -> Matrix:
         return Recipe(Method(clusterer=step), recipe.top_features, scales_columns).fit(uninformed).fit.memberships

@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ssfcm.analysis import patients
 from ssfcm.analysis.embedding import Embedding, embedding_columns, read_embedding
@@ -16,12 +15,15 @@ from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.keyed import read_pairs
 from ssfcm.io.labels import read_gmt
-from ssfcm.io.names import folded, made_unique, natural_order
+from ssfcm.io.names import folded, made_unique
+from ssfcm.io.source import format_suffix
 from ssfcm.io.table import read_user_table
-from ssfcm.utils.arrays import Indices, Mask
+from ssfcm.knowledge.combined import Knowledge, read_knowledge
+from ssfcm.knowledge.features import FeatureFinder, gene_key
+from ssfcm.utils.arrays import Indices
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
-from ssfcm.utils.side_information import UNLABELLED, SideInformation, contradictions
+from ssfcm.utils.side_information import SideInformation, contradictions
 
 MOST_PAIRS = 50_000
 OTHER = "other"  # the answer, for a row that was drawn to be checked, that it is in none of the classes
@@ -30,6 +32,7 @@ OTHER = "other"  # the answer, for a row that was drawn to be checked, that it i
 class Inputs(NamedTuple):
     table: Dataset
     side: SideInformation
+    knowledge: Knowledge
     warnings: list[str]
     outcome: patients.Outcome | None
     embedding: Embedding | None
@@ -45,21 +48,26 @@ def read_inputs(options: AnalysisSettings, drawn: Sequence[str] = ()) -> Inputs:
     if options.folds == 1:
         raise InputError("--folds 1 would leave nothing to learn from. Give 2 or more, or 0 to skip the test.")
     reading = patients.carrying(options, [*patients.outcome_columns(options), *embedding_columns(options)])
-    table, side, cautions = read_table(reading, drawn)
+    table, side, knowledge, cautions = read_table(reading, drawn)
     if unread := patients.unread_covariates(table, options):
-        table, side, cautions = read_table(patients.carrying(reading, unread), drawn)
+        table, side, knowledge, cautions = read_table(patients.carrying(reading, unread), drawn)
     outcome, embedding = patients.read_outcome(table, options), read_embedding(table, options)
     gene_sets = read_gene_sets(options.gene_sets, table) if options.gene_sets else None
-    return Inputs(patients.with_patients(table, outcome, options), side, cautions, outcome, embedding, gene_sets)
+    return Inputs(
+        patients.with_patients(table, outcome, options), side, knowledge, cautions, outcome, embedding, gene_sets
+    )
 
 
-def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[Dataset, SideInformation, list[str]]:
+def read_table(
+    options: AnalysisSettings, drawn: Sequence[str] = ()
+) -> tuple[Dataset, SideInformation, Knowledge, list[str]]:
     """The table, its side information, and the warnings about them. `drawn` names the rows that were to be checked."""
-    table = read_user_table(options)
+    table = _read_labelled(options)
     is_other = np.isin(table.labels, [label for label in set(table.labels) if label and folded(label) == OTHER])
     if not set(np.array(made_unique(table.ids), dtype=object)[is_other]) <= set(drawn):
         is_other[:] = False  # the user has a class of that name
     table = table.with_column(Role.LABEL, np.where(is_other, np.array(None), table.labels))
+    table, knowledge = read_knowledge(table, options)
     must = cannot = np.empty((0, 2), dtype=np.intp)
     if options.pairs:
         must, cannot = read_pairs(options.pairs, table.ids, table.notes)
@@ -69,7 +77,7 @@ def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[Da
         table.notes.append(
             f"Of so many pairs, a random {len(must):,} must-links and {len(cannot):,} cannot-links are used."
         )
-    side = side_of(table.labels, is_other, must, cannot)
+    side = knowledge.side(table.labels, is_other, must, cannot)
     named = [
         f"{kind} ({table.ids[i]}, {table.ids[j]})" for kind, pairs in contradictions(side).items() for i, j in pairs
     ]
@@ -77,15 +85,20 @@ def read_table(options: AnalysisSettings, drawn: Sequence[str] = ()) -> tuple[Da
         f"These pairs contradict the labels or the other pairs: {listing(named, 30)}. "
         "All are used as given; correct or remove the wrong ones."
     )
-    return table, side, [*table.warnings, *([warning] if named else [])]
+    return table, side, knowledge, [*table.warnings, *([warning] if named else [])]
 
 
-def side_of(labels: NDArray[Any], is_other: Mask, must_link: Indices, cannot_link: Indices) -> SideInformation:
-    classes = sorted(set(labels) - {None}, key=lambda name: (natural_order(name), name))
-    code_of = {name: code for code, name in enumerate(classes)}
-    codes = np.array([code_of.get(label, UNLABELLED) for label in labels], dtype=np.intp)
-    allowed = np.repeat(~is_other[:, None], len(classes), axis=1) if is_other.any() and classes else None
-    return SideInformation(np.array(classes, dtype=object), codes, must_link, cannot_link, allowed)
+def _read_labelled(options: AnalysisSettings) -> Dataset:
+    try:
+        return read_user_table(options)
+    except InputError as error:
+        for path in (path for path in options.labels if format_suffix(path) == ".gmt" and path in str(error)):
+            finder = FeatureFinder(read_user_table(options.model_copy(update={"labels": []})))
+            if any(finder.find(member) is not None for member, _ in read_gmt(path, [])):
+                raise InputError(
+                    f"{path} names the table's features, and not its rows. Give it as --markers in place of --labels."
+                ) from error
+        raise
 
 
 def preview(table: Dataset, size: int = 5) -> list[str]:
@@ -117,7 +130,7 @@ class GeneSets:
 def read_gene_sets(path: str, table: Dataset) -> GeneSets:
     """Of the ids, the annotations, the features and their descriptions, those that the sets name most are the genes."""
     entries = read_gmt(path, table.notes)
-    listed = {_gene_key(gene) for gene, _ in entries}
+    listed = {gene_key(gene) for gene, _ in entries}
     namings: list[tuple[str, bool, Sequence[str]]] = [("the ids", True, table.ids)]
     namings += [("the features' names", False, table.feature_names)]
     namings += [(f"'{name}'", True, cells) for name, cells in table.annotations.items()]
@@ -144,15 +157,10 @@ def read_gene_sets(path: str, table: Dataset) -> GeneSets:
         for gene in genes:
             cells_of[gene].add(cell)
     for gene, name in entries:
-        members[name] |= cells_of.get(_gene_key(gene), set())
+        members[name] |= cells_of.get(gene_key(gene), set())
     table.notes.append(f"{n_matches(cells):,} of the {len(cells_of):,} genes in {source} are in a set of {path}.")
     return GeneSets(dict(members), of_rows, cells)
 
 
-def _gene_key(gene: str) -> str:
-    """Without the `.0` that pandas gives an Entrez id, or the version of an Ensembl or RefSeq id."""
-    return re.sub(r"^(\d+)\.0+$|^(ens[a-z]*\d+|[nx][mpr]_\d+)\.\d+$", r"\1\2", gene.casefold())
-
-
 def _genes(cell: str) -> frozenset[str]:
-    return frozenset(_gene_key(gene) for gene in _BETWEEN_NAMES.split(cell) if gene)
+    return frozenset(gene_key(gene) for gene in _BETWEEN_NAMES.split(cell) if gene)

@@ -52,7 +52,9 @@ def _described(step: Step) -> str:
 
 def _clustering(fitted: Clustered) -> list[str]:
     method, side = fitted.recipe.method, fitted.problem.side
-    known = [f"{side.labelled.sum():,} labels in {len(side.classes)} classes"] if side.labelled.any() else []
+    n_classes, n_coarse = len(np.unique(side.codes[side.labelled])), fitted.has_parent_label.sum()
+    known = [f"{side.labelled.sum():,} labels in {n_classes} classes"] if n_classes else []
+    known += [f"{n_coarse:,} labels that named a parent"] if n_coarse else []
     known += (
         [f"{len(side.must_link):,} must-links and {len(side.cannot_link):,} cannot-links"] if side.has_pairs else []
     )
@@ -60,11 +62,15 @@ def _clustering(fitted: Clustered) -> list[str]:
     sentences += [fitted.fit.scale.sentence] if fitted.fit.scale else []
     sentences.append(f"The clusterer was {_described(method.clusterer)}.")
     sentences.append(f"It was given {', and '.join(known) or 'no labels or pairs'}.")
+    sentences += fitted.knowledge.sentences
     if fitted.problem.batch is not None:
         sentences.append(f"It was also given each row's batch ({fitted.options.batch_column}).")
     sentences += fitted.fit.clusters.own.preparation_sentences_
     sentences += filter(None, [fitted.fit.choice, fitted.counted.reason])
-    return [*sentences, f"The result has {len(fitted.names)} cluster{'s' * (len(fitted.names) > 1)}."]
+    if absent := fitted.absent_classes:
+        sentences.append(f"The data did not bear out {_in_words(absent)}, which took no rows.")
+    n_clusters = len(fitted.names) - len(absent)
+    return [*sentences, f"The result has {n_clusters} cluster{'s' * (n_clusters > 1)}."]
 
 
 def _verdict(fitted: Clustered, comparisons: list[dict[str, Any]]) -> list[str]:

@@ -151,7 +151,9 @@ def score_labels(model: Model, memberships: pd.DataFrame) -> tuple[list[str], li
     """The scores of any given labels in sentences, and the lines of a confusion table."""
     if "given_label" not in memberships:
         return [], []
-    scored = memberships[["given_label", "cluster"]].dropna().to_numpy().tolist()
+    is_coarse = memberships["given_label"].isin(model.parent_names)
+    if not (scored := memberships[["given_label", "cluster"]][~is_coarse].dropna().to_numpy().tolist()):
+        return [], []
     labels, clusters = sorted({label for label, _ in scored}, key=natural_order), model.cluster_names
     truth = np.array([labels.index(label) for label, _ in scored])
     found = np.array([clusters.index(cluster) for _, cluster in scored])

@@ -9,7 +9,7 @@ import pandas as pd
 from ssfcm.analysis.assessment import expected_error
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.concerns import Concern
-from ssfcm.analysis.contents import SUMMARY_VERSION
+from ssfcm.analysis.contents import SUMMARY_VERSION, UNASSIGNED
 from ssfcm.analysis.verdict import Judgement, leading
 from ssfcm.utils.arrays import Vector
 
@@ -26,6 +26,7 @@ def cluster_facts(
     facts = []
     for k, name in enumerate(fitted.names):
         rows, is_measured = np.flatnonzero(fitted.clusters == k), not np.isnan(stabilities[k])
+        is_measured &= name not in fitted.absent_classes
         facts.append(
             {
                 "name": name,
@@ -49,6 +50,7 @@ def summarise(
     """The entries of summary.json, and the further facts. `clusters` are those of `cluster_facts`."""
     options = fitted.options
     decisive, expected = leading(judgement.comparisons), None if judgement.labels_are_easier else judgement.expected
+    is_called_parent = (fitted.calls != UNASSIGNED) & ~fitted.assigned
     summary = {
         "format_version": SUMMARY_VERSION,
         "n_rows": len(fitted.clusters),
@@ -60,6 +62,8 @@ def summarise(
         "labels_are_easier": judgement.labels_are_easier,
         "error_rate": options.error_rate,
         "n_assigned": int(fitted.assigned.sum()),
+        "n_called_parent": int(is_called_parent.sum()),
+        "absent_classes": fitted.absent_classes,
         "expected_error_assigned": expected_error(fitted, judgement),
         "warnings": [*(concern["text"] for concern in concerns), *fitted.warnings],
         "concerns": [concern["kind"] for concern in concerns],
@@ -79,6 +83,7 @@ def summarise(
         "why_not_compared": judgement.why_not_compared,
         "expected": judgement.expected,
         "n_assigned_unlabelled": int((fitted.assigned & ~fitted.is_answered).sum()),
+        "n_called_parent_unlabelled": int((is_called_parent & ~fitted.is_answered).sum()),
         "has_chances": fitted.fit.clusters.own.predict_assigned is not None,
     }
     return summary, facts

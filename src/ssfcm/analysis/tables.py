@@ -8,7 +8,6 @@ import pandas as pd
 
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.concerns import unmet_pairs
-from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.diagnosis import doubtful_rows, mixture_shares, rows_to_label
 from ssfcm.io.dataset import Dataset
 from ssfcm.io.names import made_unique
@@ -24,7 +23,9 @@ def named(names: Sequence[str], numbers: Any) -> Any:
     return np.array(names, dtype=object)[np.asarray(numbers, dtype=np.intp)]
 
 
-def membership_table(table: Dataset, model: Model, placed: Placement, of_fit: Mapping[str, Any]) -> pd.DataFrame:
+def membership_table(
+    table: Dataset, model: Model, placed: Placement, calls: Any, of_fit: Mapping[str, Any]
+) -> pd.DataFrame:
     """`of_fit` holds the columns that only a fit can give."""
     names, memberships, clusters = model.cluster_names, placed.memberships, placed.memberships.argmax(axis=1)
     of_groups = {}
@@ -38,7 +39,7 @@ def membership_table(table: Dataset, model: Model, placed: Placement, of_fit: Ma
         {"given_label": table.labels} if any(table.labels) else {},
         pd.DataFrame(table.annotations),
         {"nearest_class": model.nearest_classes(memberships), "typicality": placed.typicality, **of_fit, **of_groups},
-        {"call": np.where(placed.assigned, named(names, clusters), UNASSIGNED)},
+        {"call": calls},
     )
 
 
@@ -46,7 +47,7 @@ def fitted_memberships(fitted: Clustered, stability: Vector) -> pd.DataFrame:
     placed = fitted.placement._replace(memberships=fitted.fit.memberships, assigned=fitted.assigned)
     is_clear = ~(ambiguous_rows(placed.memberships) | placed.outliers)
     core = fitted.assigned & is_clear & (stability >= CORE_STABILITY)
-    return membership_table(fitted.table, fitted.model, placed, {"stability": stability, "core": core})
+    return membership_table(fitted.table, fitted.model, placed, fitted.calls, {"stability": stability, "core": core})
 
 
 def group_table(groups: Sequence[str], names: Sequence[str], memberships: Matrix) -> pd.DataFrame:

@@ -194,6 +194,8 @@ def judge(
     """
     informed = problem.side.informed
     if not informed.any():
+        if problem.side.prior is not None:
+            return Judgement([], why_not_compared="No row has a finest class as its label, so none could be held out.")
         return Judgement([], why_not_compared="No labels or pairs were given.")
     if not n_folds:
         return Judgement([], why_not_compared="The test was skipped (--folds 0).")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis import assessment, checking, patients, prediction, tables
+from ssfcm.analysis import assessment, checking, given_markers, patients, prediction, tables
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered, cluster_table
 from ssfcm.analysis.concerns import find_concerns
@@ -41,7 +41,7 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Previous |
     drawn = list(chain(*previous.draws)) if previous else []
     inputs = read_inputs(with_earlier_answers(options), drawn)
     options = checking.with_room_for_answers(options, inputs.table, drawn)
-    fitted = cluster_table(inputs.table, inputs.side, inputs.warnings, options, method)
+    fitted = cluster_table(inputs, options, method)
     return with_round(*assess(fitted, inputs), previous)
 
 
@@ -63,12 +63,14 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
         "memberships": memberships,
         "markers": tables.marker_table(table, names, markers),
         "enrichment": assessment.enrichment_of(fitted, markers, memberships["core"].to_numpy(), inputs.gene_sets),
+        "marker_signs": given_markers.sign_table(fitted),
         "associations": associated,
         "baseline": patients.characteristics(table, fitted.options, clusters, names, associated, inputs.untested),
     }
     of_clusters = cluster_facts(fitted, memberships, frames["markers"], stability.of_clusters)
     summary, details = summarise(fitted, judgement, concerns, of_clusters)
     details |= figure_data(fitted, frames, stability, inputs.embedding) | _places(table.input_rows)
+    details["dots"] = given_markers.dots(fitted, markers)
 
     cohort = prediction.cohort_summary(details["table_name"], table, clusters, fitted.assigned, markers)
     model = replace(fitted.model, cohort=cohort | {"labels_are_easier": judgement.labels_are_easier})
@@ -95,7 +97,7 @@ def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> 
     suggested = result.frames["label_next"].sort_index(key=lambda rows: rows.isin(form.index), kind="stable")
     frames["label_next"] = suggested[:N_SUGGESTED]
     n_calls = int((fitted.called_classes[~fitted.is_answered] != UNASSIGNED).sum())
-    summary = result.summary | checking.measure(checked, n_calls, len(form))
+    summary = result.summary | checking.measure(checked, n_calls, len(form), fitted.knowledge.hierarchy)
     summary |= {"n_moved": movement and movement["n_moved"], "warnings": summary["warnings"] + warned}
     details = result.details | {
         "moved": movement,
@@ -127,7 +129,7 @@ def run_prediction(fitted_model: Model, options: PredictionSettings) -> Result:
     associated = associations(carried, clusters, names, group_numbers(table.groups))
     frames, about_survival = patients.survival_by_cluster(outcome, table, clusters, names, assigned, assigned & False)
     frames |= {
-        "memberships": tables.membership_table(table, model, placed, {}),
+        "memberships": tables.membership_table(table, model, placed, model.calls(placed, UNASSIGNED), {}),
         "cohorts": prediction.cohort_table(model, [*n_assigned, int((~assigned).sum())]),
         "markers": tables.marker_table(table, names, find_markers(table.X[assigned], clusters[assigned], *design)),
         "shared_markers": prediction.shared_markers(model, table, clusters, assigned),
@@ -143,6 +145,7 @@ def run_prediction(fitted_model: Model, options: PredictionSettings) -> Result:
         "n_clusters": len(names),
         "error_rate": model.error_rate,
         "n_assigned": sum(n_assigned),
+        "n_called_parent": int(frames["memberships"]["call"].isin(model.parent_names).sum()),
         "expected_error_assigned": float(1 - placed.memberships[assigned].max(axis=1).mean()) if has_chances else None,
         "warnings": cautions,
         "notes": table.notes,

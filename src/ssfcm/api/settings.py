@@ -23,6 +23,9 @@ def settings_of(kind: type[Options], data: Any, options: Mapping[str, Any]) -> O
     if isinstance(given.get("pairs"), list | tuple):
         given["pairs"] = pd.DataFrame(given["pairs"]).add_prefix("column ")
     given |= {key: InMemory.of(f"{key}=", value) for key, value in given.items() if isinstance(value, pd.DataFrame)}
+    for key in given.keys() & {"markers", "hierarchy", "reference"}:
+        if isinstance(given[key], Mapping | pd.Series) or hasattr(type(given[key]), "obs_names"):
+            given[key] = InMemory.of(f"{key}=", given[key])
     held: dict[str, Any] = {key: value for key, value in given.items() if isinstance(value, InMemory)}
     if (labels := options.get("labels")) is not None:
         is_in_memory = isinstance(given["table"], InMemory) and not given.get("transpose")

@@ -12,6 +12,7 @@ from ssfcm.config.analysis import (
     AnalysisSettings,
     CallSettings,
     FitSettings,
+    KnowledgeSettings,
     OutputSettings,
     PairSettings,
     PredictionSettings,
@@ -31,6 +32,7 @@ from ssfcm.config.table import (
 _MAIN = ("out", "report", "label_column", "labels", "clusters", "columns", "transpose", "help")
 _SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "What you know of the rows": (LabelSettings, PairSettings, GroupSettings),
+    "What you know of the classes": (KnowledgeSettings,),
     "The fit and its tests": (FitSettings,),
     "Rounds of checking": (RoundSettings,),
     "Reading the file": (FileSettings, QuerySettings),
@@ -97,7 +99,7 @@ def _checked(
 @_with_options(
     LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings
 )
-@_with_options(SurvivalSettings, OutputSettings)
+@_with_options(KnowledgeSettings, SurvivalSettings, OutputSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",
@@ -110,7 +112,7 @@ def _checked(
     "--force", is_flag=True, help="Write where files that ssfcm did not write are in the way, and keep those."
 )
 def cluster(out: str, force: bool, figure_width: float | None, formats: tuple[str, ...], **given: object) -> None:
-    """Cluster the rows of TABLE, guided by any labels or pairs.
+    """Cluster the rows of TABLE, guided by any labels, pairs, markers or reference.
 
     Writes memberships.csv, report.html, model.npz and more. TABLE may be CSV, TSV or other text, gzipped or not, a
     workbook, Parquet, GCT, ARFF, h5ad or Cell Ranger's matrix.
@@ -145,12 +147,13 @@ def _next_command(folder: Path) -> list[str]:
 @click.command(cls=_Sectioned)
 @click.argument("table")
 @_with_options(LabelSettings, PairSettings, GroupSettings, FileSettings, PreparationSettings, without=["top_features"])
+@_with_options(KnowledgeSettings)
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
     from ssfcm.analysis.inputs import preview, read_table
     from ssfcm.analysis.progress import say
 
-    table, _, cautions = read_table(AnalysisSettings.parse(given))
+    table, _, _, cautions = read_table(AnalysisSettings.parse(given))
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])
 
 

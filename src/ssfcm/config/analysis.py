@@ -34,6 +34,18 @@ class PairSettings(Options):
     pairs: File | None = option(None, "FILE", "Pairs in a file, one a line: id, id, must or cannot.")
 
 
+class KnowledgeSettings(Options):
+    markers: File | None = option(
+        None, "FILE", "Classes by their features: a table of class, feature and sign; a wide one of + and -; or GMT."
+    )
+    hierarchy: File | None = option(None, "FILE", "A table of class and parent, so that a label may name a parent.")
+
+    @property
+    def knowledge_files(self) -> dict[str, str]:
+        files = {"--markers": self.markers, "--hierarchy": self.hierarchy}
+        return {flag: path for flag, path in files.items() if path}
+
+
 class CallSettings(Options):
     error_rate: ErrorRate = option(
         0.05, "X", "The nominal share of wrong calls. A round of checking measures the true one."
@@ -73,11 +85,17 @@ class OutputSettings(Options):
     )
 
 
-class AnalysisSettings(OutputSettings, SurvivalSettings, RoundSettings, FitSettings, PairSettings, TableSettings):
+class AnalysisSettings(
+    OutputSettings, SurvivalSettings, RoundSettings, FitSettings, KnowledgeSettings, PairSettings, TableSettings
+):
     @property
     def input_files(self) -> list[str]:
         calls = self.previous and str(Path(self.previous, "memberships.csv"))
-        return [*super().input_files, *filter(None, [self.pairs, self.gene_sets, calls])]
+        return [
+            *super().input_files,
+            *self.knowledge_files.values(),
+            *filter(None, [self.pairs, self.gene_sets, calls]),
+        ]
 
 
 class PredictionSettings(SurvivalSettings, CallSettings, TableSettings):

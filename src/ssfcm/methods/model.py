@@ -1,19 +1,21 @@
 """A fitted method with the preparation of its table: all that is needed to place new rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Encoding
+from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Batch, part
-from ssfcm.model_selection.calls import FdrCurve, Placement, make_calls
+from ssfcm.model_selection.calls import FdrCurve, Placement, make_calls, parent_calls
 from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.columns import ColumnScale, MostVariable
 from ssfcm.preprocessing.step import Chain
@@ -51,6 +53,7 @@ class Model:
     fdr_curve: FdrCurve | None = None  # of the fitted rows; without it, new rows set their own
     is_void: bool = False  # whether the clusters are no better than noise, so that no row is assigned
     cohort: Mapping[str, Any] | None = None  # the fitted rows in summary, to set new ones beside
+    parents: Mapping[str, str] = field(default_factory=dict)  # of each class that has one
 
     @property
     def selection(self) -> MostVariable:
@@ -77,6 +80,23 @@ class Model:
     def _called(self, placed: Placement) -> Placement:
         placed = make_calls(placed, self.fdr_curve, self.error_rate)
         return placed._replace(assigned=placed.assigned & (not self.is_void))
+
+    def calls(self, placed: Placement, unassigned: str) -> NDArray[Any]:
+        """The cluster of each assigned row. For any other, the finest parent that it is sure of."""
+        calls = np.array(self.cluster_names, dtype=object)[placed.memberships.argmax(axis=1)]
+        if not self.parents or self.fdr_curve is None or self.is_void:
+            return np.where(placed.assigned, calls, unassigned)
+        lineage, parents = Hierarchy(self.parents).lineage, self.parent_names
+        members = np.array([[parent in lineage(name) for parent in parents] for name in self.cluster_classes], bool)
+        sure_of = parent_calls(placed, members, self.fdr_curve.threshold(self.error_rate))
+        return np.where(placed.assigned, calls, np.array([*parents, unassigned], dtype=object)[sure_of])
+
+    @property
+    def parent_names(self) -> list[str]:
+        """Of the clusters' classes, the finest first."""
+        lineage = Hierarchy(self.parents).lineage
+        parents = {above for name in self.cluster_classes for above in lineage(name)[1:]}
+        return sorted(parents, key=lambda name: (-len(lineage(name)), name))
 
     def coordinates(self, seen: Table, batch: Batch = None) -> Matrix | None:
         """The rows in the learned metric, if there is one. Of many columns, the leading principal axes are kept."""

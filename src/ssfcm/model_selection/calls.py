@@ -45,6 +45,17 @@ def make_calls(placed: Placement, curve: FdrCurve | None, error_rate: float) -> 
     return placed._replace(assigned=placed.error_probabilities <= curve.threshold(error_rate))
 
 
+def parent_calls(placed: Placement, members: Mask, threshold: float) -> Indices:
+    """For each row, the first parent that it is sure of, or -1. `members` (clusters, parents) has the finest first.
+
+    A parent adds up its clusters' memberships. The doubt that a row is like its cluster at all remains.
+    """
+    in_support = (1 - placed.error_probabilities) / placed.memberships.max(axis=1)
+    errors = 1 - placed.memberships @ members * in_support[:, None]
+    is_sure = (errors <= threshold) & members[placed.memberships.argmax(axis=1)]
+    return np.column_stack([np.zeros(len(errors)), is_sure]).argmax(axis=1) - 1
+
+
 def fitted_calls(placed: Placement, clusters: Indices, is_as_labelled: Mask) -> Mask:
     """For the rows of a fit, whose `clusters` count labels and pairs. A row that only pairs put there is not called."""
     return is_as_labelled | (placed.assigned & (placed.memberships.argmax(axis=1) == clusters))

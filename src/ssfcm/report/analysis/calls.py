@@ -8,6 +8,7 @@ import pandas as pd
 from ssfcm.analysis.checking import error_interval
 from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.io.names import folded
+from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.methods.model import Model
 from ssfcm.report.analysis.view import Findings, is_void
 from ssfcm.report.common.blocks import Point
@@ -25,7 +26,7 @@ def doubts(result: Findings) -> list[str]:
         found.append("Your labelled rows are easier than the rest, as hand-picked ones are, so they flatter the calls.")
     new = [each["name"] for each in clusters if not each["is_class"] and each["size"] and each["n_assigned"] != 0]
     if new and any(each["is_class"] for each in clusters):
-        found.append(f"A class may be missing. Clusters that match none of your labelled classes: {listing(new)}.")
+        found.append(f"A class may be missing. Clusters that match none of your classes: {listing(new)}.")
     if summary["n_checked"] and (n_other := summary["check"]["n_other"]):
         found.append(f"You put {n_other} of the {summary['n_checked']} checked rows in none of your classes.")
     return found
@@ -63,7 +64,10 @@ def _counts(result: Findings) -> list[str]:
     if n_called is None or not n:
         return []
     text = f"Assigned: {n_called:,} of the {n:,} {'unlabelled ' * (n < result.summary['n_rows'])}rows."
-    text += f" Unassigned, as unlike their cluster or not sure enough: {n - n_called:,}." * (n_called < n)
+    n_coarse = result.details.get("n_called_parent_unlabelled", 0)
+    text += f" Sure only of a parent class, and called that: {n_coarse:,}." * bool(n_coarse)
+    n_left = n - n_called - n_coarse
+    text += f" Unassigned, as unlike their cluster or not sure enough: {n_left:,}." * bool(n_left)
     if 2 * n_called < n and not result.details["has_chances"]:
         text += (
             f" A call needs a high membership, and those of {result.details['method_name']} are no calibrated "
@@ -82,6 +86,8 @@ def _error(result: Findings) -> list[str]:
         return [f"{_UNMEASURED} These memberships are no probabilities, so it is unknown."]
     has_labels = _n_unlabelled(result) < summary["n_rows"]
     condition = "every class has labels, and those are typical" if has_labels else "the clusters are the classes"
+    if sources := [name for name in ("markers", "reference") if name in result.details["options"]]:
+        condition = f"the classes of your {' and '.join(sources)} are right, and none is missing"
     return [f"{_UNMEASURED} {_estimate(expected, condition)}"]
 
 
@@ -131,15 +137,18 @@ def doubts_of_new_rows(summary: Mapping[str, Any], model: Model) -> list[str]:
 
 def of_new_rows(memberships: pd.DataFrame, summary: Mapping[str, Any], model: Model) -> list[str]:
     counts = f"Assigned: {summary['n_assigned']:,} of the {summary['n_rows']:,} rows"
+    counts += f", and {summary['n_called_parent']:,} more are called a parent class" * bool(summary["n_called_parent"])
     if model.is_void:
         return [f"{counts}, since the model's clusters tested no better than noise."]
     if not summary["n_assigned"]:
         return [f"{counts}."]
-    classes = memberships["call"].map(dict(zip(model.cluster_names, model.cluster_classes, strict=True)))
+    classes = memberships["call"].replace(dict(zip(model.cluster_names, model.cluster_classes, strict=True)))
+    hierarchy = Hierarchy({folded(child): folded(parent) for child, parent in model.parents.items()})
     labels = memberships.get("given_label", pd.Series(None, memberships.index, dtype=object))
     is_scored = labels.notna() & (memberships["call"] != UNASSIGNED) & (classes != "")
-    if (is_right := labels[is_scored].map(folded) == classes[is_scored].map(folded)).any():
-        n, n_wrong = len(is_right), int((~is_right).sum())
+    is_right = list(map(hierarchy.agree, labels[is_scored].map(folded), classes[is_scored].map(folded)))
+    if any(is_right):
+        n, n_wrong = len(is_right), is_right.count(False)
         return [
             f"{counts}. Of the {n:,} labelled rows that are called a known class, {n_wrong:,} got a wrong one. If "
             f"they are a random sample, the error is {n_wrong / n:.0%} ({_interval(error_interval(n_wrong, n))})."

@@ -21,6 +21,7 @@ def listings(result: Findings) -> dict[str, dict[str, list[Any]]]:
     has_groups = _ROWS_PER_GROUP * len(tables["groups"]) <= len(memberships)
     listed = {name: tables[name] for name in ("changes", "classes", "confusion", "unmet_pairs", "moved", "checked")} | {
         "rows": _rows(result),
+        "marker_signs": tables["marker_signs"],
         "doubtful_labels": tables["doubtful_labels"].iloc[:, :4],
         "label_next": tables["label_next"].iloc[:, :5],
         "features": result.details["features"],

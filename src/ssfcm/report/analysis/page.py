@@ -10,7 +10,7 @@ import pandas as pd
 from ssfcm.analysis.contents import figures_of
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report.analysis import wording
-from ssfcm.report.analysis.figures import features, maps, profiles, survival, trust
+from ssfcm.report.analysis.figures import dots, features, maps, profiles, survival, trust
 from ssfcm.report.analysis.figures.labels import cluster_colours
 from ssfcm.report.analysis.listings import listings
 from ssfcm.report.analysis.tables import patient_sections
@@ -26,6 +26,7 @@ DRAWERS = {
     "centres": features.draw_centres,
     "features": features.draw_features,
     "markers": features.draw_markers,
+    "dots": dots.draw_dots,
     "stability": trust.draw_stability,
     "consensus": trust.draw_consensus,
     "cluster_number": trust.draw_cluster_number,

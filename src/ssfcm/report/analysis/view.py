@@ -25,9 +25,17 @@ def is_void(result: Findings) -> bool:
     return any(concern["voids_clusters"] for concern in result.details["concerns"])
 
 
+def present_clusters(result: Findings) -> list[dict[str, Any]]:
+    """The facts of each cluster, but for the classes that seem absent."""
+    absent = result.summary.get("absent_classes", ())
+    return [cluster for cluster in result.details["clusters"] if cluster["name"] not in absent]
+
+
 def shown_clusters(result: Findings) -> list[int]:
     """The numbers of the clusters that figures have room for: the largest, in their own order."""
     sizes = pd.Series([cluster["size"] for cluster in result.summary["clusters"]])
+    absent = result.summary.get("absent_classes", ())
+    sizes = sizes[[cluster["name"] not in absent for cluster in result.summary["clusters"]]]
     return sorted(sizes.nlargest(MOST_CLUSTERS_SHOWN).index)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.verdict import LEAST_GAIN, Comparison, gain, leading
+from ssfcm.io.dataset import counted
 from ssfcm.methods.model import Model
 from ssfcm.report.analysis import calls
-from ssfcm.report.analysis.view import Findings, is_void
+from ssfcm.report.analysis.view import Findings, is_void, present_clusters
 from ssfcm.report.common.blocks import Point, in_words
 from ssfcm.utils.errors import listing
 
@@ -24,14 +24,14 @@ _OUTCOMES = {"helped": "helped", "no_clear_difference": "made no clear differenc
 def headline(result: Findings) -> list[str]:
     """The answer. It opens with what is wrong, if anything is."""
     sentences = [concern["text"] for concern in result.details["concerns"]] + calls.doubts(result)
-    clusters, n = result.details["clusters"], result.summary["n_rows"]
-    if len(clusters) == 1:
-        return sentences or [f"The {n:,} rows show no clear sign of more than one cluster."]
+    clusters, n = present_clusters(result), result.summary["n_rows"]
+    if len(clusters) == 1 and not _is_one_class(result):
+        return (sentences or [f"The {n:,} rows show no clear sign of more than one cluster."]) + of_knowledge(result)
     sizes = listing((f"{cluster['name']} ({cluster['size']:,})" for cluster in clusters), 12)
     verb = "were divided" if is_void(result) else "fall"
-    sentences.append(f"The {n:,} rows {verb} into {len(clusters)} clusters: {sizes}.")
+    sentences.append(f"The {n:,} rows {verb} into {counted(len(clusters), 'cluster')}: {sizes}.")
     if not is_void(result):
-        sentences += calls.sentences(result) + _description(result)
+        sentences += of_knowledge(result) + calls.sentences(result) + _description(result)
     verdicts = [verdict(comparison) for comparison in result.summary["comparisons"]]
     if survival := result.summary.get("survival"):
         sentences.append(survival_point(survival, result.tables["survival"]).text)
@@ -43,13 +43,14 @@ def prediction_answer(
     tables: Mapping[str, pd.DataFrame], summary: Mapping[str, Any], model: Model, scores: list[str]
 ) -> list[str]:
     """The answer for new rows. `scores` are sentences on any labels that they have."""
-    memberships, is_unassigned = tables["memberships"], tables["memberships"]["call"] == UNASSIGNED
+    memberships, is_unassigned = tables["memberships"], ~tables["memberships"]["call"].isin(model.cluster_names)
     sizes = listing((f"{cluster['name']}: {cluster['size']:,}" for cluster in summary["clusters"]), 50)
     sentences = [*calls.doubts_of_new_rows(summary, model), f"Rows in each cluster: {sizes}."]
     sentences += calls.of_new_rows(memberships, summary, model)
     if model.cohort and not model.is_void:
+        unassigned = "Unassigned, or called only a parent" if model.parents else "Unassigned"
         before = tables["cohorts"]["share_first"].iloc[-1]
-        sentences.append(f"Unassigned: {is_unassigned.mean():.0%} here, and {before:.0%} in {model.cohort['table']}.")
+        sentences.append(f"{unassigned}: {is_unassigned.mean():.0%} here, and {before:.0%} in {model.cohort['table']}.")
     if memberships["outlier"].any():
         sentences.append(f"Outliers, far from every cluster: {listing(memberships['id'][memberships['outlier']])}.")
     outlook = [survival_point(summary["survival"], tables["survival"]).text] if "survival" in summary else []
@@ -58,7 +59,9 @@ def prediction_answer(
 
 def opening(result: Findings) -> str:
     """The answer in one sentence."""
-    n, n_clusters = result.summary["n_rows"], len(result.details["clusters"])
+    n, n_clusters = result.summary["n_rows"], len(present_clusters(result))
+    if _is_one_class(result):
+        return f"The {n:,} rows fall into one cluster, {present_clusters(result)[0]['name']}."
     if n_clusters == 1:
         return f"The {n:,} rows show no clear sign of more than one cluster."
     if is_void(result):
@@ -68,13 +71,15 @@ def opening(result: Findings) -> str:
         return f"The {n:,} rows were divided into {n_clusters} clusters, but may be one group."
     sentence, n_classes = (
         f"The {n:,} rows fall into {n_clusters} clusters",
-        sum(each["is_class"] for each in result.details["clusters"]),
+        sum(each["is_class"] for each in present_clusters(result)),
     )
+    if n_classes == n_clusters and result.summary.get("absent_classes"):
+        return f"{sentence}, one for each of your classes that seems present."
     if n_classes == n_clusters:
         return f"{sentence}, one for each of your classes."
     if not n_classes:
         return f"{sentence}."
-    n_uncalled = sum(not each["is_class"] and each["n_assigned"] == 0 for each in result.details["clusters"])
+    n_uncalled = sum(not each["is_class"] and each["n_assigned"] == 0 for each in present_clusters(result))
     counts = {
         "for your classes": n_classes,
         "new": n_clusters - n_classes - n_uncalled,
@@ -83,15 +88,39 @@ def opening(result: Findings) -> str:
     return f"{sentence}: {in_words([f'{count} {kind}' for kind, count in counts.items() if count])}."
 
 
+def _is_one_class(result: Findings) -> bool:
+    return len(present_clusters(result)) == 1 and not _may_be_one_group(result)
+
+
+def of_knowledge(result: Findings) -> list[str]:
+    """What the data say of the user's markers, and of the classes that they or a reference name."""
+    sentences, signs = [], result.tables["marker_signs"]
+    if absent := result.summary.get("absent_classes"):
+        sentences.append(f"Classes that seem absent, and take no rows: {listing(absent)}.")
+    if signs.empty:
+        return sentences
+    judged = signs[signs["finding"].isin(["agrees", "disagrees"])]
+    if len(judged):
+        wrong = judged[judged["finding"] == "disagrees"]
+        named = listing((f"{marker} {sign} in {name}" for name, marker, sign in wrong.iloc[:, :3].to_numpy()), 5)
+        rest = f", and disagree with {named}" if len(wrong) else ""
+        sentences.append(f"The clusters bear out {len(judged) - len(wrong):,} of {len(judged):,} markers' signs{rest}.")
+    if len(missing := signs["marker"][signs["finding"] == "not found"].unique()):
+        sentences.append(f"Markers that are not among the features: {listing(missing, 5)}.")
+    return sentences
+
+
 def _may_be_one_group(result: Findings) -> bool:
     return any(concern["kind"] == "no_structure" for concern in result.details["concerns"])
 
 
 def trust_points(result: Findings) -> list[Point]:
     """How far to trust the answer, for the first screen."""
-    if is_void(result) or len(result.details["clusters"]) == 1:
+    if is_void(result) or len(present_clusters(result)) == 1:
         return []
     points = [*calls.points(result), _label_point(result), _stability_point(result)]
+    if known := of_knowledge(result):
+        points.append(Point("Your markers" if len(result.tables["marker_signs"]) else "Your classes", " ".join(known)))
     if survival := result.summary.get("survival"):
         points.append(survival_point(survival, result.tables["survival"]))
     if moved := result.details["moved"]:
@@ -105,7 +134,7 @@ def _label_point(result: Findings) -> Point | None:
     n_doubtful = len(result.tables["doubtful_labels"])
     doubts = f" Doubtful labels: {n_doubtful:,}." * bool(n_doubtful)
     if not (test := leading(result.summary["comparisons"])):
-        has_labels = any(cluster["labelled"] for cluster in result.details["clusters"])
+        has_labels = any(cluster["labelled"] for cluster in present_clusters(result))
         return (
             Point("Your labels were not tested", result.details["why_not_compared"] + doubts, "doubt")
             if has_labels
@@ -122,7 +151,7 @@ def _label_point(result: Findings) -> Point | None:
 
 
 def _stability_point(result: Findings) -> Point:
-    clusters = result.details["clusters"]
+    clusters = present_clusters(result)
     if clusters[0]["stability"] is None:
         return Point("Stability was not measured", "--resamples N refits the clusters on parts of the data.", "doubt")
     if not (unstable := [each["name"] for each in clusters if (each["stability"] or 0) < _STABLE]):
@@ -192,7 +221,7 @@ def _cost_of_new_clusters(confusion: pd.DataFrame) -> list[str]:
 
 
 def _description(result: Findings) -> list[str]:
-    clusters, sentences = result.details["clusters"], []
+    clusters, sentences = present_clusters(result), []
     new = [cluster["name"] for cluster in clusters if not cluster["is_class"]]
     if len(new) < len(clusters):
         unsure = [each["name"] for each in clusters if each["name"] in new and each["size"] and each["n_assigned"] == 0]

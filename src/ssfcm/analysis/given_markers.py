@@ -1,0 +1,68 @@
+"""How the user's markers fare in the clusters: which signs the data bear out, and the data of the dot plot."""
+
+import numpy as np
+import pandas as pd
+
+from ssfcm.analysis.clustered import Clustered
+from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
+from ssfcm.knowledge.markers import on_probabilities
+from ssfcm.utils.moments import dense
+
+COLUMNS = ["class", "marker", "sign", "feature", "share_on", "share_on_elsewhere", "finding"]
+CLEAR_DIFFERENCE = 0.1  # in the share of rows, which bears out a sign that does not hold for most of a class
+MOST_DOTS = 50  # features in the plot
+DROPOUT = 0.1  # the share of zeros above which a feature is on wherever it is detected
+
+
+def sign_table(fitted: Clustered) -> pd.DataFrame:
+    """A sign agrees if it holds for most rows of its class's cluster, or clearly more often there than elsewhere."""
+    signs, is_on = fitted.knowledge.signs, fitted.knowledge.is_on
+    if signs is None or is_on is None:
+        return pd.DataFrame(columns=COLUMNS)
+    members = {name: fitted.clusters == k for k, name in enumerate(fitted.names)}
+    lines = []
+    for name, marker, sign, column in signs[["class", "marker", "sign", "column"]].to_numpy():
+        line = {"class": name, "marker": marker, "sign": "positive" if sign > 0 else "negative"}
+        if column < 0:
+            lines.append(line | {"feature": "", "finding": "not found"})
+            continue
+        inside, outside = is_on[column][members[name]].mean(), is_on[column][~members[name]].mean()
+        agrees = sign * (inside - 0.5) > 0 or sign * (inside - outside) > CLEAR_DIFFERENCE
+        finding = "not measured" if np.isnan(inside) else "agrees" if agrees else "disagrees"
+        line |= {"feature": fitted.table.feature_names[column], "share_on": inside, "share_on_elsewhere": outside}
+        lines.append(line | {"finding": finding if members[name].any() else "class absent"})
+    return pd.DataFrame(lines, columns=COLUMNS)
+
+
+def dots(fitted: Clustered, found: pd.DataFrame) -> pd.DataFrame:
+    """Each cluster's mean of each marker, and the share of its rows in which that is on.
+
+    The markers are the user's or, for a cluster without any, those that were `found`.
+    """
+    sizes = pd.Series(fitted.clusters).value_counts()[:MOST_CLUSTERS_SHOWN].sort_index()
+    leading = found[found["direction"] == "up"].groupby("cluster").head(3)
+    chosen = pd.DataFrame({"cluster": leading["cluster"], "column": leading["feature"], "sign": 0})
+    given = chosen[:0]
+    if (signs := fitted.knowledge.signs) is not None:
+        numbers = signs["class"].map({name: k for k, name in enumerate(fitted.names)})
+        given = signs.assign(cluster=numbers)[signs["column"] >= 0].sort_values("sign", ascending=False, kind="stable")
+        chosen = pd.concat([given[chosen.columns], chosen[~chosen["cluster"].isin(given["cluster"])]])
+    chosen = chosen[chosen["cluster"].isin(sizes.index)].reset_index(drop=True)
+    # The clusters take turns, so that each has its markers in a plot that cannot show all.
+    turns = chosen.assign(turn=chosen.groupby("cluster").cumcount(), is_off=chosen["sign"] < 0)
+    shown = turns.sort_values(["is_off", "turn"], kind="stable").drop_duplicates("column")[:MOST_DOTS]
+    columns = shown.sort_values(["is_off", "cluster", "turn"])["column"].to_numpy(np.intp)
+    if not len(columns) or fitted.model.is_void:
+        return pd.DataFrame()
+
+    values = dense(fitted.table.X[:, columns]).astype(float)
+    is_on = values > 0 if np.mean(values == 0) > DROPOUT else on_probabilities(values, np.arange(len(columns)))
+    means, shares = (pd.DataFrame(each).groupby(fitted.clusters).mean().loc[sizes.index] for each in (values, is_on))
+    sign_of = dict(zip(zip(given["cluster"], given["column"], strict=True), given["sign"], strict=True))
+    names = [fitted.table.title(fitted.table.feature_names[column]) for column in columns]
+    lines = [
+        (fitted.names[k], names[j], means.loc[k, j], shares.loc[k, j], int(sign_of.get((k, column), 0)))
+        for k in sizes.index
+        for j, column in enumerate(columns)
+    ]
+    return pd.DataFrame(lines, columns=["cluster", "feature", "mean", "share_on", "given_sign"])
