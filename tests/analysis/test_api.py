@@ -21,7 +21,6 @@ import ssfcm
 from ssfcm.persistence.tables import read_csv, typed, write_csv
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.parallel import in_parallel
-from ssfcm.utils.side_information import LabelWarning
 from tests.analysis import cohort
 
 pytestmark = pytest.mark.slow
@@ -338,9 +337,8 @@ def test_estimators_refuse_an_anndata_at_once(adata, name):
 
 
 @pytest.mark.parametrize("word", ["unknown", "Unassigned", "NA"])
-def test_the_library_warns_when_it_makes_a_class_of_a_word_for_no_label(word):
-    with pytest.warns(LabelWarning, match=f"class named '{word}'"):
-        ssfcm.SemiSupervisedFCM().fit(cohort.blobs(30, 3)[0], ["a", "b", word] * 10)
+def test_a_word_for_no_label_is_no_class_in_the_library(word):
+    assert list(ssfcm.SemiSupervisedFCM().fit(cohort.blobs(30, 3)[0], ["a", "b", word] * 10).classes_) == ["a", "b"]
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r'"), min_size=1), min_size=1))

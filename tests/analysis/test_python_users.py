@@ -1,7 +1,5 @@
 """Slips that are easy to make in Python, for every public estimator."""
 
-import contextlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,28 +21,31 @@ with_labels = pytest.mark.parametrize("kind", CLUSTERERS + LEARNERS)
 
 
 @with_labels
-def test_labels_in_another_order_than_the_table_draw_a_warning(kind):
+def test_labels_in_another_order_than_the_table_are_matched_by_index(kind):
     table = pd.DataFrame(X, index=[f"p{row}" for row in range(len(X))])
-    with pytest.warns(LabelWarning, match=r"X has p0, p1.*y has p49, p48.*y\.reindex\(X\.index\)"):
-        kind().fit(table, pd.Series(Y, table.index)[::-1])
+    np.testing.assert_allclose(outcome(kind, table, pd.Series(Y, table.index)[::-1]), outcome(kind, table, Y))
+
+
+def outcome(kind, table, y):
+    model = kind()
+    model.set_params(**{"random_state": 0} if "random_state" in model.get_params() else {}).fit(table, y)
+    return model.memberships_ if kind in CLUSTERERS else model.transform(table)
 
 
 @with_labels
 @pytest.mark.parametrize(
     ("names", "blank"), [(["aa", "bb", "cc"], "-1"), (["a", "b", "c"], ""), (np.uint8([0, 1, 2]), 255)]
 )
-def test_a_blank_that_became_a_class_draws_a_warning(kind, names, blank):
+def test_a_blank_of_any_type_is_no_label(kind, names, blank):
     y = np.array(names)[Y]
     y[IS_BLANK] = blank
-    with pytest.warns(LabelWarning, match="set them to None"):
-        kind().fit(X, y)
+    np.testing.assert_allclose(outcome(kind, X, y), outcome(kind, X, np.where(IS_BLANK, -1, Y)))
 
 
 @with_labels
-def test_classes_coded_as_signs_draw_a_warning(kind):
-    with pytest.warns(LabelWarning) as caught, contextlib.suppress(InputError):  # a learner may need two classes
+def test_classes_coded_as_signs_are_refused(kind):
+    with pytest.raises(InputError, match="recode the classes"):
         kind().fit(X, np.where(Y > 0, 1, -1))
-    assert "recode the two as 0 and 1" in str(caught[0].message)
 
 
 @pytest.mark.parametrize("kind", CLUSTERERS)

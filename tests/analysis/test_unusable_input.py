@@ -11,12 +11,11 @@ from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis, as_table, blobs, named
 
 
-def test_a_column_that_is_no_measurement_comes_first_if_it_carries_the_weight(tmp_path):
+def test_a_column_that_is_no_measurement_is_set_aside(tmp_path):
     X, truth = blobs(80, 2, gap=1)
     table = as_table(X, os_months=10 + 50 * truth + np.arange(80) % 7, kind=named(truth, np.arange(80) < 30))
     analysis = Analysis(tmp_path, table, label_column="kind", folds=0)
-    assert analysis.summary["concerns"][0] == "non_measurement"
-    assert "os_months (follow-up times or events)" in analysis.answer[0]
+    assert analysis.summary["n_features"] == X.shape[1]
 
 
 @pytest.mark.parametrize(

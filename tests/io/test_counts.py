@@ -35,11 +35,12 @@ def test_size_factors_and_transform_agree_with_pydeseq2():
     np.testing.assert_allclose(model.transform(X)[0, :6], [10.279, 8.595, 8.867, 11.233, 10.506, 6.145], atol=0.1)
 
 
-def test_unequal_depth_draws_a_warning_and_normalising_removes_it(tmp_path):
+def test_raw_counts_are_normalised_without_being_asked(tmp_path):
     content = simulated().to_csv()
-    (warning,) = read(tmp_path, content, transpose=True, log=2, log_offset=1).warnings
-    assert "--normalise" in warning and f"{simulated().sum().max():,}" in warning
-    table = read(tmp_path, content, transpose=True, normalise="counts")
+    with pytest.raises(InputError, match="unequal depth.*--normalise none"):
+        read(tmp_path, content, transpose=True, log=2, log_offset=1)
+    np.testing.assert_array_equal(read(tmp_path, content, transpose=True, normalise="none").X, simulated().T)
+    table = read(tmp_path, content, transpose=True)
     assert not table.warnings and np.ptp(table.X.mean(axis=1)) < 0.1
     one = again(tmp_path, table, simulated()[["s3"]][::-1].to_csv(), transpose=True)
     np.testing.assert_allclose(one.X, table.X[[3]])
@@ -131,8 +132,11 @@ def test_the_inverse_gives_counts_at_a_common_depth(is_bulk):
 
 def test_estimated_counts_are_treated_as_whole_ones(tmp_path):
     estimated = simulated() + np.arange(600)[:, None] % 2 / 4
-    (warning,) = read(tmp_path, estimated.to_csv(), transpose=True).warnings
-    assert "--normalise counts" in warning
+    fractions = (simulated() * np.random.default_rng(0).uniform(0.9, 1, (600, 12))).rename(
+        lambda g: f"ENSG{g[1:]:0>11}"
+    )
+    for values in (estimated, fractions):
+        assert np.ptp(read(tmp_path, values.to_csv(), transpose=True).X.mean(axis=1)) < 0.1
     about = {"Chr": "chr1", "Start": 1, "End": 90, "Strand": "+", "Length": 90}
     for values, is_normalised in [(simulated() + 0.5, True), (np.log2(estimated + 1), False)]:
         table = read(tmp_path, values.assign(**about).rename_axis("Geneid").to_csv(), transpose=True)
@@ -144,3 +148,57 @@ def test_a_layer_of_estimated_counts_is_normalised(tmp_path):
     anndata.AnnData(X, layers={"counts": X}).write_h5ad(tmp_path / "a.h5ad")
     table = read_user_table(TableSettings(table=tmp_path / "a.h5ad", layer="counts"))
     np.testing.assert_allclose(np.ptp((2**table.X - 1).sum(axis=1)), 0, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["ratings", "pixels", "intensities", "per million", "events", "own units"])
+def test_what_is_no_count_is_left_as_it_is(tmp_path, kind):
+    rng = np.random.default_rng(0)
+    size = rng.uniform(0.5, 2, (40, 1))
+    values = {
+        "ratings": rng.binomial(10, size / 2.2, (40, 150)),
+        "pixels": np.clip(size * rng.normal(100, 150, (40, 150)), 0, 255).round(),
+        "intensities": (size * rng.lognormal(12, 1, (40, 150))).round(),
+        "per million": (1e6 * simulated() / simulated().sum()).T.to_numpy(),
+        "events": rng.lognormal(5, 1, (2500, 5)).round(),
+        "own units": np.hstack([size * rng.gamma(9, 30, (40, 40)), rng.random((40, 110))]),
+    }[kind]
+    np.testing.assert_allclose(read(tmp_path, pd.DataFrame(values).add_prefix("x").to_csv()).X, values)
+
+
+def test_cells_that_outnumber_their_genes_are_still_the_samples(tmp_path):
+    rng = np.random.default_rng(0)
+    cells = pd.DataFrame(rng.poisson(np.outer([1, 5] * 100, rng.lognormal(0, 1.5, 120)))).add_prefix("g")
+    table = read(tmp_path, cells.to_csv())
+    assert table.encoding.values.find(CountNormaliser).samples_are_rows and len(table.ids) == 200
+
+
+def test_only_genes_are_normalised_with_genes(tmp_path):
+    genes = simulated().T
+    alone = read(tmp_path, genes.to_csv())
+    beside = read(tmp_path, genes.assign(**{"age": np.arange(12) * 3 + 40, "ERCC-00002": 7**5}).to_csv())
+    np.testing.assert_array_equal(beside.X, alone.X)
+    assert list(beside.annotations) == ["age", "ERCC-00002"]
+
+    cells = anndata.AnnData(genes.assign(tag=np.arange(12) % 2 * 10**6).astype(float))
+    cells.var["feature_types"] = ["Gene Expression"] * 600 + ["Antibody Capture"]
+    cells.write_h5ad(tmp_path / "a.h5ad")
+    np.testing.assert_allclose(read_user_table(TableSettings(table=tmp_path / "a.h5ad")).X, alone.X)
+    with pytest.raises(InputError, match="Antibody Capture, Gene Expression"):
+        read_user_table(TableSettings(table=tmp_path / "a.h5ad", columns=["*"]))
+
+
+def test_a_model_of_counts_refuses_logarithms(tmp_path):
+    first = read(tmp_path, simulated().T.to_csv())
+    with pytest.raises(InputError, match="look like logarithms"):
+        again(tmp_path, first, np.log2(simulated().T + 1).to_csv())
+
+
+def test_a_new_table_with_other_names_shows_both_kinds(tmp_path):
+    first = read(tmp_path, "id,CD3,CD4\na,1.5,2\nb,3,1.5\n")
+    with pytest.raises(InputError, match="CD3, CD4.*ENSG1, ENSG2") as caught:
+        again(tmp_path, first, "id,ENSG1,ENSG2\na,1.5,2\nb,3,1.5\n")
+    assert "transpose" not in str(caught.value)
+    with pytest.raises(InputError, match="--transpose"):
+        again(tmp_path, first, "id,a,b\nCD3,1.5,2\nCD4,3,1.5\n")
+    with pytest.raises(InputError, match="Unknown column 'donor'"):
+        again(tmp_path, first, "id,CD3,CD4\na,1.5,2\nb,3,1.5\n", group_column="donor")

@@ -39,9 +39,9 @@ def test_ids_that_pandas_wrote_as_floats_match(tmp_path, in_table, in_file):
     assert table.labels.tolist() == ["a", None, "b"]
 
 
-@pytest.mark.parametrize("tokens", ["1 1 0 0 1 0", "b b a a b a"])
+@pytest.mark.parametrize("tokens", ["0 0 1 1 0 1", "1 1 2 2 1 2", "b b a a b a"])
 def test_cls(tmp_path, tokens):
-    labels = save(tmp_path, f"6 2 1\n# a b\n{tokens} \n\n", "a.cls")
+    labels = save(tmp_path, f"6 2 1\n# b a\n{tokens} \n\n", "a.cls")
     assert read(tmp_path, TABLE, labels=labels).labels.tolist() == list("bbaaba")
 
 
@@ -70,7 +70,12 @@ def test_unusable_labels_are_refused(tmp_path, name, content, message):
 @pytest.mark.parametrize(
     ("cells", "labels"),
     [
-        (["-1", "1", "1.0", ""], ["-1", "1", "1", None]),
+        (["-1", "1", "1.0", "0", "-1.0"], [None, "1", "1", "0", None]),
+        (["T", "Unclassified cell", "Undetermined", "un-annotated", "not assigned", "-1"], ["T", *[None] * 5]),
+        (
+            ["Undifferentiated", "Unknown primary", "Not infected"],
+            ["Undifferentiated", "Unknown primary", "Not infected"],
+        ),
         (["+", "-", "NA"], ["+", "-", None]),
         (["Early I", "early  i", "Early I", "Early I.", "-"], [*["Early I"] * 4, None]),
         (["1.1", "1.10"], ["1.1", "1.10"]),
@@ -105,3 +110,18 @@ def test_pairs_that_cannot_be_used_are_named(tmp_path):
     ]
     with pytest.raises(InputError, match="Line 2 .* 'g6 007 maybe'"):
         read_pairs(save(tmp_path, "007,SEPT2,must\ng6,007,maybe\n"), IDS, [])
+
+
+@pytest.mark.parametrize("cells", [["-1", "+1"], ["-1", "1.0", ""], ["-2", "-1", "0"]])
+def test_minus_one_that_may_be_a_class_is_refused(cells):
+    with pytest.raises(InputError, match="--exact-labels"):
+        tidy_labels(cells, TableSettings(table="a"), [])
+    assert "-1" in tidy_labels(cells, TableSettings(table="a", exact_labels=True), [])
+
+
+def test_ids_that_the_wrong_encoding_garbled_are_refused(tmp_path):
+    table = "id,a\nŁukasz,1.5\nEva,2.5\nJiří,0.5\n".encode("cp1250")
+    labels = save(tmp_path, "Łukasz,x\nEva,y\n", "a.csv")
+    with pytest.raises(InputError, match="--encoding, perhaps cp1250"):
+        read(tmp_path, table, labels=labels)
+    assert read(tmp_path, table, labels=labels, encoding="cp1250").labels.tolist() == ["x", "y", None]

@@ -1,6 +1,7 @@
 """Single-cell files."""
 
 import gzip
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 from ssfcm.config.table import TableSettings
-from ssfcm.io.table import read_user_table
+from ssfcm.io.table import read_new_table, read_user_table
 from ssfcm.preprocessing.columns import column_steps
 from ssfcm.utils import moments
 from ssfcm.utils.errors import InputError
@@ -88,7 +89,8 @@ def write_cell_ranger(path, groups):
 def test_a_file_with_several_genomes_names_them(tmp_path):
     pytest.importorskip("anndata")
     path = write_cell_ranger(tmp_path / "a.h5", {"hg19": ["H1", "H2", "H3"], "mm10": GENES})
-    assert "'hg19'" in read(path).warnings[0] and "--layer chooses among mm10" in read(path).warnings[0]
+    with pytest.raises(InputError, match="hg19, mm10.*--layer"):
+        read(path)
     assert_is_normalised(read(path, layer="mm10"))
     assert not read(write_cell_ranger(tmp_path / "b.h5", {"matrix": GENES})).warnings
 
@@ -108,3 +110,38 @@ def test_an_early_h5ad_layout_and_a_layer_of_text(tmp_path):
     anndata.AnnData(COUNTS / 2, meta[[]], var, obsm={"meta": meta}).write_h5ad(tmp_path / "new.h5ad")
     with pytest.raises(InputError, match="'meta' of .* holds text, in site"):
         read(tmp_path / "new.h5ad", layer="meta")
+
+
+def test_a_zarr_store_is_read(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    pytest.importorskip("zarr")
+    with warnings.catch_warnings(action="ignore"):
+        anndata.AnnData(pd.DataFrame(COUNTS / 2, CELLS, GENES)).write_zarr(tmp_path / "a.zarr")
+    table = read(tmp_path / "a.zarr")
+    assert (table.ids, table.feature_names, table.X.tolist()) == (CELLS, GENES, (COUNTS / 2).tolist())
+
+
+def test_a_file_of_r_objects_is_named_for_what_it_is(tmp_path):
+    (tmp_path / "a.rda").write_bytes(gzip.compress(b"RDX3\nX\n\0\0\0\3"))
+    with pytest.raises(InputError, match="saved by R.*write.csv"):
+        read(tmp_path / "a.rda")
+
+
+def test_a_model_of_symbols_finds_them_in_cell_rangers_output(tmp_path):
+    pytest.importorskip("anndata")
+    path = write_cell_ranger(tmp_path / "a.h5", {"matrix": GENES})
+    first = read(path)
+    symbols = list(first.descriptions["symbol"].values())
+    new = read_new_table(TableSettings(table=path), {name: name for name in symbols}, first.encoding)
+    assert new.feature_names == symbols != first.feature_names and (new.X != first.X).nnz == 0
+
+
+def test_a_sparse_table_too_large_for_gaps_may_lack_no_feature(tmp_path, monkeypatch):
+    pytest.importorskip("anndata")
+    path = write_cell_ranger(tmp_path / "a.h5", {"matrix": GENES})
+    first = read(path, normalise="none")
+    monkeypatch.setattr("ssfcm.io.table.MAX_CELLS", 10)
+    with pytest.raises(InputError, match="lacks other.*rows at a time"):
+        read_new_table(
+            TableSettings(table=path, absent_features="gaps"), first.sources | {"other": "other"}, first.encoding
+        )

@@ -1,4 +1,4 @@
-"""Columns that are no measurement: set aside where a program's table is known, and warned of in any other."""
+"""Columns that are no measurement: set aside before the fit, whatever program wrote the table."""
 
 import io
 import zipfile
@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from ssfcm.io.non_measurements import missing_codes, non_measurements
+from ssfcm.io.non_measurements import check_missing_codes, non_measurements
 from ssfcm.utils.errors import InputError
 from tests.io.samples import read
 
@@ -28,39 +28,56 @@ def read_frame(folder, frame, **options):
 @pytest.mark.parametrize(
     ("measured", "odd", "kind"),
     [
-        (FRACTIONS, {"Peptides": COUNT, "Mascot": 100 * SHARE + 20}, "unlike the other columns"),
-        (dict(zip("abc", INTENSITIES, strict=False)), {"Length": 20 * COUNT}, "unlike the other columns"),
+        (FRACTIONS, {"Peptides": COUNT, "Mascot": 100 * SHARE + 20}, "lengths, counts or scores"),
+        (dict(zip("abc", INTENSITIES, strict=False)), {"Length": 20 * COUNT}, "lengths, counts or scores"),
         (FRACTIONS, {"adj.P.Val": SHARE, "pvalue": SHARE / 2}, "p-values"),
         (CLINIC, {"time": 40 * COUNT, "status": EVENT}, "follow-up times"),
         (CLINIC, {"OS_MONTHS": COUNT + SHARE, "dead": EVENT}, "follow-up times"),
         (CLINIC, {"n_peptides": COUNT, "NumberPSM": 2 * COUNT, "ReferenceIntensity": 20 + SHARE}, "search engine"),
+        (CLINIC, {"OS": EVENT, "OS.time": 40 * COUNT, "BCR": 1 - EVENT, "BCR.time": 30 * COUNT}, "follow-up times"),
+        (FRACTIONS, {"start": 10**6 * COUNT, "end": 10**6 * COUNT + 50 * COUNT, "length": 50 * COUNT}, "positions"),
+        (FRACTIONS, {"plate": EVENT + 1, "Site_No": COUNT % 3}, "codes of plates"),
         (CLINIC, {"seen": 44_000 + 20 * COUNT}, "dates"),
         (CLINIC, {"all": CLINIC["age"] + CLINIC["bmi"] + CLINIC["crp"]}, "sums or means"),
     ],
 )
 @pytest.mark.parametrize("transpose", [False, True])
-def test_each_kind_is_named_with_its_option(tmp_path, measured, odd, kind, transpose):
+def test_each_kind_is_set_aside_unless_it_is_asked_for(tmp_path, measured, odd, kind, transpose):
     table = read_frame(tmp_path, {"id": NAMES} | measured | odd, transpose=transpose)
-    (warning,) = table.warnings
-    assert kind in warning and "--annotation-columns" in warning
-    assert all(f"'{name}'" in warning for name in odd) and not any(f"'{name}'" in warning for name in measured)
-    assert not read_frame(tmp_path, {"id": NAMES} | measured | odd, annotation_columns=list(odd)).warnings
-    assert not read_frame(tmp_path, {"id": NAMES} | measured | odd, columns=[*measured, *odd]).warnings
+    assert (table.ids if transpose else table.feature_names) == list(measured)
+    assert list(table.descriptions if transpose else table.annotations) == list(odd)
+    assert kind in table.notes[1] and all(name in table.notes[1] for name in odd)
+    asked = read_frame(tmp_path, {"id": NAMES} | measured | odd, columns=[*measured, *odd])
+    assert asked.feature_names == [*measured, *odd]
+
+
+def test_follow_up_is_found_among_thousands_of_genes():
+    values = np.column_stack([RNG.gamma(2, 2, (N, 1502)), 40 * COUNT, EVENT])
+    names = [*(f"G{k}" for k in range(1500)), "Survivin", "OSM", "PFI.time", "PFI"]
+    assert list(non_measurements(names, values)) == ["PFI.time", "PFI"]
+
+
+def test_measurements_that_resemble_those_kinds_are_kept():
+    alike = {"Survivin": 9 * SHARE, "osmo": 30 * COUNT, "birth weight": 3100 + 20 * COUNT, "mobile hours": COUNT, "platelets": 9 * COUNT}
+    spectrum = np.outer(RNG.normal(size=N), np.linspace(1, 1.01, 20))
+    for table in (pd.DataFrame(CLINIC | alike), pd.DataFrame(FRACTIONS | {"PEP": SHARE}), pd.DataFrame(spectrum)):
+        assert not non_measurements(list(map(str, table)), table.to_numpy(float))
 
 
 @pytest.mark.parametrize("code", [999, -9, -1, 9999.9])
-def test_a_code_for_no_answer_is_named(tmp_path, code):
+def test_a_code_for_no_answer_is_refused_until_it_is_explained(tmp_path, code):
     columns = {"id": NAMES} | CLINIC | {"age": np.where(np.arange(N) < 4, code, CLINIC["age"])}
-    (warning,) = read_frame(tmp_path, columns).warnings
-    assert "'age'" in warning and f"--missing-words={code}" in warning
-    assert not read_frame(tmp_path, columns, missing_words=[str(code)]).warnings
+    with pytest.raises(InputError, match=f"in age.*--missing-words={code}"):
+        read_frame(tmp_path, columns)
+    assert np.isnan(read_frame(tmp_path, columns, missing_words=[str(code)]).X[:4, 0]).all()
+    assert (read_frame(tmp_path, columns, missing_words=["none"]).X[:4, 0] == code).all()
 
 
 @pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])
-def test_real_measurements_draw_no_warning(load):
+def test_real_measurements_are_kept(load):
     data = load()
     assert not non_measurements(list(data.feature_names), data.data)
-    assert not missing_codes(list(data.feature_names), data.data)
+    check_missing_codes(list(data.feature_names), data.data)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -70,15 +87,15 @@ def test_nor_do_counts_answers_or_logarithms(seed):
     for values in (counts, counts.T, np.log2(counts + 1), rng.integers(1, 6, (80, 20)), rng.normal(size=(30, 12))):
         names = [f"g{column}" for column in range(values.shape[1])]
         assert not non_measurements(names, values.astype(float))
-        assert not missing_codes(names, values.astype(float))
+        check_missing_codes(names, values.astype(float))
 
 
 def test_one_huge_row_does_not_make_a_sample_the_mean_of_its_neighbours():
     counts = np.random.default_rng(0).poisson([[1e6], *[[30]] * 15], (16, 40)).astype(float)
-    names = [f"s{column}" for column in range(41)]
-    assert not non_measurements(names[:40], counts)
+    names = [*(f"s{column}" for column in range(40)), "mean"]
+    assert not non_measurements(names[1:], counts)
     with_mean = np.column_stack([counts, counts.mean(axis=1).round(1)])
-    assert non_measurements(names, with_mean) == {"s40": "sums or means of other columns"}
+    assert non_measurements(names, with_mean) == {"mean": "sums or means of other columns"}
 
 
 A, B, C, D = INTENSITIES[:4]
@@ -154,7 +171,7 @@ def test_arff_as_its_specification_has_it(tmp_path):
         read(tmp_path, top + "p,1.5,2020-01-02,y\n")
 
 
-def test_merged_cells_in_an_opendocument_file_draw_a_warning(tmp_path):
+def test_merged_cells_in_an_opendocument_file_hold_for_each_row(tmp_path):
     def cell(text, span=""):
         return f'<table:table-cell office:value-type="string"{span}><text:p>{text}</text:p></table:table-cell>'
 
@@ -166,5 +183,4 @@ def test_merged_cells_in_an_opendocument_file_draw_a_warning(tmp_path):
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr("content.xml", f'<office:body><table:table table:name="S">{body}</table:table></office:body>')
-    (warning,) = read(tmp_path, content.getvalue(), "a.ods", label_column="kind").warnings
-    assert "merged over several rows" in warning
+    assert read(tmp_path, content.getvalue(), "a.ods", label_column="kind").labels.tolist() == ["A", "A", "B"]

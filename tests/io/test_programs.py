@@ -48,7 +48,7 @@ def test_only_measurements_are_clustered(tmp_path, program, top, line, end):
     assert program in " ".join(table.notes)
     if program not in ("", "cBioPortal"):
         assert read(tmp_path, content, normalise="none", transpose=True).X.T.tolist() == VALUES
-        assert read(tmp_path, content, program="none").X.size > 6
+        assert "Recognised" not in " ".join(read(tmp_path, content, program="none").notes)
 
 
 def test_maxquant_loses_its_decoys_and_absent_stays_low(tmp_path):
@@ -88,8 +88,8 @@ def test_lists_of_exons_do_not_make_the_semicolon_the_separator(tmp_path):
     assert read(tmp_path, content, normalise="none").X.tolist() == VALUES
 
 
-def test_contact_details_draw_a_warning(tmp_path):
-    assert "phone" in read(tmp_path, "id,phone,age\na,6175550197,31\nb,6175550105,47\n").warnings[0]
+def test_contact_details_are_set_aside(tmp_path):
+    assert read(tmp_path, "id,phone,age\na,6175550197,31\nb,6175550105,47\n").feature_names == ["age"]
 
 
 def test_a_series_without_values_says_so(tmp_path):
@@ -125,10 +125,26 @@ def test_a_parquet_index_gives_the_ids(tmp_path):
     assert (table.ids, table.feature_names, list(table.annotations)) == (["0", "1", "2"], ["a", "b"], ["visit"])
 
 
-@pytest.mark.parametrize(("lines", "warns"), [("# 1 0\n0 0 1", True), ("# A B\n1 0 0", True), ("# A B\n0 1 1", False)])
-def test_a_cls_file_that_programs_read_differently_warns(tmp_path, lines, warns):
-    table = read(tmp_path, "id,a,b\nx,1,2\ny,3,5\nz,2,2\n", labels=save(tmp_path, f"3 2 1\n{lines}\n", "a.cls"))
-    assert any("GSEA" in warning for warning in table.warnings) == warns
+@pytest.mark.parametrize("lines", ["# 1 0\n0 0 1", "# A B\n1 0 0", "# A B\n2 1 1"])
+def test_a_cls_file_that_programs_read_differently_is_refused(tmp_path, lines):
+    with pytest.raises(InputError, match="two ways.*names in its third line"):
+        read(tmp_path, "id,a,b\nx,1,2\ny,3,5\nz,2,2\n", labels=save(tmp_path, f"3 2 1\n{lines}\n", "a.cls"))
+
+
+def test_stars_three_columns_are_refused_alone_and_side_by_side(tmp_path):
+    one = "N_unmapped,7,7,7\nN_noFeature,3,90,4\ng1,50,1,49\ng2,31,2,29\n"
+    two = "gene,a0,a1,a2,b0,b1,b2\nN_unmapped,7,7,7,5,5,5\ng1,50,1,49,20,1,19\ng2,31,2,29,70,3,67\n"
+    for content in (one, two):
+        with pytest.raises(InputError, match="three ways.*--columns"):
+            read(tmp_path, content)
+    assert read(tmp_path, two, columns="a2,b2", normalise="none").X.tolist() == [[49, 19], [29, 67]]
+
+
+def test_redcaps_coded_categories_must_be_named(tmp_path):
+    content = "record_id,race,bmi,form_complete\n1,1,20.5,2\n2,3,31.2,2\n3,2,25.1,2\n"
+    with pytest.raises(InputError, match="race.*--categorical"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, categorical="race").feature_names == ["bmi", "race=1", "race=2", "race=3"]
 
 
 def test_gct_metadata_may_be_missing(tmp_path):

@@ -1,5 +1,6 @@
 import gzip
 import os
+import tracemalloc
 
 import pytest
 
@@ -7,7 +8,7 @@ from ssfcm.io.source import read_bytes, text_lines
 from ssfcm.utils.errors import InputError
 
 
-@pytest.mark.parametrize("text", ["€,±\ns0,?\n", "a,±\ns0,1\ns1,-2.5\ns2,?\n", "Åse\t‰\ns0\t-2.5\n"])
+@pytest.mark.parametrize("text", ["µ,€\ns0,?\n", "a,±\ns0,1\ns1,-2.5\ns2,?\n", "Åse\t‰\ns0\t-2.5\n"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_a_table_that_looks_nothing_like_prose_keeps_its_text(text, encoding):
     notes = []
@@ -31,3 +32,12 @@ def test_a_pipe_is_decompressed():
     os.close(writer)
     assert read_bytes(f"/dev/fd/{reader}") == b"1,2\n"
     os.close(reader)
+
+
+def test_a_small_file_reserves_little_memory(tmp_path):
+    (tmp_path / "a.csv").write_text("1,2\n")
+    tracemalloc.start()
+    read_bytes(str(tmp_path / "a.csv"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**25

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from ssfcm import GDML, LMNN, MCML, NCA, DeBie, ShrunkMetric
 from ssfcm.learners.base import SubsampleWarning, known_rows
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import LabelWarning, check_side_information
+from ssfcm.utils.side_information import check_side_information
 from tests.learners.literal import blobs, learned_distances
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
@@ -184,7 +184,7 @@ def test_a_bad_parameter_is_named(learner, name, value):
 @pytest.mark.parametrize("kind", [GDML, NCA, DeBie, ShrunkMetric])
 def test_labels_in_another_order_and_masked_cells_are_noticed(kind):
     X, y = load_iris(return_X_y=True, as_frame=True)
-    with pytest.warns(LabelWarning, match="matched by position"):
+    with pytest.raises(InputError, match="reindex"):
         kind().fit(X, y[::-1])
     with pytest.raises(InputError, match="NaN"):
         kind().fit(np.ma.masked_greater(X.to_numpy(), 7), y)

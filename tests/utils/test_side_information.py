@@ -5,8 +5,10 @@ import pytest
 from ssfcm.model_selection.folds import informed_folds
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.side_information import (
+    ClassCodes,
     ContradictionWarning,
     SideInformation,
+    aligned_with,
     check_side_information,
     cluster_names,
     encode_labels,
@@ -87,3 +89,26 @@ def test_samples_keep_their_limits_and_folds_keep_groups_whole(seed):
     folds = informed_folds(side, 3, rng, groups=np.arange(40) // 2)
     assert (folds[::2] == folds[1::2]).all() and (folds[side.informed] >= 0).all()
     assert np.ptp(np.bincount(folds[folds >= 0])) <= 2
+
+
+@pytest.mark.parametrize("mark", ["", " ", "-1", "NA", "Unknown", "not assigned", "Unclassified cells"])
+def test_words_for_no_label_are_those_of_the_command(mark):
+    classes, codes = encode_labels(np.array(["b", mark, "a"]), 3)
+    assert (list(classes), list(codes)) == (["a", "b"], [1, -1, 0])
+
+
+def test_signs_are_refused_unless_they_are_known_to_be_codes():
+    with pytest.raises(InputError, match="-1 could be a class"):
+        encode_labels([1, -1, 1], 3)
+    for y in ([1, None, 1], np.array([1, -1, 1]).view(ClassCodes), np.uint8([1, 255, 1])):
+        assert list(encode_labels(y, 3)[1]) == [0, -1, 0]
+
+
+def test_a_series_is_matched_by_its_index_or_refused():
+    X = pd.DataFrame({"a": [1, 2, 3]}, index=list("pqr"))
+    assert list(aligned_with(X, pd.Series(list("RPQ"), list("rpq")))) == list("PQR")
+    assert list(aligned_with(X, pd.Series(["Q"], ["q"])).fillna("")) == ["", "Q", ""]
+    assert list(aligned_with(X, pd.Series(list("PQR")))) == list("PQR")  # no entry is shared, so position decides
+    for table, index in [(X, list("pqz")), (X, list("ppq")), (X.set_axis([2, 0, 1]), range(3))]:
+        with pytest.raises(InputError, match=r"reindex\(X.index\).*to_numpy"):
+            aligned_with(table, pd.Series(list("PQR"), index))

@@ -28,7 +28,7 @@ $defs:
         title: Labels
       exact_labels:
         default: false
-        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        description: Take labels as typed, so that Aa is not AA, and None and -1 are classes.
         title: Exact Labels
         type: boolean
       group_column:
@@ -145,7 +145,7 @@ $defs:
         - type: string
         - type: number
         default: []
-        description: Further spellings of a missing value, such as ND or -999.
+        description: Further spellings of a missing value, such as ND or -999, or 'none'.
         metavar: WORDS
         title: Missing Words
       id_column:
@@ -217,7 +217,8 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: 'For raw counts: library size, then a variance-stabilising transform. The default for known formats.'
+        description: 'For raw counts: library size, then a variance-stabilising transform. The default for what looks like
+          them.'
         title: Normalise
       gene_filter:
         default: auto
@@ -261,6 +262,15 @@ $defs:
         description: Add X before taking logarithms.
         metavar: X
         title: Log Offset
+      cofactor:
+        anyOf:
+        - gt: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: Take arcsinh(x / X). For FCS files the default is 5 for mass cytometry, and 150 otherwise.
+        metavar: X
+        title: Cofactor
       sample_sheet:
         anyOf:
         - minLength: 1
@@ -601,7 +611,7 @@ $defs:
         title: Labels
       exact_labels:
         default: false
-        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        description: Take labels as typed, so that Aa is not AA, and None and -1 are classes.
         title: Exact Labels
         type: boolean
       group_column:
@@ -718,7 +728,7 @@ $defs:
         - type: string
         - type: number
         default: []
-        description: Further spellings of a missing value, such as ND or -999.
+        description: Further spellings of a missing value, such as ND or -999, or 'none'.
         metavar: WORDS
         title: Missing Words
       id_column:
@@ -790,7 +800,8 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: 'For raw counts: library size, then a variance-stabilising transform. The default for known formats.'
+        description: 'For raw counts: library size, then a variance-stabilising transform. The default for what looks like
+          them.'
         title: Normalise
       gene_filter:
         default: auto
@@ -834,6 +845,15 @@ $defs:
         description: Add X before taking logarithms.
         metavar: X
         title: Log Offset
+      cofactor:
+        anyOf:
+        - gt: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: Take arcsinh(x / X). For FCS files the default is 5 for mass cytometry, and 150 otherwise.
+        metavar: X
+        title: Cofactor
       sample_sheet:
         anyOf:
         - minLength: 1
@@ -1237,7 +1257,7 @@ $defs:
         title: Labels
       exact_labels:
         default: false
-        description: Take labels as typed, so that Aa is not AA, and None is a class.
+        description: Take labels as typed, so that Aa is not AA, and None and -1 are classes.
         title: Exact Labels
         type: boolean
       group_column:
@@ -1354,7 +1374,7 @@ $defs:
         - type: string
         - type: number
         default: []
-        description: Further spellings of a missing value, such as ND or -999.
+        description: Further spellings of a missing value, such as ND or -999, or 'none'.
         metavar: WORDS
         title: Missing Words
       id_column:

@@ -14,7 +14,7 @@ from scipy.stats import fisher_exact
 from ssfcm.analysis import survival
 from ssfcm.analysis.baseline import baseline_table
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
-from ssfcm.io.cells import MISSING_WORDS, rough_value, to_numbers
+from ssfcm.io.cells import rough_value, to_numbers
 from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.names import ColumnFinder, folded
@@ -22,7 +22,7 @@ from ssfcm.preprocessing.values import Log
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
-from ssfcm.utils.side_information import group_classes
+from ssfcm.utils.side_information import MISSING_WORDS, group_classes
 
 Options = AnalysisSettings | PredictionSettings
 

@@ -69,7 +69,6 @@ def _label_source(labels: Any, index: pd.Index | None) -> str:
             raise InputError("labels must have one entry for each row in memory, or be a Series or dict keyed by id.")
         labels = pd.Series(list(labels), index, dtype=object)
     labels = pd.Series(labels).astype(object)
-    labels = labels.mask(labels.isin([-1]))  # as the estimators read it
     is_known = labels.index.isin([] if index is None else index)
     if is_known.any() and not is_known.all() and labels.index.dtype.kind in "iu":
         raise InputError(f"labels has keys that the DataFrame's index lacks: {listing(labels.index[~is_known])}.")

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, listing, unknown_name
-from ssfcm.utils.side_information import LabelWarning, encode_labels, masked_as_gaps, warn_if_misaligned
+from ssfcm.utils.side_information import LabelWarning, aligned_with, encode_labels, masked_as_gaps
 
 DEFAULT_CLUSTERS = 2  # with neither n_clusters, labels nor given centres
 _FLAT = 0.05  # the mean top membership is within this share of 1/c
@@ -104,7 +104,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator):
             The accuracy, for a clusterer whose clusters are named by labels. For the others, the adjusted Rand index.
         """
         predicted = self.predict(X)
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         classes, codes = encode_labels(y, len(predicted))
         if len(classes) == 0:
             raise InputError("score needs labelled rows, but y has none. Give the known classes of these rows.")

@@ -14,10 +14,10 @@ from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.compiling import compiled
 from ssfcm.utils.side_information import (
     SideInformation,
+    aligned_with,
     check_side_information,
     cluster_names,
     linked_groups,
-    warn_if_misaligned,
     with_implied_pairs,
 )
 
@@ -87,7 +87,7 @@ class PCKMeans(base.FuzzyClusterer):
         base.check_number("weight", self.weight)
         base.check_count("n_init", self.n_init)
         base.check_count("max_iter", self.max_iter)
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         rows = self._check_rows(X, reset=True).astype(float, copy=False)
         side = with_implied_pairs(check_side_information(len(rows), y, must_link, cannot_link))
         c, rng = base.check_n_clusters(self.n_clusters, rows, len(side.classes)), random_generator(self.random_state)

@@ -12,7 +12,7 @@ from ssfcm.clustering.blocks import power_of_two
 from ssfcm.clustering.cmeans import memberships_to_centres
 from ssfcm.clustering.starts import first_lowest, random_generator, start_sample, starting_centres, starts_differ
 from ssfcm.utils.arrays import Indices, Matrix
-from ssfcm.utils.side_information import cluster_names, encode_labels, warn_if_misaligned
+from ssfcm.utils.side_information import aligned_with, cluster_names, encode_labels
 
 
 class KMeans(base.FuzzyClusterer):
@@ -57,7 +57,7 @@ class KMeans(base.FuzzyClusterer):
         base.check_number("tol", self.tol)
         rows = self._check_rows(X, reset=True)
         labels = y if self.uses_labels else None
-        warn_if_misaligned(X, labels)
+        labels = aligned_with(X, labels)
         labelled_classes, codes = encode_labels(labels, len(rows))
         c = base.check_n_clusters(self.n_clusters, rows, len(labelled_classes), self.init)
         classes, rng = cluster_names(labelled_classes, c), random_generator(self.random_state)

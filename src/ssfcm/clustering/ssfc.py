@@ -20,7 +20,7 @@ from ssfcm.clustering.starts import random_generator, starting_centres, starts_d
 from ssfcm.clustering.whitening import column_moments
 from ssfcm.learners.xing import solve_diagonal
 from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.side_information import SideInformation, check_side_information, cluster_names, warn_if_misaligned
+from ssfcm.utils.side_information import SideInformation, aligned_with, check_side_information, cluster_names
 
 _SAFE_UNITS = (2.0**-400, 2.0**400)  # beyond them a weight, in 1 / unit², would not fit in a float
 
@@ -114,7 +114,7 @@ class ClusterMetricFCM(base.FuzzyClusterer):
         The fitted clusterer.
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         rows = self._check_rows(X, reset=True)
         return self._fit(rows, check_side_information(len(rows), y, must_link, cannot_link), self._learn_metrics)
 

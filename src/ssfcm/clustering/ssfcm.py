@@ -13,7 +13,7 @@ from ssfcm.clustering.starts import random_generator, sample_size, spread_centre
 from ssfcm.clustering.whitening import column_moments, whiten
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import UNLABELLED, cluster_names, encode_labels, warn_if_misaligned
+from ssfcm.utils.side_information import UNLABELLED, aligned_with, cluster_names, encode_labels
 
 DISTANCES = ("euclidean", "mahalanobis", "fuzzy_mahalanobis", "kernel")
 _ADVICE = "This method fixes m at 2. GuidedFCM and FuzzyCMeans can use a lower m."
@@ -86,7 +86,7 @@ class SemiSupervisedFCM(base.FuzzyClusterer):
         """
         self._check_parameters()
         rows = self._check_rows(X, reset=True)
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         labelled_classes, codes = encode_labels(y, len(rows))
         c = base.check_n_clusters(self.n_clusters, rows, len(labelled_classes))
         classes = cluster_names(labelled_classes, c)

@@ -58,7 +58,7 @@ class FileSettings(Options):
     separator: str | None = option(None, "CHAR", "What separates the cells: a character, 'tab' or 'space'.")
     decimal: Literal[".", ","] | None = option(None, None, "The decimal mark.")
     encoding: str | None = option(None, "NAME", "The text encoding, such as cp1250.")
-    missing_words: Words = option([], "WORDS", "Further spellings of a missing value, such as ND or -999.")
+    missing_words: Words = option([], "WORDS", "Further spellings of a missing value, such as ND or -999, or 'none'.")
     id_column: Word | None = option(None, "NAME", "The column that names the rows, or 'none'.")
     annotation_columns: Words = option([], "NAMES", "Columns to carry along and not cluster.")
 
@@ -70,7 +70,7 @@ class LabelSettings(Options):
     labels: Annotated[list[File], ONE_OR_MORE] = option(
         [], "FILE", "Labels in a file: a table of id and label, a CLS file, or gene sets (GMT). It may be repeated."
     )
-    exact_labels: bool = option(False, None, "Take labels as typed, so that Aa is not AA, and None is a class.")
+    exact_labels: bool = option(False, None, "Take labels as typed, so that Aa is not AA, and None and -1 are classes.")
 
 
 class GroupSettings(Options):
@@ -92,7 +92,7 @@ class PreparationSettings(Options):
     normalise: Literal["counts", "none"] | None = option(
         None,
         None,
-        "For raw counts: library size, then a variance-stabilising transform. The default for known formats.",
+        "For raw counts: library size, then a variance-stabilising transform. The default for what looks like them.",
     )
     gene_filter: Literal["auto", "none"] = option(
         "auto", None, "Whether normalising drops genes with too few counts, or with no more change than their noise."
@@ -101,6 +101,9 @@ class PreparationSettings(Options):
     ceiling: Number | None = option(None, "X", "Lower higher values to X.")
     log: Literal[2, 10, "e"] | None = option(None, None, "Take logarithms to this base.")
     log_offset: Number | None = option(None, "X", "Add X before taking logarithms.")
+    cofactor: Annotated[Number, Field(gt=0), expecting("a number above 0")] | None = option(
+        None, "X", "Take arcsinh(x / X). For FCS files the default is 5 for mass cytometry, and 150 otherwise."
+    )
     sample_sheet: File | None = option(None, "FILE", "A table about the samples: their replicates, labels or batches.")
     average_by: Words = option([], "NAMES", "The sample sheet's columns that replicates share, to average them.")
     repeated_ids: Literal["keep", "average"] = option("keep", None, "What to do with rows that share an id.")
@@ -138,13 +141,14 @@ class TableSettings(QuerySettings, PreparationSettings, FileSettings, GroupSetti
 
 
 def _files_of(table: str) -> list[str]:
-    """Cell Ranger's matrix is three files, which their folder or the .mtx file stands for."""
+    """A folder stands for its FCS files, or like an .mtx file for the three files of Cell Ranger's matrix."""
     path = Path(table)
     if not path.is_dir() and ".mtx" not in path.suffixes:
         return [table]
     folder, prefix = (path, "") if path.is_dir() else (path.parent, path.name.rpartition("matrix")[0])
     files = [str(file) for file in sorted(folder.glob("*")) if file.name.startswith(prefix)]
-    return [file for file in files if re.search(r"(\.mtx|(barcodes|features|genes)\.tsv)(\.gz)?$", file)] or [table]
+    kinds = re.compile(r"(\.mtx|(barcodes|features|genes)\.tsv)(\.gz)?$|\.(?i:fcs)$")
+    return list(filter(kinds.search, files)) or [table]
 
 
 class DatasetEntry(TableSettings):

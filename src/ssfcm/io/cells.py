@@ -11,16 +11,11 @@ from numpy.typing import NDArray
 from ssfcm.io.grid import Grid
 from ssfcm.utils.arrays import Indices, Vector
 from ssfcm.utils.errors import InputError
+from ssfcm.utils.side_information import MISSING_WORDS
 
 # The kinds of cell. WHOLE and NUMBER say only that a cell looks numeric: `to_numbers` decides whether it is.
 BLANK, MISSING, TEXT, WHOLE, NUMBER = range(5)
 
-MISSING_WORDS = (
-    *("na", "n/a", "n.a.", "n.a", "<na>", "#na", "nan", "-nan", "null", "none", "missing", "\\n"),
-    *("?", ".", "-", "--", "---", "\u2013", "\u2014"),
-    *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]", "[discrepancy]"),
-    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
-)
 _BLOCK = 2**15
 _EXPONENT = r"([eE][-+]?\d+)?"
 _GAP = "[ '\u2019\u00a0\u2009\u202f]"

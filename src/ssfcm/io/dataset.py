@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ssfcm.io.cells import MISSING_WORDS
 from ssfcm.io.names import repeated
 from ssfcm.preprocessing.categories import OneHot
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Mask
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import Table
+from ssfcm.utils.side_information import MISSING_WORDS
 
 # The columns that may hold the names of genes, the best first.
 _TITLES = (r"(gene|hgnc|hugo|mgi)?[ _.]?symbols?", r"(external_)?(gene|feature)[ _.]?names?|genes?", "name|description")
@@ -56,7 +56,9 @@ class Dataset:
     obs: pd.DataFrame
     var: pd.DataFrame
     sources: dict[str, str] = field(default_factory=dict)  # each column that was read, and the feature it went into
-    design: dict[str, str] = field(default_factory=dict)  # the annotation that --group-column or --batch-column names
+    # The annotation that --group-column or --batch-column names. Under "" are the groups that the format gives.
+    design: dict[str, str] = field(default_factory=dict)
+    categorical: list[str] = field(default_factory=list)  # the annotations that are to be one-hot encoded
     encoding: Encoding = field(default_factory=Encoding)
     unscaled: Table = None  # X before its rows were scaled
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain

@@ -17,6 +17,7 @@ from ssfcm.io.workbook import read_workbook
 from ssfcm.utils.errors import InputError
 
 _ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s*+%[^\n]*+\n)*+\s*@relation\s", re.IGNORECASE)
+_R_DATA = re.compile(rb"RD[XAB][23]\n|X\n\0\0\0[\2\3]")
 _QUOTED = r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
 
 
@@ -24,12 +25,12 @@ def holds_matrix(path: str) -> bool:
     """Whether this is a single-cell file or folder, which is read as a matrix and not as a grid."""
     if isinstance(path, InMemory):
         return path.is_anndata
-    if Path(path).is_dir() or format_suffix(path) in (".mtx", ".h5ad"):
+    if Path(path).is_dir() or format_suffix(path) in (".mtx", ".h5ad", ".fcs"):
         return Path(path).exists()
     if not Path(path).is_file():  # a pipe can be read only once
         return False
     with open(path, "rb") as file:
-        return file.read(4) == b"\x89HDF"
+        return file.read(5) in (b"\x89HDF\r", b"FCS2.", b"FCS3.")
 
 
 def read_grid(path: str, options: FileSettings) -> Grid:
@@ -43,6 +44,11 @@ def read_grid(path: str, options: FileSettings) -> Grid:
         raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1\x15"):
         return _read_parquet(path, data)
+    if _R_DATA.match(data):
+        raise InputError(
+            f"{path} holds objects saved by R, and not a table. In R, save the table with write.csv(), or single "
+            "cells as an h5ad file."
+        )
     notes: list[str] = []
     if _ARFF.match(data[:100_000]):
         return _read_arff(path, text_lines(path, data, options.encoding, notes))

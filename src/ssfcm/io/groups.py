@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from ssfcm.io.cells import MISSING_WORDS
 from ssfcm.io.labels import spelling_key
 from ssfcm.io.names import folded, repeated
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.geometry import sq_distances
 from ssfcm.utils.moments import Table, means_and_spreads, standardised
-from ssfcm.utils.side_information import linked_groups
+from ssfcm.utils.side_information import MISSING_WORDS, linked_groups
 
 _REPLICATE_SUFFIX = re.compile(r"([\W_]+(\d{1,3}|[a-z]\d?)|[\W_]*rep(licate)?[\W_]*\d+|(?<=\d)[a-z])$", re.IGNORECASE)
 _MOST_ROWS, _MOST_COLUMNS = 3000, 500  # that are searched for replicates
@@ -22,20 +22,21 @@ _FEWEST_GROUPS = 8
 
 
 def stated_groups(
-    ids: Sequence[str], cells: Sequence[str] | None, pattern: str | None, notes: list[str]
+    ids: Sequence[str], cells: Sequence[str] | None, column: str | None, pattern: str | None, notes: list[str]
 ) -> list[str] | None:
     """Each row's group, from a column's `cells` or else from the ids. A row without one is named after its id."""
     if cells is None and pattern is None and not repeated(ids):
         return None
     names = list(ids)
     if cells is not None:
-        names = ["" if folded(cell) in MISSING_WORDS else cell for cell in _one_spelling(cells)]
+        gaps = {cell for cell in set(cells) if folded(cell) in MISSING_WORDS}
+        names = ["" if cell in gaps else cell for cell in _one_spelling(cells)]
     if pattern is not None:
         names = _matched_parts(names, pattern)
     if alone := [row_id for row_id, name in zip(ids, names, strict=True) if not name]:
         notes.append(f"These rows have no group, so each counts as its own: {listing(alone)}.")
     groups = [name or f"row {row_id}" for row_id, name in zip(ids, names, strict=True)]
-    source = "--group-pattern" if pattern else "their ids" if cells is None else "--group-column"
+    source = "--group-pattern" if pattern else "their ids" if cells is None else f"'{column}'"
     if len(set(groups)) == 1 < len(groups):
         raise InputError(
             f"By {source}, all rows are in one group, '{groups[0]}', so none could be held out. Name the column of "
@@ -67,11 +68,12 @@ def stated_batches(ids: Sequence[str], cells: Sequence[str], notes: list[str]) -
 
 def _one_spelling(cells: Sequence[str]) -> list[str]:
     first: dict[str, str] = {}
-    return [first.setdefault(spelling_key(cell), cell) for cell in cells]
+    spelling = {cell: first.setdefault(spelling_key(cell), cell) for cell in dict.fromkeys(cells)}
+    return [spelling[cell] for cell in cells]
 
 
 def group_numbers(groups: Sequence[str] | None) -> Indices | None:
-    return None if groups is None else np.unique(groups, return_inverse=True)[1]
+    return None if groups is None else pd.factorize(np.asarray(groups, dtype=object), sort=True)[0]
 
 
 def replicates_warning(ids: Sequence[str], groups: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ssfcm.utils.errors import InputError, listing
 
 _MUST = re.compile(r"must([-_ ]?link)?|ml")
 _CANNOT = re.compile(r"(cannot|can not|can['’]?t)([-_ ]?link)?|cl")
+_CODE_PAGES = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "iso8859_2", "mac_roman", "cp850", "cp932", "gbk")
 
 Record = tuple[int, list[str]]  # a line's number and cells
 
@@ -41,7 +43,20 @@ def _records(path: str, names: NameIndex, notes: list[str]) -> list[Record]:
         if grid.separator is None or 2 * known > len(rows):
             break
     notes += best[2]
+    _check_encoding(path, {cell for _, cells in best[1] for cell in cells if not cell.isascii()}, names)
     return best[1]
+
+
+def _check_encoding(path: str, cells: set[str], names: NameIndex) -> None:
+    """Refuse names that would match the table's if one of the two files had been read in another encoding."""
+    for cell, encoding in product(sorted(cell for cell in cells if not names.find(cell))[:200], _CODE_PAGES):
+        for written, read in ((encoding, "cp1252"), ("cp1252", encoding)):
+            twin = cell.encode(written, "replace").decode(read, "replace")
+            if not twin.isascii() and names.find(twin):
+                raise InputError(
+                    f"{path} has '{cell}' where the table has '{twin}', so one of them was read in the wrong encoding. "
+                    f"Give the table's with --encoding, perhaps {encoding}, and save {path} as UTF-8."
+                )
 
 
 def _is_remark(cells: list[str], names: NameIndex) -> bool:

@@ -5,29 +5,52 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ssfcm.config.table import TableSettings
-from ssfcm.io.cells import MISSING_WORDS
 from ssfcm.io.keyed import read_keyed
+from ssfcm.io.memory import InMemory
 from ssfcm.io.names import folded, made_unique, repeated
 from ssfcm.io.programs import id_index
 from ssfcm.io.source import format_suffix, read_bytes, text_lines
-from ssfcm.utils.errors import Caution, InputError, listing
-from ssfcm.utils.side_information import NO_LABEL_WORDS
+from ssfcm.utils.arrays import Indices
+from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.side_information import no_label_marks
 
 Labels = list[str | None]
-_NO_LABEL = {"", *MISSING_WORDS, *NO_LABEL_WORDS}
+
+
+def labels_of(
+    ids: Sequence[str], cells: Sequence[str] | None, places: Indices | None, options: TableSettings, notes: list[str]
+) -> Labels | None:
+    """Those of the table's column (`cells`), and then of each file. A later label takes the place of an earlier one."""
+    has_column = cells is not None
+    sources = [] if cells is None else [tidy_labels(cells, options, notes)]
+    for path in options.labels:
+        if isinstance(path, InMemory) and isinstance(path.data, list) and places is not None:
+            sources.append(tidy_labels([path.data[row] for row in places], options, notes))
+        else:
+            sources.append(read_labels(path, ids, options, notes, is_further=bool(sources)))
+    if options.labels and not any(map(any, sources[has_column:])):
+        raise InputError(f"{listing(options.labels)} labels none of the table's rows. Fill in some labels.")
+    if has_column and not any(map(any, sources)):
+        raise InputError(f"'{options.label_column}' holds no labels. Fill in some, or leave out --label-column.")
+    if len(sources) < 2:
+        return sources[0] if sources else None
+    given = [list(filter(None, labels)) for labels in zip(*sources, strict=True)]
+    if changed := [name for name, own in zip(ids, given, strict=True) if len(set(map(folded, own))) > 1]:
+        notes.append(f"Labelled in two ways, of which the later counts: {listing(changed)}.")
+    return tidy_labels([own[-1] if own else "" for own in given], options, notes)
 
 
 def tidy_labels(cells: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:
-    """None for a blank or a word for missing, and one spelling, the commonest, for each class."""
+    """None for what means no label, and one spelling, the commonest, for each class."""
     counts = Counter(cells)
-    absent = {folded(word) for item in options.missing_words for word in item.split(",")}
+    stated = {folded(word) for item in options.missing_words for word in item.split(",")}
+    absent = {cell for cell in counts if cell in ("", "NA") or folded(cell) in stated}
     if options.exact_labels:
-        return [None if cell in ("", "NA") or folded(cell) in absent else cell for cell in cells]
-    absent |= _NO_LABEL
-    if "+" in counts:
-        absent = absent - {"-"}  # a test's result, not a gap
+        return [None if cell in absent else cell for cell in cells]
+    remedy = "Give --exact-labels if it is a class, or else leave the label of those rows blank."
+    absent |= no_label_marks(counts.keys() - absent, remedy)
     n_notes = len(notes)
-    spelling = common_spellings([cell for cell in cells if folded(cell) not in absent], notes)
+    spelling = common_spellings([cell for cell in cells if cell not in absent], notes)
     name_of = {cell: spelling.get(cell) for cell in counts}
     if words := [f"'{cell}' ({counts[cell]})" for cell, name in name_of.items() if cell and name is None]:
         notes.append(f"Read as no label: {listing(words)}.")
@@ -64,22 +87,22 @@ def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: li
     names = [*ids, *made_unique(ids)] if repeated(ids) else ids
     entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, names, column, notes, is_further)
     index = id_index(names)
-    claims: list[set[str]] = [set() for _ in ids]
+    claims: dict[int, set[str]] = defaultdict(set)
     tidied = tidy_labels([label for _, label in entries], options, notes)
     for (name, _), label in zip(entries, tidied, strict=True):
         for row in index.find(name) if label is not None else ():
             claims[row % len(ids)].add(str(label))
     unknown = list(dict.fromkeys(name for name, _ in entries if not index.find(name)))
-    if not any(claims) and len(unknown) == len(dict(entries)):
+    if not claims and len(unknown) == len(dict(entries)):
         raise InputError(f"{path} labels none of the table's rows, whose ids begin {listing(ids, 4)}. Check the ids.")
     if unknown:
         notes.append(f"{path} has {len(unknown):,} ids that are not in the table: {listing(unknown, 30)}.")
-    torn = [f"{name} ({' and '.join(sorted(own))})" for name, own in zip(ids, claims, strict=True) if len(own) > 1]
+    torn = [f"{ids[row]} ({' and '.join(sorted(own))})" for row, own in sorted(claims.items()) if len(own) > 1]
     if torn and suffix != ".gmt":
         raise InputError(f"{path} gives more than one label to {listing(torn)}. Keep one for each id.")
     if torn:
         notes.append(f"Left unlabelled, as members of several sets: {listing(torn)}.")
-    return [next(iter(own)) if len(own) == 1 else None for own in claims]
+    return [min(claims[row]) if len(claims.get(row, ())) == 1 else None for row in range(len(ids))]
 
 
 def _lines(path: str, notes: list[str]) -> list[str]:
@@ -114,25 +137,23 @@ def _read_cls(path: str, n_rows: int, notes: list[str]) -> list[str]:
             f"{path} has {len(tokens)} labels, but the table has {n_rows} rows to cluster. A CLS file labels every "
             "sample in order; if the samples are the table's columns, give --transpose."
         )
-    numbered = {str(number): name for number, name in enumerate(names)}
     by_appearance = dict(zip(seen, names, strict=False))
-    if set(map(folded, seen)) <= set(map(folded, names)):
-        meaning = {token: token for token in seen}
-    else:
-        meaning = numbered if set(seen) <= set(numbered) else by_appearance
-        notes.append(f"In {path}, {_reading(meaning, seen)}.")
-    if set(seen) <= set(numbered) and any(
-        numbered[token] != by_appearance[token] or numbered[token] != meaning[token] for token in seen
-    ):
-        notes.append(
-            Caution(
-                f"{path} can be read in several ways. GenePattern counts names from 0 ({_reading(numbered, seen)}), "
-                f"and GSEA takes them by first appearance ({_reading(by_appearance, seen)}). Here "
-                f"{_reading(meaning, seen)}. To settle it, write the classes' names in the third line."
-            )
+    are_names = set(map(folded, seen)) <= set(map(folded, names))
+    readings = [{token: token for token in seen} if are_names else by_appearance]
+    if all(token.isdecimal() for token in seen):
+        # GenePattern counts the names from 0, and GSEA takes them in the order in which the numbers first appear.
+        first = 0 if max(map(int, seen)) < len(names) else 1
+        if all(0 <= int(token) - first < len(names) for token in seen):
+            readings += [by_appearance, {token: names[int(token) - first] for token in seen}]
+    if other := next((reading for reading in readings if reading != readings[0]), None):
+        raise InputError(
+            f"Programs read {path} in two ways: {_reading(readings[0])}; or {_reading(other)}. Write the classes' "
+            "names in its third line, or give --labels a table of id and label."
         )
-    return [meaning[token] for token in tokens]
+    if not are_names:
+        notes.append(f"In {path}, {_reading(by_appearance)}.")
+    return [readings[0][token] for token in tokens]
 
 
-def _reading(meaning: dict[str, str], tokens: list[str]) -> str:
-    return listing(f"{token} is {meaning[token]}" for token in tokens)
+def _reading(meaning: dict[str, str]) -> str:
+    return listing(f"{token} is {name}" for token, name in meaning.items())

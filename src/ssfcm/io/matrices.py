@@ -1,39 +1,33 @@
-"""Single-cell files, and the roles in them. Only what is known about the rows becomes a frame."""
+"""Single cells as a Dataset: AnnData, Cell Ranger's files, and FCS."""
 
 import io
-import re
 import warnings
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from ssfcm.config.table import TableSettings
-from ssfcm.io.cells import grid_kinds
-from ssfcm.io.frame import Frame
-from ssfcm.io.grid import grid_of_columns
-from ssfcm.io.measurements import Roles, design_columns, label_place, matched_features, with_sheet
+from ssfcm.io.cell_matrix import CellMatrix
+from ssfcm.io.cells import rough_value
+from ssfcm.io.dataset import Dataset, Role, described
+from ssfcm.io.fcs import FILE, MARKER, fcs_files, read_fcs
+from ssfcm.io.labels import labels_of
+from ssfcm.io.measurements import design_columns, label_place, matched_features, names_a_column, sources_of
 from ssfcm.io.memory import InMemory
 from ssfcm.io.names import ColumnFinder, made_unique
+from ssfcm.io.non_measurements import FEATURE_TYPE, GENE_TYPES, aside_note
 from ssfcm.io.programs import Program
+from ssfcm.io.rows import passing, tested_names
+from ssfcm.io.sheets import Samples, Sheet, read_sheet, sheet_about_rows
 from ssfcm.io.source import check_cells, check_entries, read_bytes, text_lines
-from ssfcm.utils.errors import Caution, InputError, listing, unknown_name
-from ssfcm.utils.moments import Table, dense
-
-
-@dataclass(frozen=True)
-class CellMatrix:
-    X: Table
-    obs: pd.DataFrame  # about the rows, which its index names
-    var: pd.DataFrame  # about the columns
-    notes: list[str]
-    holds_counts: bool = False
+from ssfcm.utils.errors import InputError, listing, unknown_name
+from ssfcm.utils.moments import Table, as_dense, dense, stored_values
 
 
 def read_matrix(path: str, layer: str | None) -> CellMatrix:
@@ -41,9 +35,17 @@ def read_matrix(path: str, layer: str | None) -> CellMatrix:
     if isinstance(path, InMemory):
         matrix = _of_anndata(path, path.data, layer)
         return replace(matrix, X=matrix.X.copy())  # preparing it overwrites it
-    is_hdf = Path(path).is_file() and ".mtx" not in Path(path.lower()).suffixes
+    if files := fcs_files(Path(path)):
+        if layer is not None:
+            raise InputError(f"{path} holds FCS data, which have no layers. Leave out --layer.")
+        return read_fcs(files)
     try:
-        matrix = _read_hdf(path, layer) if is_hdf else _read_market(Path(path))
+        if any((Path(path) / name).is_file() for name in (".zgroup", "zarr.json")):
+            matrix = _read_zarr(path, layer)
+        elif Path(path).is_file() and ".mtx" not in Path(path.lower()).suffixes:
+            matrix = _read_hdf(path, layer)
+        else:
+            matrix = _read_market(Path(path))
         if matrix.X.shape != (len(matrix.obs), len(matrix.var)):
             raise ValueError(
                 f"{len(matrix.obs)} cells and {len(matrix.var)} genes are named, for {matrix.X.shape} values"
@@ -69,12 +71,23 @@ def _compact(X: Any) -> Table:
     return X
 
 
-def _read_hdf(path: str, layer: str | None) -> CellMatrix:
+def _anndata(path: str) -> Any:
     try:
         import anndata
-        import h5py
     except ImportError as error:
         raise InputError(f"Reading {path} needs anndata. Install it with: pip install 'ssfcm[h5ad]'") from error
+    return anndata
+
+
+def _read_zarr(path: str, layer: str | None) -> CellMatrix:
+    with warnings.catch_warnings(action="ignore"):
+        return _of_anndata(path, _anndata(path).read_zarr(path), layer)
+
+
+def _read_hdf(path: str, layer: str | None) -> CellMatrix:
+    anndata = _anndata(path)
+    import h5py  # which anndata needs too
+
     stored = path if h5py.is_hdf5(path) else io.BytesIO(read_bytes(path))
     with h5py.File(stored) as file:
         if "obs" not in file:
@@ -112,7 +125,7 @@ def _of_anndata(source: str, adata: Any, layer: str | None) -> CellMatrix:
         values = values.to_memory()
     elif not sparse.issparse(values):
         check_cells(source, *values.shape)
-    return CellMatrix(_compact(values), adata.obs, var, notes, holds_counts=layer == "counts")
+    return CellMatrix(_compact(values), adata.obs, var, notes, Program(values="counts" if layer == "counts" else ""))
 
 
 def _chosen(source: str, layer: str, names: Collection[str]) -> tuple[str, list[str]]:
@@ -128,6 +141,8 @@ def _read_cell_ranger(path: str, file: Any, layer: str | None) -> CellMatrix:
     names = [name for name in file if f"{name}/barcodes" in file]
     if not names:
         raise ValueError("no group has barcodes")
+    if len(names) > 1 and layer is None:
+        raise InputError(f"{path} holds counts for several genomes: {listing(names)}. Choose one with --layer.")
     name, notes = _chosen(path, layer or names[0], names)
     group = file[name]
     check_entries(path, len(group["data"]))
@@ -136,7 +151,7 @@ def _read_cell_ranger(path: str, file: Any, layer: str | None) -> CellMatrix:
     members = ("features/id", "features/name", "features/feature_type", "genes", "gene_names")  # of versions 3 and 2
     genes = [group[member].asstr()[()].tolist() for member in members if member in group]
     matrix = _of_cell_ranger(X, group["barcodes"].asstr()[()].tolist(), list(zip(*genes, strict=True)))
-    matrix.notes.extend(notes if layer else map(Caution, notes))
+    matrix.notes.extend(notes)
     return matrix
 
 
@@ -144,7 +159,9 @@ def market_files(path: Path) -> list[Path]:
     """The matrix, the barcodes and the genes. GEO puts a sample's name before each of the three."""
     matrices = sorted(path.glob("*.mtx*")) if path.is_dir() else [path]
     if len(matrices) != 1:
-        raise InputError(f"{path} is a folder with {len(matrices)} matrix.mtx files. Give the path of one table.")
+        raise InputError(
+            f"{path} is a folder with {len(matrices)} matrix.mtx files and no FCS file. Give the path of one table."
+        )
     prefix, files = matrices[0].name.rpartition("matrix")[0], matrices
     for kinds in (["barcodes"], ["features", "genes"]):
         beside = [files[0].with_name(f"{prefix}{kind}.tsv{end}") for kind in kinds for end in ("", ".gz")]
@@ -165,71 +182,127 @@ def _read_market(path: Path) -> CellMatrix:
 
 
 def _of_cell_ranger(X: Table, barcodes: list[str], genes: list[Any]) -> CellMatrix:
-    var = pd.DataFrame(genes).iloc[:, :3].rename(columns={1: "symbol", 2: "type"}).set_index(0)
+    var = pd.DataFrame(genes).iloc[:, :3].rename(columns={1: "symbol", 2: FEATURE_TYPE}).set_index(0)
     notes = ["Recognised sparse counts from Cell Ranger. The cells are the rows."]
-    if "type" in var and 0 < (is_gene := var.pop("type").to_numpy() == "Gene Expression").sum() < len(var):
-        notes.append(f"Left out what is no gene expression: {listing(var.index[~is_gene])}.")
-        X, var = X[:, np.flatnonzero(is_gene)], var[is_gene]
-    return CellMatrix(_compact(X), pd.DataFrame(index=barcodes), var, notes, holds_counts=True)
+    return CellMatrix(_compact(X), pd.DataFrame(index=barcodes), var, notes, Program(values="counts"))
 
 
-def read_matrix_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
+def read_cells(options: TableSettings, needed: Sequence[str] | None) -> tuple[Dataset, Samples]:
+    """`needed` names the features, for a model that is already fitted."""
     matrix = read_matrix(options.table, options.layer)
     earlier = [name for name in ("ssfcm", "ssfcm_membership") if name in matrix.obs and name != options.label_column]
-    X, obs, var = matrix.X, matrix.obs.drop(columns=earlier), matrix.var  # an earlier round's calls tell nothing
+    X, obs = matrix.X, matrix.obs.drop(columns=earlier)  # an earlier round's calls tell nothing
+    var = matrix.var if FEATURE_TYPE in matrix.var else matrix.var.rename(columns={"feature_type": FEATURE_TYPE})
     if options.transpose:
         X, obs, var = X.T if isinstance(X, np.ndarray) else X.T.tocsr(), var, obs
     if not min(X.shape):
         raise InputError(f"{options.table} is empty. Check that it was saved or exported whole.")
-    headings = [str(name) for name in var.index]
+    notes, headings = matrix.notes, _feature_names(var, needed)
     names = made_unique(headings)
     genes = ColumnFinder(names, range(2, len(names) + 2))  # the ids count as the first column
 
-    columns = [("id", pa.array([str(name) for name in obs.index]))]
-    columns += [(str(name), pa.array(_as_text(values))) for name, values in obs.items()]
-    tested = [re.split("[!<>=]", test)[0] for test in options.where]
+    columns = [("id", _as_text(obs.index)), *((str(name), _as_text(values)) for name, values in obs.items())]
     apart = [*genes.parts(options.annotation_columns), *filter(None, [options.label_column])]
-    apart, tested = ([name for name in asked if name not in obs and genes.knows(name)] for asked in (apart, tested))
-    columns += [(names[k], pa.array(dense(X[:, [k]]).ravel())) for k in genes.several([*apart, *tested])]
-    grid = grid_of_columns(options.table, columns)
-    grid.notes += matrix.notes
-    places, kinds = grid.places[1:], grid_kinds(grid, options.missing_words)[1:]
-    grid_rows = None if options.transpose else np.arange(1, len(obs) + 1)
-    frame = Frame(grid, places, kinds, [name for name, _ in columns], np.arange(1, len(columns) + 1), grid_rows)
-
-    id_column = frame.finder.get(options.id_column or "id") or 0
-    if options.id_column not in (None, "none") and not options.transpose:
-        frame.finder.one(options.id_column)
-    ids = frame.text(id_column)
-    frame, sheet = with_sheet(frame, ids, options, of_rows=True)
-    if needed is None:
-        features = sorted(set(genes.several(options.columns) or range(len(names))).difference(genes.several(apart)))
-        kept_names = [names[k] for k in features]
-    else:
-        matched = matched_features(names, headings, needed, options, "column")
-        kept_names, features = list(matched), list(matched.values())
-    if features != list(range(len(names))):
-        X = X[:, features]
-    label = label_place(frame, options)
-    annotations = [k for k in range(1, len(frame.headings)) if k not in (id_column, label)]
-    if annotations:
-        grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    return Roles(
-        frame=frame,
-        ids=ids,
-        names=kept_names,
-        headings=[headings[k] for k in features],
-        annotations=annotations,
-        label=label,
-        descriptions={str(name): _as_text(values.iloc[features]) for name, values in var.items()},
-        design=design_columns(frame, options, needed is not None),
-        categorical=list(frame.finder.several(options.categorical)),
-        program=Program(values="counts" if matrix.holds_counts and options.program == "auto" else ""),
-        sheet=sheet,
-        samples_are_rows=not options.transpose,
-        matrix=X,
+    apart, tested = (
+        [name for name in each if name not in obs and genes.knows(name)] for each in (apart, tested_names(options))
     )
+    columns += [(names[k], _as_text(pd.Series(dense(X[:, [k]]).ravel()))) for k in genes.several([*apart, *tested])]
+    is_stated = names_a_column(options.id_column) and not options.transpose
+    id_column = _finder(columns).one(options.id_column or "") if is_stated else 0
+    ids = columns[id_column][1]
+    joined, sheet = _sheet(matrix, ids, options)
+    columns += joined.items()
+    finder = _finder(columns)
+    label, design = label_place(finder, options), design_columns(finder, options, needed is not None)
+    if len(matrix.files) > 1 and options.group_column is None and options.group_pattern is None:
+        design[""] = finder.one(FILE)
+    carried = [k for k in range(1, len(columns)) if k not in (id_column, label)]
+    if carried:
+        notes.append(f"Carried along and not clustered: {listing(finder.names[k] for k in carried)}.")
+
+    if needed is None:
+        chosen = genes.several(options.columns) or _measured(names, var, notes)
+        features = {names[k]: k for k in sorted(set(chosen).difference(genes.several(apart)))}
+    else:
+        features = matched_features(names, headings, ids, needed, options, "column")
+    kept = list(features.values())
+    matrix.check_complete([names[k] for k in kept])
+    places = None if options.transpose else np.arange(len(ids))
+    labels = labels_of(ids, None if label is None else columns[label][1], places, options, notes)
+    texts = {finder.names[k]: columns[k][1] for k in sorted({*carried, *design.values()})}
+    table = Dataset(
+        np.arange(len(ids)),
+        described(ids, {Role.LABEL: labels, Role.PLACE: places, **texts}),
+        described(list(features), {str(name): _as_text(values.iloc[kept]) for name, values in var.items()}),
+        sources=sources_of(list(features), [headings[k] for k in kept], options, notes),
+        design={name: finder.names[column] for name, column in design.items()},
+        categorical=[finder.names[column] for column in finder.several(options.categorical)],
+        notes=notes,
+        sentences=matrix.sentences,
+    )
+    table = passing(table, finder, lambda column: columns[column][1], options)
+    X = X if kept == list(range(len(names))) else X[:, kept]
+    X = _finite(X if len(table.X) == len(ids) else X[table.X], options)
+    program = matrix.program if options.program == "auto" else Program()
+    return replace(table, X=X), Samples(program, not options.transpose, sheet)
 
 
-def _as_text(values: pd.Series) -> list[str]:
-    return ["" if is_gap else text for text, is_gap in zip(values.astype(str), values.isna(), strict=True)]
+def _finder(columns: Sequence[tuple[str, list[str]]]) -> ColumnFinder:
+    return ColumnFinder(made_unique([name for name, _ in columns]), range(1, len(columns) + 1))
+
+
+def _feature_names(var: pd.DataFrame, needed: Sequence[str] | None) -> list[str]:
+    """The index, unless a column such as the genes' symbols has more of the names that a model needs."""
+    namings = [_as_text(var.index), *(_as_text(values) for _, values in var.items() if needed)]
+    best = max(namings, key=lambda names: len(set(needed or ()).intersection(names)))
+    if best is namings[0]:
+        return best
+    # scanpy numbers a repeated symbol from its second use: TBCE, TBCE-1.
+    repeats = pd.Series(best).groupby(best).cumcount()
+    return [f"{name}-{k}" if k else name for name, k in zip(best, repeats, strict=True)]
+
+
+def _measured(names: list[str], var: pd.DataFrame, notes: list[str]) -> Sequence[int]:
+    """Where features are of several types, the genes, or a cytometer's markers."""
+    types = _as_text(var[FEATURE_TYPE]) if FEATURE_TYPE in var else []
+    main = next((kind for kind in (*GENE_TYPES, MARKER) if kind in types), None)
+    if main is None:
+        return range(len(names))
+    if others := {name: kind for name, kind in zip(names, types, strict=True) if kind != main}:
+        notes.append(aside_note(others))
+    return [k for k, kind in enumerate(types) if kind == main]
+
+
+def _sheet(matrix: CellMatrix, ids: list[str], options: TableSettings) -> tuple[dict[str, list[str]], Sheet | None]:
+    """The sheet has a line for each row or, for FCS data, for each file."""
+    if not (matrix.files and options.sample_sheet):
+        return sheet_about_rows(ids, options, matrix.notes)
+    if options.average_by or options.transpose:
+        raise InputError("The events of FCS files cannot be averaged or transposed. Leave out that option.")
+    sheet = read_sheet(options.sample_sheet, matrix.files, matrix.notes)
+    if unlisted := [name for k, name in enumerate(matrix.files) if k not in sheet.order]:
+        raise InputError(f"{sheet.path} has no line for {listing(unlisted)}. Add one, or move the file elsewhere.")
+    of_file = matrix.obs[FILE].cat.codes.to_numpy()
+    return {name: np.array(cells, dtype=object)[of_file].tolist() for name, cells in sheet.columns.items()}, None
+
+
+def _finite(X: Table, options: TableSettings) -> Table:
+    """With a gap for each number among the --missing-words, and dense if it has gaps."""
+    values = stored_values(X)
+    for code in map(rough_value, ",".join(options.missing_words).split(",")):
+        if not np.isnan(code):
+            values[values == code] = np.nan
+    if np.isfinite(values.sum()):
+        return X
+    if np.isinf(values).any():
+        raise InputError(f"{options.table} holds infinite values. Correct them, or choose another --layer.")
+    return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
+
+
+def _as_text(values: pd.Series | pd.Index) -> list[str]:
+    """Equal cells share one string, since there may be millions."""
+    codes, distinct = pd.factorize(values)
+    texts = [str(value).strip() for value in distinct]
+    if values.dtype.kind == "f":
+        texts = [text.removesuffix(".0") for text in texts]
+    return list(np.array([*texts, ""], dtype=object)[codes])

@@ -1,60 +1,50 @@
-"""A user's file as ids, a matrix of numbers and columns of text, turned so that its rows are what gets clustered."""
+"""A table of cells as a Dataset, turned so that its rows are what gets clustered."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import TypeGuard
 
 import numpy as np
 
 from ssfcm.config.table import TableSettings
-from ssfcm.io.cells import BLANK, MISSING, NUMBER, TEXT, WHOLE, to_numbers
+from ssfcm.io.cells import BLANK, MISSING, WHOLE, to_numbers
+from ssfcm.io.dataset import Dataset, Role, described
 from ssfcm.io.formats import read_grid
 from ssfcm.io.frame import Frame
 from ssfcm.io.grid import ABSENT, block
 from ssfcm.io.keyed import lines_naming
+from ssfcm.io.labels import labels_of
 from ssfcm.io.layout import find_table
-from ssfcm.io.names import NameIndex, repeated
-from ssfcm.io.programs import Program, columns_matching, recognised, sample_columns, without_other_rows
+from ssfcm.io.names import ColumnFinder, NameIndex, repeated
+from ssfcm.io.programs import (
+    Program,
+    check_one_column_a_sample,
+    columns_matching,
+    recognised,
+    sample_columns,
+    without_other_rows,
+)
 from ssfcm.io.roles import code_columns, find_id_column, numeric_columns
-from ssfcm.io.sheets import Sheet, read_sheet
+from ssfcm.io.rows import passing
+from ssfcm.io.sheets import Samples, sheet_about_rows
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.moments import Table, as_dense
 
 MOST_CARRIED = 200  # of a new table's other columns of numbers: more are measurements that the model does not use
 NUMBERED = "No column holds ids, so rows are numbered from 1; --id-column names one."
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(Mar|Sep|Oct|Dec|Feb|Apr|Nov)")
 
 
-@dataclass(frozen=True)
-class Roles:
-    """The table, with an id per row, and the numbers of its columns in each role."""
-
-    frame: Frame
-    ids: list[str]
-    names: list[str]  # of the features
-    headings: list[str]  # the same as typed, which may repeat
-    annotations: list[int]
-    label: int | None
-    descriptions: dict[str, list[str]]  # with a cell for each feature
-    design: dict[str, int]  # the columns of groups and batches, by the names that the options give them
-    categorical: list[int]
-    program: Program
-    sheet: Sheet | None  # one that groups the rows, to be averaged
-    samples_are_rows: bool
-    named: list[str] = field(default_factory=list)  # the columns that --columns names one by one
-    features: list[int] = field(default_factory=list)
-    matrix: Table = None  # the features, if they are not in `frame`
-
-
-def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
-    """Read the table and give each column its role. `needed` names the features, for a model that is already fitted."""
+def read_tabular(options: TableSettings, needed: Sequence[str] | None) -> tuple[Dataset, Samples]:
+    """Read a table and give each column its role. `needed` names the features, for a model that is already fitted."""
     grid = read_grid(options.table, options)
     frame = find_table(grid, options)
     program = recognised(frame) if options.program == "auto" else Program()
+    if not options.columns and needed is None:
+        check_one_column_a_sample(frame, program)
     frame = without_other_rows(frame, program)
-    label_name = options.label_column
+
     design_names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
     set_aside = [*frame.finder.parts(options.annotation_columns), *design_names]
     in_columns = [part for part in set_aside if frame.finder.knows(part)]
@@ -64,68 +54,63 @@ def read_roles(options: TableSettings, needed: Sequence[str] | None) -> Roles:
     if not chosen:
         carried.update(*columns_matching(frame, program.annotations))
         chosen = dict.fromkeys(sample_columns(frame, program), False)
-    is_known = label_name and not options.transpose and frame.finder.get(label_name) is not None
-    label = label_place(frame, options) if is_known else None
-    taken = carried | {column for column, alone in chosen.items() if alone} | ({label} if label is not None else set())
-    if not options.transpose:
-        taken.update(frame.finder.several(options.categorical), *map(NameIndex(frame.names).find, needed or ()))
-    of_format = [
-        [k] for k, position in enumerate(frame.positions) if position - 1 == grid.id_position and k not in taken
-    ]
-    stated_ids = [*columns_matching(frame, program.ids), *of_format]
-    if stated_ids and options.id_column is None:
-        id_column: int | None = stated_ids[0][0]
-    else:
-        id_column = _id_column(frame, options.id_column, taken, bool(chosen) or needed is not None)
-    ids, named = _ids(frame, id_column), [frame.names[column] for column, alone in chosen.items() if alone]
+    id_column = _id_column(frame, options, program, carried, chosen, needed)
+    ids = _ids(frame, id_column)
     descriptions: dict[str, list[str]] = {}
     if options.transpose:
         frame, ids, descriptions = _transposed(frame, ids, id_column, chosen, carried)
         id_column, chosen, carried = None, {}, set(range(grid.n_annotation_rows))
+
     n_own = len(frame.headings)
     samples_are_rows = options.transpose or _lists_the_rows(options.sample_sheet, ids, frame.names)
-    frame, sheet = with_sheet(frame, ids, options, of_rows=samples_are_rows or needed is not None)
-    label = label_place(frame, options)
-    design = design_columns(frame, options, needed is not None)
+    joined, sheet = sheet_about_rows(ids, options, grid.notes) if samples_are_rows or needed else ({}, None)
+    frame = frame.with_columns(joined, options.missing_words) if joined else frame
+    label, design = label_place(frame.finder, options), design_columns(frame.finder, options, needed is not None)
     elsewhere = [part for part in set_aside if part not in (*in_columns, *design_names)]
     carried |= {*frame.finder.several(elsewhere), *design.values(), *range(n_own, len(frame.headings))}
-    numeric = numeric_columns(frame)
     others = [column for column in range(len(frame.headings)) if column not in (id_column, label)]
-    words = {*np.flatnonzero(~numeric & (frame.kinds > MISSING).any(axis=0)).tolist()}
+    words = {*np.flatnonzero(~numeric_columns(frame) & (frame.kinds > MISSING).any(axis=0)).tolist()}
     named_words = {column for column, alone in chosen.items() if alone and column in words and column not in carried}
     categorical = sorted({*frame.finder.several(options.categorical), *named_words}.intersection(others))
     if needed is None:
-        features = _features(frame, others, chosen, carried | set(categorical), may_be_empty=bool(categorical))
-        names = [frame.names[column] for column in features]
+        columns = _features(frame, others, chosen, carried | set(categorical), may_be_empty=bool(categorical))
+        features = {frame.names[column]: column for column in columns}
     else:
         candidates = ["" if column == id_column else name for column, name in enumerate(frame.names)]
-        matched = matched_features(candidates, frame.headings, needed, options, frame.noun)
-        names, features = list(matched), list(matched.values())
+        features = matched_features(candidates, frame.headings, ids, needed, options, frame.noun)
+        columns = list(features.values())
         if not options.transpose and len(others) - len(features) <= MOST_CARRIED:
             carried.update(others)
-    annotations = sorted(
-        (carried | words | set(code_columns(frame, set(others).difference(features))))
-        .intersection(others)
-        .difference(features, categorical)
-    )
+    carried |= words | set(code_columns(frame, set(others).difference(columns)))
+    annotations = sorted(carried.intersection(others).difference(columns, categorical))
     if annotations:
         grid.notes.append(f"Carried along and not clustered: {listing(frame.names[k] for k in annotations)}.")
-    return Roles(
-        frame=frame,
-        ids=ids,
-        names=names,
-        headings=[frame.headings[column] for column in features],
-        annotations=annotations,
-        label=label,
-        descriptions={heading: [cells[column] for column in features] for heading, cells in descriptions.items()},
-        design=design,
-        categorical=categorical,
-        program=program,
-        sheet=sheet,
-        samples_are_rows=samples_are_rows,
-        named=named,
-        features=features,
+
+    places = None if frame.grid_rows is None else frame.grid_rows - 1
+    labels = labels_of(ids, None if label is None else frame.text(label), places, options, grid.notes)
+    texts = {frame.names[k]: frame.text(k) for k in sorted({*annotations, *design.values(), *categorical})}
+    table = Dataset(
+        np.arange(len(ids)),  # stand in for X, so that only the kept rows' cells have to be numbers
+        described(ids, {Role.LABEL: labels, Role.PLACE: places, **texts}),
+        described(list(features), {name: [cells[k] for k in columns] for name, cells in descriptions.items()}),
+        sources=sources_of(list(features), [frame.headings[k] for k in columns], options, grid.notes),
+        design={name: frame.names[column] for name, column in design.items()},
+        categorical=[frame.names[column] for column in categorical],
+        notes=grid.notes,
+        sentences=grid.sentences,
     )
+    table = passing(table, frame.finder, frame.text, options)
+    X = _values(frame, table.X, columns, table.ids, options.decimal)
+    return replace(table, X=X), Samples(program, samples_are_rows, sheet)
+
+
+def sources_of(names: list[str], headings: list[str], options: TableSettings, notes: list[str]) -> dict[str, str]:
+    """The feature that each column goes into. `headings` are the names as typed, which may repeat."""
+    twice = repeated(headings) if options.transpose else []
+    averages = bool(twice) and options.repeated_ids == "average"
+    if twice:
+        notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
+    return dict(zip(names, headings if averages else names, strict=True))
 
 
 def _lists_the_rows(sheet: str | None, ids: list[str], columns: list[str]) -> bool:
@@ -133,47 +118,46 @@ def _lists_the_rows(sheet: str | None, ids: list[str], columns: list[str]) -> bo
     return sheet is not None and lines_naming(sheet, columns) <= 1 < lines_naming(sheet, ids)
 
 
-def with_sheet(frame: Frame, ids: list[str], options: TableSettings, of_rows: bool) -> tuple[Frame, Sheet | None]:
-    """A sheet about the rows adds its columns to the frame. It is returned too, if it is to average them."""
-    if not (options.sample_sheet and of_rows):
-        return frame, None
-    sheet = read_sheet(options.sample_sheet, ids, frame.grid.notes)
-    named = [options.label_column, options.group_column, options.batch_column]
-    named += [
-        *options.annotation_columns,
-        *options.categorical,
-        *(re.split("[!<>=]", test)[0] for test in options.where),
-    ]
-    if sheet.only_groups and not any(name and sheet.finder.knows(name) for name in named):
-        return frame, sheet
-    if unlisted := sorted(set(range(len(ids))).difference(sheet.order)):
-        frame.grid.notes.append(f"{sheet.path} says nothing of {listing(ids[row] for row in unlisted)}.")
-    if not options.average_by:
-        frame.grid.notes.append(f"Joined the columns of {sheet.path}. No samples are averaged without --average-by.")
-    return frame.with_columns(sheet.columns, options.missing_words), sheet if options.average_by else None
-
-
-def label_place(frame: Frame, options: TableSettings) -> int | None:
+def label_place(finder: ColumnFinder, options: TableSettings) -> int | None:
     """With --labels, the column may be in those files alone, and a position is theirs."""
-    if not options.label_column or (options.labels and not NameIndex(frame.names).find(options.label_column)):
+    if not options.label_column or (options.labels and not NameIndex(finder.names).find(options.label_column)):
         return None
-    return frame.finder.one(options.label_column)
+    return finder.one(options.label_column)
 
 
-def design_columns(frame: Frame, options: TableSettings, fitted: bool) -> dict[str, int]:
-    """A model names its batch column, which a new table may lack."""
+def design_columns(finder: ColumnFinder, options: TableSettings, fitted: bool) -> dict[str, int]:
+    """The columns of groups and batches. A model names its batch column, which a new table may lack."""
     names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
-    return {name: frame.finder.one(name) for name in names if not fitted or frame.finder.get(name) is not None}
+    optional = [options.batch_column] if fitted else []
+    return {name: finder.one(name) for name in names if name not in optional or finder.get(name) is not None}
 
 
 def names_a_column(name: str | None) -> TypeGuard[str]:
     return name is not None and name.casefold() != "none"
 
 
-def _id_column(frame: Frame, name: str | None, taken: set[int], features_stated: bool) -> int | None:
-    if name is None:
-        return find_id_column(frame, taken, features_stated)
-    return None if name.casefold() == "none" else frame.finder.one(name)
+def _id_column(
+    frame: Frame,
+    options: TableSettings,
+    program: Program,
+    carried: set[int],
+    chosen: dict[int, bool],
+    needed: Sequence[str] | None,
+) -> int | None:
+    """The one that the user, the program or the format names, or else the likeliest that has no other role."""
+    if options.id_column is not None:
+        return frame.finder.one(options.id_column) if names_a_column(options.id_column) else None
+    taken = carried | {column for column, alone in chosen.items() if alone}
+    if not options.transpose:
+        taken.update(frame.finder.several(options.categorical), *map(NameIndex(frame.names).find, needed or ()))
+        is_known = options.label_column and frame.finder.get(options.label_column) is not None
+        if is_known and (label := label_place(frame.finder, options)) is not None:
+            taken.add(label)
+    stated = [columns[0] for columns in columns_matching(frame, program.ids)]
+    stated += [
+        k for k, position in enumerate(frame.positions) if position - 1 == frame.grid.id_position and k not in taken
+    ]
+    return stated[0] if stated else find_id_column(frame, taken, bool(chosen) or needed is not None)
 
 
 def _ids(frame: Frame, column: int | None) -> list[str]:
@@ -231,18 +215,28 @@ def _features(
 
 
 def matched_features(
-    names: Sequence[str], headings: Sequence[str], needed: Sequence[str], options: TableSettings, noun: str
+    names: Sequence[str],
+    headings: Sequence[str],
+    ids: Sequence[str],
+    needed: Sequence[str],
+    options: TableSettings,
+    noun: str,
 ) -> dict[str, int]:
     """The column of each feature that a model needs and the table has."""
     index = NameIndex(names)
     found = {name: columns[0] for name in needed if (columns := index.find(name))}
     absent = [name for name in needed if name not in found]
     if absent and (options.absent_features == "refuse" or len(absent) > len(found)):
-        turn = "--no-transpose" if options.transpose else "--transpose"
-        hint = "Add them, or give --absent-features gaps, which takes up to half of them as missing."
-        if len(absent) > len(found):
-            hint = "That is more than --absent-features gaps can fill. Fit again, with --columns naming those in both."
-        hint = hint if found else f"If the table is the other way round, give {turn}."
+        unused = sorted(set(range(len(names))).difference(found.values()))
+        hint = f"Its other {noun}s are {listing(filter(None, (names[k] for k in unused)), 5)}. " if unused else ""
+        if not found and not set(ids).isdisjoint(needed):
+            hint = f"The table is the other way round, so give --{'no-' * options.transpose}transpose."
+        elif not found:
+            hint += "Give both tables the same kind of name."
+        elif len(absent) > len(found):
+            hint += "That is more than --absent-features gaps can fill. Fit again, with --columns naming those in both."
+        else:
+            hint += "Add them, or give --absent-features gaps, which takes up to half of them as missing."
         raise InputError(
             f"{options.table} lacks {len(absent)} of the {len(needed)} {noun}s that the model needs: "
             f"{listing(absent, 30)}. {hint}"
@@ -257,18 +251,10 @@ def matched_features(
     return found
 
 
-def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
-    """The features of these rows, with NaN where missing. Any other cell that is no number is refused."""
-    frame, grid = roles.frame, roles.frame.grid
-    if roles.matrix is not None:
-        X = roles.matrix if len(rows) == len(roles.ids) else roles.matrix[rows]
-        values = X if isinstance(X, np.ndarray) else X.data
-        if np.isfinite(values.sum()):
-            return X
-        if np.isinf(values).any():
-            raise InputError(f"{grid.source} holds infinite values. Correct them, or choose another --layer.")
-        return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
-    places, kinds = (block(cells, rows, np.array(roles.features)) for cells in (frame.places, frame.kinds))
+def _values(frame: Frame, rows: Indices, columns: list[int], ids: list[str], decimal: str | None) -> Matrix:
+    """The numbers in these rows and columns, with NaN where missing. Any other cell is refused."""
+    grid = frame.grid
+    places, kinds = (block(cells, rows, np.array(columns)) for cells in (frame.places, frame.kinds))
     _check_lines_are_whole(frame, places, kinds)
     X = grid.typed_values(places)
     X[kinds <= MISSING] = np.nan
@@ -277,8 +263,8 @@ def feature_values(roles: Roles, decimal: str | None, rows: Indices) -> Table:
 
     def describe(k: int) -> str:
         row, column = np.argwhere(places == spots[k])[0]
-        name, text = frame.names[roles.features[column]], grid.text(spots[k : k + 1])[0]
-        return f"line {grid.line_of(spots[k])} ('{text[:40]}' for {roles.ids[rows[row]]} in {frame.noun} '{name}')"
+        name, text = frame.names[columns[column]], grid.text(spots[k : k + 1])[0]
+        return f"line {grid.line_of(spots[k])} ('{text[:40]}' for {ids[row]} in {frame.noun} '{name}')"
 
     values, mark = to_numbers(
         grid.texts.take(np.maximum(spots, ABSENT)),
@@ -312,16 +298,3 @@ def _check_lines_are_whole(frame: Frame, places: Indices, kinds: Indices) -> Non
             f"{listing(frame.grid.line_of(places[row].max()) for row in cut[:11])}, so it is unclear which values are "
             "missing. Write NA for each, and check that the file is not cut short."
         )
-
-
-def likely_codes(roles: Roles, X: Matrix) -> list[str]:
-    """The features that stand out in a table of fractions as class codes or serial numbers would."""
-    if not roles.features:
-        return []
-    kinds = block(roles.frame.kinds, np.arange(len(roles.ids)), np.array(roles.features))
-    whole = np.flatnonzero(~((kinds == NUMBER) | (kinds == TEXT)).any(axis=0))
-    if len(whole) >= min(4, X.shape[1] / 2):
-        return []
-    n_values = {k: len(np.unique(X[:, k])) for k in whole}
-    odd = [k for k, n in n_values.items() if 1 < n <= min(20, len(X) / 4) or (n == len(X) and X[:, k].min() >= 1000)]
-    return [roles.frame.names[roles.features[k]] for k in odd]

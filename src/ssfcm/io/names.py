@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from ssfcm.utils.errors import InputError, listing, unknown_name
 
@@ -18,6 +19,8 @@ _ID_NAME = re.compile(
     r"name|no|nr|symbol|barcode|accession|index|mrn|uid|pid|eid|seqn|code|unnamed 0|sample code number"
 )
 _LABEL_NAME = re.compile(r"(.* )?(label|class|cluster|group|subtype|type|category|diagnosis|condition|target)s?")
+_ACCESSION = re.compile(r"ENS[A-Z]*[GT]\d{6}|FB(gn|tr)\d|WBGene\d|AT[1-5]G\d{5}|[NX][MR]_\d{6}|Y[A-P][LR]\d{3}[WC]")
+_SYMBOL = re.compile(r"(RP[LS]|SLC\d+A|Z(NF|FP)|TMEM|COL\d+A|CCDC|NDUF[ABS]|MRP[LS])\d+[A-Z]?", re.IGNORECASE)
 
 
 def as_words(name: str) -> str:
@@ -56,7 +59,10 @@ def repeated(names: Iterable[str]) -> list[str]:
 
 def made_unique(names: Sequence[str]) -> list[str]:
     """Repeated names become `AC (1)`, `AC (2)`, so that none of them answers to the bare name."""
-    clashes, taken = set(repeated(names)), set(names)
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names)
+    clashes = set(repeated(names))
     seen: Counter[str] = Counter()
     unique = []
     for name in names:
@@ -72,29 +78,33 @@ def made_unique(names: Sequence[str]) -> list[str]:
 class NameIndex:
     """Finds a name as typed or, failing that, in the one other spelling that differs only in case or spaces."""
 
-    def __init__(self, names: Iterable[str], aliases: Iterable[str] = ()) -> None:
+    def __init__(self, names: Sequence[str], aliases: Iterable[str] = ()) -> None:
         """`aliases` are other spellings of the names, in their order."""
-        self._exact: dict[str, list[int]] = defaultdict(list)
-        self._spellings: dict[str, set[str]] = defaultdict(set)
+        self._first: dict[str, int] = {}
+        self._later: dict[str, list[int]] = defaultdict(list)
+        self._spellings: dict[str, str | None] = {}  # None where several names share the folded form
         for number, name in enumerate(names):
-            self._exact[name].append(number)
-            self._spellings[folded(name)].add(name)
-        for name, alias in zip(names, aliases, strict=False):
-            if alias != name:
-                self._spellings[folded(alias)].add(name)
+            if self._first.setdefault(name, number) != number:
+                self._later[name].append(number)
+        for name, alias in chain(zip(names, names, strict=True), zip(names, aliases, strict=False)):
+            if (key := folded(alias)) != name and self._spellings.setdefault(key, name) != name:
+                self._spellings[key] = None
 
     def find(self, name: str) -> list[int]:
-        if name in self._exact:
-            return self._exact[name]
-        spellings = self._spellings.get(folded(name.removeprefix("'")), set())  # ' guards a formula in our own output
-        return self._exact[next(iter(spellings))] if len(spellings) == 1 else []
+        if name not in self._first:
+            key = folded(name.removeprefix("'"))  # ' guards a formula in our own output
+            spelling = self._spellings.get(key, key)
+            if spelling not in self._first or (spelling != key and key in self._first):
+                return []
+            name = spelling
+        return [self._first[name], *self._later.get(name, ())]
 
 
 class ColumnFinder:
     """Finds columns by name or, where no column has that name, by their position in the file, counted from 1."""
 
     def __init__(self, names: Sequence[str], positions: Iterable[int], noun: str = "column") -> None:
-        self._names, self._noun, self._index = names, noun, NameIndex(names)
+        self.names, self._noun, self._index = names, noun, NameIndex(names)
         self._by_position = {str(position): number for number, position in enumerate(positions)}
 
     def get(self, name: str) -> int | None:
@@ -104,10 +114,10 @@ class ColumnFinder:
     def one(self, name: str) -> int:
         if (number := self.get(name)) is not None:
             return number
-        twins = [f"'{other}'" for other in self._names if re.fullmatch(rf"{re.escape(name)} \(\d+\)", other)]
+        twins = [f"'{other}'" for other in self.names if re.fullmatch(rf"{re.escape(name)} \(\d+\)", other)]
         if twins:
             raise InputError(f"Several {self._noun}s are named '{name}'. Choose one of {listing(twins)}.")
-        raise InputError(unknown_name(self._noun, name, self._names))
+        raise InputError(unknown_name(self._noun, name, self.names))
 
     def several(self, items: Iterable[str]) -> dict[int, bool]:
         """The columns that names, ranges and patterns select, each with whether it was named on its own."""
@@ -136,4 +146,11 @@ class ColumnFinder:
 
     def _pattern(self, part: str) -> Sequence[int]:
         pattern = folded(part).replace("[", "[[]")
-        return [number for number, name in enumerate(self._names) if fnmatchcase(folded(name), pattern)]
+        return [number for number, name in enumerate(self.names) if fnmatchcase(folded(name), pattern)]
+
+
+def look_like_genes(names: Sequence[str]) -> bool:
+    """Whether most are accessions of genes or transcripts, or several are the symbols that any genome's list has."""
+    some = names[:: len(names) // 50_000 + 1]
+    n_accessions = sum(bool(_ACCESSION.match(name)) for name in some)
+    return 2 * n_accessions > len(some) or len({name.upper() for name in some if _SYMBOL.fullmatch(name)}) >= 5

@@ -1,98 +1,200 @@
-"""Columns that are probably no measurement, judged by their names and values, whatever program wrote them."""
+"""Columns that are no measurement, whatever program wrote them. Both a column's name and its values must say so."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.names import as_words
 from ssfcm.utils.arrays import Matrix, Vector
-from ssfcm.utils.errors import Caution, listing
+from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.moments import dense
 
+FEATURE_TYPE = "feature_types"  # the column of `var` that tells genes from antibodies and the like
+GENE_TYPES = ("Gene Expression", "GEX")
+SET_ASIDE = "Set aside"  # how the notes begin that the output shows first
 MOST_CELLS, FEWEST_ROWS = 500_000, 100  # that are looked at
-_P_VALUE = re.compile(r"(.* )?((adj |adjusted )?[pq] ?(val|value)s?( .*)?|p ?adj.*|fdr|pep|probability|prob)|p|q")
-_STATISTIC = re.compile(r"lr|stat(istic)?|lfc ?se|base ?mean|ave ?expr|log ?cpm|log ?2? ?(fc|fold ?change)|score")
-_DATE = re.compile(r"(.* )?(date|datum|dob|born|birth|visit|enrol\w*|admission|admitted|diagnosed)( .*)?")
-_OUTCOME = r"os|pfs|dfs|rfs|dss|efs|dmfs|surv\w*( \w+ \w+)?|(\w+ )+survival|follow ?up|fu"
-_UNIT = r"time|days?|months?|years?|weeks?"
-_FOLLOW_UP = re.compile(
-    rf"({_OUTCOME})( ?({_UNIT}))*|({_UNIT}) (to|until|of) (death|event|relapse|(last )?follow ?up).*"
+_MOST_SUMS = 4  # more columns with such a name are measurements, such as mean intensities
+_MANY_COLUMNS = 1000  # among so many, a short name may well be a gene's
+
+# The patterns are matched against a name's words: `OS_MONTHS` and `OS.months` are both "os months".
+_P_VALUE = r"(.* )?((adj |adjusted )?[pq] ?(val|value)s?( .*)?|p ?adj.*|adj ?p|fdr|fwer|probability|prob)"
+_LOG_P = r"(neg |minus )?log ?10 ?([pq]( ?val(ue)?)?|fdr|p ?adj)"
+_STATISTIC = r"lr|stat(istic)?|lfc ?se|base ?mean|ave ?expr|log ?cpm|(avg )?log ?2? ?(fc|fold ?change)|score"
+_DATE = r"(.* )?(date|datum|dob|born|birth|visit|enrol\w*|admission|admitted|diagnosed)( .*)?"
+_ENDPOINT = r"os|pfs|dfs|rfs|dss|efs|dmfs|mfs|css|pfi|dfi|ttp|ttr|fu"
+_OUTCOME = rf"{_ENDPOINT}|surv|(\w+ )*survival|(last )?follow ?up|relapse|recurrence|progression|death|event"
+_UNIT = r"time|days?|months?|years?|weeks?|\byrs?|\bmos?"
+_FOLLOW_UP = (
+    rf"({_OUTCOME})( ?(in )?({_UNIT}))+|(\w+ )*survival|(last )?follow ?up|t ?(os|pfs|dfs|rfs)"
+    rf"|({_UNIT}) (to |until |of )?({_OUTCOME}|metastasis|last \w+)( .*)?"
 )
-_TIME = re.compile(rf"\w? ?({_UNIT})( ({_UNIT}))?")
-_EVENT = re.compile(rf"(({_OUTCOME}) ?|vital )(status|event|stat)?|events?|dead|died|death|deceased|cens(or\w*)?")
-_CONTACT = re.compile(r"(.* )?((tele)?phone|mobile|fax|zip|zip ?code|post(al)? ?code|ssn)( .*)?")
-_EVIDENCE = re.compile(
+_TIME = rf"\w? ?({_UNIT})( ({_UNIT}))?"
+_EVENT = rf"({_OUTCOME}|vital) ?(status|event|stat|ind|cens\w*)|events?|dead|died|death|deceased|cens(or\w*)?"
+_POSITION = r"((chrom|chr|tx|gene|cds) ?)?(start|end|stop|pos|position)( (bp|pos|position))?|bp|tss|map ?info"
+_CONTACT = r"(.* )?((tele)?phone|mobile|fax|zip|zip ?code|post(al)? ?code|ssn)( .*)?"
+_EVIDENCE = (
     r"((n|no|nr|num|number|total|razor|unique) ?(of )?)+(peptides|psms?|spectra)|psms"
     r"|(.* )?(peptide|psm|spectral|ms ms) counts?"
 )
-_MISSING_CODE = re.compile(r"-?(9+|9+[78]|88+|77+|666)|-1")
-_SERIAL_DAYS = 32_874, 51_136  # 1990 to 2040, as spreadsheets count
+_DESCRIPTOR = r"(.* )?(length|score|mascot|coverage|peptides|psms?|count|mw|mol weight|k ?da|aas|pi|rank|ibaq)( .*)?"
+_DESIGN = (
+    r"((seq|sequencing|study|tmt|pcr|assay|recruitment|scan) )?"
+    r"(plate|batch|site|cent(er|re)|run|lane|chip|slide|plex|cohort|study|hospital|clinic|lab|laboratory|scanner"
+    r"|instrument|machine|operator|technician|flow ?cell|lot|cage|litter|rep|replicate|experiment|platform|pool)"
+    r"( ?(id|no|nr|num|number|code|index))?"
+)
+_QUALITY = r"n (count|feature) \w+|n (counts|genes|umi).*|total counts|(percent|pct) (counts )?(mt|mito|ribo)"
+_MAP = r"(x )?(umap|t ?sne) ?[123]|[xyz] (centroid|coord(inate)?|position|pos)|centroid [xyz]( .*)?"
+_SUMMARY = r"(.* )?(totals?|sum|mean|average|avg|all|overall)( .*)?"
+_NO_GENE = re.compile(
+    r"age|sex|gender|bmi|stage|grade|weight|height|dose|rin|purity|(age|tumou?r) .*"
+    r"|ercc \d{5}|(hto|hashtag|adt|cmo)[ \d].*|.* (hto|adt|total ?seq ?[abc]?)"
+)
+_SERIAL_DAYS = 32_874, 51_136  # 1990 to 2040
+_MISSING_CODE = re.compile(r"-?(9+|9+[78]|88+|77+|666|99+\.9+)|-1")
 
 
-def non_measurements(names: Sequence[str], values: Matrix, others: Collection[str] = ()) -> dict[str, str]:
-    """The suspect columns of `values`, each with what it seems to be. `others` are the table's other headings."""
-    values = some_rows(values)
-    words = [as_words(name) for name in names]
-    with np.errstate(all="ignore"):
-        found = [
-            *_by_name(words, values, [as_words(name) for name in others]),
-            *((column, "sums or means of other columns") for column in (*named_sums(names, values), *_totals(values))),
-            *((column, "unlike the other columns, as counts, lengths and scores are") for column in _unlike(values)),
-        ]
-    return {names[column]: kind for column, kind in sorted(dict(reversed(found)).items())}
+def without_non_measurements(table: Dataset, is_transposed: bool) -> Dataset:
+    """Set aside such features and, since a transposed file's columns are the rows, such rows."""
+    if is_transposed and (found := non_measurements(table.ids, table.X.T)):
+        _announce(table, found, len(table.ids))
+        is_found = np.isin(table.ids, list(found))
+        var = table.var.assign(**{table.ids[row]: _as_text(table.X[row]) for row in np.flatnonzero(is_found).tolist()})
+        table = replace(table.of_rows(np.flatnonzero(~is_found)), var=var)
+    return set_aside(table, non_measurements(table.feature_names, table.X, table.annotations))
 
 
-def cautions(suspects: dict[str, str]) -> list[Caution]:
-    by_kind = defaultdict(list)
-    for name, kind in suspects.items():
-        by_kind[kind].append(f"'{name}'")
-    return [
-        Caution(
-            f"Clustered, though they seem to be {kind}: {listing(names, 30)}. Set them aside with "
-            "--annotation-columns, or choose the measurements with --columns."
-        )
-        for kind, names in by_kind.items()
-    ]
+def set_aside(table: Dataset, found: Mapping[str, str]) -> Dataset:
+    """Carry these features along as annotations. Each comes with what it is."""
+    if not found:
+        return table
+    _announce(table, found, len(table.feature_names))
+    is_found = table.var[Role.ID].isin(found).to_numpy()
+    for column in np.flatnonzero(is_found).tolist():
+        table = table.with_column(table.feature_names[column], _as_text(dense(table.X[:, [column]]).ravel()))
+    return table.of_columns(np.flatnonzero(~is_found).tolist())
+
+
+def _as_text(values: Vector) -> list[str]:
+    return [f"{value:.15g}" if value == value else "" for value in values.tolist()]
+
+
+def _announce(table: Dataset, found: Mapping[str, str], n_columns: int) -> None:
+    if len(found) == n_columns:
+        raise InputError(f"No measurement is left, as the columns are {by_kind(found)}. Name some with --columns.")
+    table.notes.append(aside_note(found))
+    table.sentences.append(f"The columns that held {by_kind(found)} were not clustered.")
+
+
+def aside_note(found: Mapping[str, str]) -> str:
+    return f"{SET_ASIDE} and not clustered: {by_kind(found)}. --columns chooses otherwise."
+
+
+def by_kind(found: Mapping[str, str]) -> str:
+    kinds = dict.fromkeys(found.values())
+    return "; ".join(f"{kind} ({listing((name for name in found if found[name] == kind), 30)})" for kind in kinds)
+
+
+def not_genes(names: Sequence[str]) -> dict[str, str]:
+    """Among counts: spike-ins, hashtags and facts about the patient, which do not grow with the genes' depth."""
+    found = [name for name in names if _NO_GENE.fullmatch(as_words(name))]
+    return dict.fromkeys(found if 2 * len(found) < len(names) else [], "values other than counts of genes")
 
 
 def some_rows(values: Matrix) -> Matrix:
     return values[:: max(len(values) // max(MOST_CELLS // max(values.shape[1], 1), FEWEST_ROWS), 1)]
 
 
-def _by_name(words: list[str], values: Matrix, others: list[str]) -> Iterator[tuple[int, str]]:
-    """The known kinds. A name alone proves little, since a gene may be called P or OS, so the values must fit it."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    is_whole, is_share = ~(values % 1 > 0).any(axis=0), (low >= 0) & (high <= 1)
+def non_measurements(names: Sequence[str], values: Matrix, others: Collection[str] = ()) -> dict[str, str]:
+    """Those columns of `values`, each with what it is. `others` are the table's other headings."""
+    if not values.size:
+        return {}
+    with np.errstate(all="ignore"):
+        kinds = _Columns(names, some_rows(values), others).kinds()
+    found = {column: kind for kind, columns in reversed(kinds.items()) for column in columns}
+    return {names[column]: found[column] for column in sorted(found)}
 
-    def named(pattern: re.Pattern[str], fits: ArrayLike) -> list[int]:
-        return [k for k in np.flatnonzero(np.broadcast_to(fits, len(words))).tolist() if pattern.fullmatch(words[k])]
 
-    p_values = named(_P_VALUE, is_share & ~is_whole) + named(re.compile(".* probability"), is_share)
-    is_event = is_whole & (low >= 0) & (high <= 2)
-    events = named(_EVENT, is_event)
-    has_status = bool(events) or any(_EVENT.fullmatch(word) or word == "status" for word in (*words, *others))
-    is_duration = (low >= 0) & (high > 2) & (len(words) < 1000)
-    times = named(_FOLLOW_UP, is_duration) + named(_TIME, is_duration & has_status)
-    is_day = (low >= _SERIAL_DAYS[0]) & (high <= _SERIAL_DAYS[1]) & is_whole & (high > low)
-    is_day &= (4 * is_day.sum() <= len(words) + 4) & (np.nanmedian(high) < _SERIAL_DAYS[0] / 2)
-    statistics = named(_STATISTIC, True)
-    if {word for word in words if len(word) == 1} <= set("tfbzpq"):  # other letters would name samples
-        statistics += named(re.compile("[tfbz]"), True)
-    # Among many, counts of spectra or an intensity are the measurements themselves.
-    evidence = named(_EVIDENCE, is_whole & (low >= 0))
-    evidence = evidence if 2 * len(evidence) < len(words) else []
-    evidence += named(re.compile("reference intensity"), sum(word.endswith("intensity") for word in words) == 1)
-    kinds = {
-        "p-values or other statistics": p_values and p_values + statistics,
-        "follow-up times or events": times + events + named(re.compile("status"), is_event & bool(times)),
-        "dates, written as numbers": named(_DATE, low > 3000) + np.flatnonzero(is_day).tolist(),
-        "positions in the genome": named(re.compile("start|end|length"), is_whole & ({"start", "end"} <= {*words})),
-        "a search engine's counts or reference values": evidence,
-        "contact details": named(_CONTACT, is_whole),
-    }
-    return ((column, kind) for kind, columns in kinds.items() for column in columns)
+class _Columns:
+    """The names of a table's columns as words, and what their values allow them to be."""
+
+    def __init__(self, names: Sequence[str], values: Matrix, others: Collection[str]) -> None:
+        self.names, self.values = names, values
+        self.words = [as_words(name) for name in names]
+        self.headings = {*self.words, *map(as_words, others)}
+        self.low, self.high = np.fmin.reduce(values), np.fmax.reduce(values)
+        self.is_whole = ~np.logical_or.reduce([np.floor(row) < row for row in values[:: len(values) // 500 + 1]])
+        self.are_few = len(names) < _MANY_COLUMNS
+
+    def named(self, pattern: str, fits: ArrayLike = True) -> list[int]:
+        """The columns with such a name, among those whose values fit."""
+        matches = re.compile(pattern).fullmatch
+        return [k for k in np.flatnonzero(np.broadcast_to(fits, len(self.words))).tolist() if matches(self.words[k])]
+
+    def minority(self, columns: list[int]) -> list[int]:
+        """Where most columns are of one kind, that is what was measured."""
+        return columns if 2 * len(columns) < len(self.words) else []
+
+    def kinds(self) -> dict[str, list[int]]:
+        is_count = self.is_whole & (self.low >= 0)
+        references = self.named("reference intensity", sum(word.endswith("intensity") for word in self.words) == 1)
+        evidence = self.minority(self.named(_EVIDENCE, is_count)) + references
+        descriptors = self.minority(self.named(_DESCRIPTOR, self.are_few))
+        summaries = self.named(_SUMMARY)
+        sums = [k for k in summaries if _is_total(self.values, k)] if len(summaries) <= _MOST_SUMS else []
+        return {
+            "p-values or other statistics": self.statistics(),
+            "follow-up times or events": self.outcomes(),
+            "dates": self.dates(),
+            "positions in the genome": self.positions(),
+            "codes of plates, sites or batches": self.minority(self.named(_DESIGN, is_count)),
+            "a search engine's counts or reference values": evidence,
+            "lengths, counts or scores": descriptors and sorted({*descriptors} & {*_unlike(self.values)}),
+            "measures of a cell's quality": self.minority(self.named(_QUALITY)),
+            "coordinates on a map or an image": self.minority(self.named(_MAP)),
+            "contact details": self.named(_CONTACT, is_count & (self.high > 1000)),
+            "sums or means of other columns": sums + (named_sums(self.names, self.values) if self.are_few else []),
+        }
+
+    def statistics(self) -> list[int]:
+        is_share = (self.low >= 0) & (self.high <= 1)
+        # Other letters would name samples, and among shares PEP may be a metabolite.
+        has_letters = {word for word in self.words if len(word) == 1} <= set("tfbzpq") and self.are_few
+        p_values = self.named(_P_VALUE, is_share & ~self.is_whole) + self.named(".* probability", is_share)
+        p_values += self.named("p|q|pep", is_share & ~self.is_whole & has_letters & (is_share.mean() <= 0.5))
+        p_values += self.named(_LOG_P, self.low >= 0)  # log P alone is a solubility
+        return p_values and p_values + self.named(_STATISTIC) + self.named("[tfbz]", has_letters)
+
+    def outcomes(self) -> list[int]:
+        is_event = self.is_whole & (self.low >= 0) & (self.high <= 2)
+        is_duration = (self.low >= 0) & ~is_event
+        events = self.named(_EVENT, is_event)
+        has_status = bool(events) or any(map(re.compile(f"{_EVENT}|status").fullmatch, self.headings))
+        times = self.named(_FOLLOW_UP, is_duration) + self.named(_TIME, is_duration & (self.high > 2) & has_status)
+        times += self.named(_ENDPOINT, is_duration & (self.high > 2) & (has_status or self.are_few))
+        # Any endpoint may come as a pair, such as `BCR` and `BCR.time`.
+        for k in self.named(rf".+ ({_UNIT})", is_duration):
+            stem = re.escape(self.words[k].rpartition(" ")[0])
+            if own := self.named(rf"{stem}( (status|event))?", is_event):
+                times, events = [*times, k], events + own
+        has_time = bool(times) or any(map(re.compile(_FOLLOW_UP).fullmatch, self.headings))
+        return times + events + self.named(f"status|{_OUTCOME}", is_event & has_time)
+
+    def dates(self) -> list[int]:
+        """Written as a spreadsheet's day numbers, which need no telling name if no other column is of their size."""
+        is_day = (self.low >= _SERIAL_DAYS[0]) & (self.high <= _SERIAL_DAYS[1]) & self.is_whole & (self.high > self.low)
+        stand_out = len(self.values) >= 20 and self.are_few and not (self.high[~is_day] > _SERIAL_DAYS[0] / 3).any()
+        return self.named(_DATE, self.low > 10_000) + self.minority(self.named(".*", is_day & stand_out))
+
+    def positions(self) -> list[int]:
+        has_ends = "start" in self.headings and not self.headings.isdisjoint({"end", "stop"})
+        found = self.named(_POSITION, self.is_whole & ((self.high > 100_000) | has_ends))
+        return found and found + self.named("length|width|chr|chrom|chromosome|strand", self.is_whole)
 
 
 def named_sums(names: Sequence[str], values: Matrix) -> list[int]:
@@ -115,17 +217,14 @@ def named_sums(names: Sequence[str], values: Matrix) -> list[int]:
     return sorted(found)
 
 
-def _totals(values: Matrix) -> list[int]:
-    """The columns that are the sum or the mean of three or more that stand next to them."""
+def _is_total(values: Matrix, column: int) -> bool:
+    """Whether a column is the sum or the mean of three or more that stand next to it."""
     values = np.nan_to_num(values[:: len(values) // 20 + 1])
-    n_columns = values.shape[1]
-    found = []
-    for column in range(n_columns) if n_columns <= 300 else (0, n_columns - 1):
-        for side in (values[:, :column][:, ::-1], values[:, column + 1 :]):
-            sums = np.cumsum(side, axis=1)[:, 2:]
-            candidates = np.hstack([sums, sums / np.arange(3, sums.shape[1] + 3)])
-            found += [column] * _agrees(values[:, column], candidates)
-    return found
+    for side in (values[:, :column][:, ::-1], values[:, column + 1 :]):
+        sums = np.cumsum(side, axis=1)[:, 2:]
+        if _agrees(values[:, column], np.hstack([sums, sums / np.arange(3, sums.shape[1] + 3)])):
+            return True
+    return False
 
 
 def _agrees(column: Vector, candidates: Matrix) -> bool:
@@ -164,33 +263,34 @@ def _unlike(values: Matrix) -> list[int]:
     return np.setdiff1d(columns, family).tolist() if is_family else []
 
 
-def missing_codes(names: Sequence[str], values: Matrix) -> list[Caution]:
-    """A warning for each value that repeats far beyond all others of its columns, as 999 does for "no answer"."""
+def check_missing_codes(names: Sequence[str], values: Matrix) -> None:
+    """Refuse a value such as 999 or -9 that repeats far beyond all the others of its columns."""
     values = some_rows(values)
-    by_code, n_cells = defaultdict(list), defaultdict[float, int](int)
-    for sign in (1, -1):
-        turned = sign * values
-        ends = np.fmax.reduce(turned)
-        rest = np.where(turned < ends, turned, np.nan)
-        nearest, farthest = np.fmax.reduce(rest), np.fmin.reduce(rest)
-        gaps, ranges = ends - nearest, nearest - farthest
-        may_be_code = ((ends % 1 == 0) | ((turned == ends).sum(axis=0) > 2)) & ~np.isin(sign * ends, (0, 1))
-        for column in np.flatnonzero(may_be_code & (ranges > 0) & (gaps > ranges / 5)).tolist():
-            code, count = float(sign * ends[column]), int(np.sum(turned[:, column] == ends[column]))
-            if _MISSING_CODE.fullmatch(f"{code:.15g}"):
-                is_only_negative = code < 0 < -nearest[column] + 1e-9 and len(np.unique(rest[:, column])) > 7
-                is_far = gaps[column] > ranges[column] or is_only_negative or (code == 9 and nearest[column] <= 5)
-                is_far &= abs(code) > 9 or (count > 1 and len(names) < 1000)
-            else:
-                is_far = gaps[column] > 3 * ranges[column] and count > 2 and len(np.unique(rest[:, column])) > 20
-            if is_far:
-                by_code[code].append(f"'{names[column]}'")
-                n_cells[code] += count
-    return [
-        Caution(
-            f"The value {code:.15g} repeats far beyond all others in {listing(columns)}, and is clustered as a "
-            f"measurement. If it stands for a missing value, give --missing-words={code:.15g}."
-        )
-        for code, columns in by_code.items()
-        if n_cells[code] > 1
-    ]
+    by_code = defaultdict(list)
+    for ends, sign in ((np.fmax.reduce(values), 1), (np.fmin.reduce(values), -1)):
+        codes = [end for end in np.unique(ends[np.abs(ends) >= 1]).tolist() if _MISSING_CODE.fullmatch(f"{end:.7g}")]
+        for column in np.flatnonzero(np.isin(ends, codes)).tolist():
+            if _stands_apart(float(ends[column]), values[:, column], sign):
+                by_code[float(ends[column])].append(column)
+    for code, columns in by_code.items():
+        n_cells = np.count_nonzero(values[:, columns] == code)
+        # Among hundreds of columns of counts, some end on 99 by chance. Others then hold 98 or 100.
+        is_chance = len(names) >= 100 and n_cells <= np.count_nonzero((values == code - 1) | (values == code + 1))
+        if n_cells > 1 and not is_chance:
+            raise InputError(
+                f"The value {code:.7g} repeats far beyond all others in {listing(names[k] for k in columns)}. Give "
+                f"--missing-words={code:.7g} if it stands for a missing value, or add --missing-words none if it was "
+                "measured."
+            )
+
+
+def _stands_apart(code: float, column: Vector, sign: int) -> bool:
+    """Whether a column's highest value (or lowest, for a `sign` of -1) is too far out to be measured like the rest."""
+    rest = np.unique(sign * column[(column != code) & ~np.isnan(column)])
+    if len(rest) < 2:
+        return False
+    gap, spread = sign * code - rest[-1], rest[-1] - rest[0]
+    is_only_negative = code < 0 and sign < 0 and rest[-1] <= 0 and len(rest) > 7 and gap > spread / 5
+    is_beyond_ratings = code == 9 and sign > 0 and rest[-1] <= 5
+    repeats = abs(code) > 9 or np.count_nonzero(column == code) > 1
+    return bool(repeats and (gap > spread or is_only_negative or is_beyond_ratings))

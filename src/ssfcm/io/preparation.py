@@ -1,66 +1,47 @@
 """Which steps a user's table needs, fitted to it by `fit_steps` and repeated for a new table by `apply_steps`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ssfcm.config.table import TableSettings
-from ssfcm.io.cells import MISSING_WORDS
 from ssfcm.io.dataset import Dataset, Encoding, described
 from ssfcm.io.labels import common_spellings, spelling_key
-from ssfcm.io.names import natural_order
-from ssfcm.io.programs import Program
+from ssfcm.io.names import look_like_genes, natural_order
+from ssfcm.io.non_measurements import FEATURE_TYPE, GENE_TYPES, not_genes, set_aside
+from ssfcm.io.sheets import Samples
 from ssfcm.preprocessing import counts
 from ssfcm.preprocessing.categories import MOST_LEVELS, OneHot
 from ssfcm.preprocessing.counts import CountNormaliser
 from ssfcm.preprocessing.step import Chain, Step
 from ssfcm.preprocessing.undetected import Undetected, absent_from_conditions, gaps_follow_low_values
-from ssfcm.preprocessing.values import Clip, Log
+from ssfcm.preprocessing.values import Arcsinh, Clip, Log
 from ssfcm.utils.errors import Caution, InputError, listing
-from ssfcm.utils.moments import Table, as_dense, stored_values
+from ssfcm.utils.moments import as_dense, stored_values
+from ssfcm.utils.side_information import MISSING_WORDS
 
 _LARGEST = 1e150  # beyond it, squared distances overflow
 _UNDO = "--gene-filter none keeps them"
 _NO_CATEGORY = {"", *MISSING_WORDS} - {"none", "-"}  # these two are findings
 
 
-class Samples(NamedTuple):
-    """What the file and the sample sheet say of the samples."""
-
-    program: Program
-    are_rows: bool  # as far as the file says
-    conditions: Mapping[str, str] | None  # of each sample, if replicates are to be averaged
-
-    def about(self, table: Dataset) -> dict[str, Any]:
-        """What the steps are told beside the values."""
-        names = table.ids if self.are_rows else table.feature_names
-        return {
-            "ids": table.ids,
-            "conditions": self.conditions and [self.conditions[name] for name in names],
-            "absent": np.isin(table.feature_names, table.absent) if table.absent else False,
-            "are_intensities": self.program.values == "intensities",
-            "samples_are_rows": self.are_rows,
-        }
-
-
 def fit_steps(table: Dataset, options: TableSettings, samples: Samples, is_matrix: bool, row_wise: bool) -> Dataset:
     """Normalise, clip, take logarithms and mark what was not detected. `row_wise` is as in `read_user_table`."""
-    # Genes outnumber samples, so a table of counts that is wider than long has its samples in rows.
-    is_wide = not (is_matrix or samples.program.name or samples.conditions) and bool(np.less(*table.X.shape))
-    samples_are_rows = samples.are_rows or is_wide
-    if _wants_normalising(table.X, options, samples.program):
+    samples_are_rows = samples.are_rows or not (is_matrix or _genes_are_rows(table, samples))
+    if _wants_normalising(table, options, samples, samples_are_rows):
         table = _normalised(table, options, samples, CountNormaliser(samples_are_rows, row_wise and samples_are_rows))
-    elif options.normalise is None:
-        table.notes.extend(_depth_warning(table.X if samples_are_rows else table.X.T, samples_are_rows))
     if limits := {name: value for name in ("floor", "ceiling") if (value := getattr(options, name)) is not None}:
         table = _with_step(table, Clip(**limits), samples)
     if options.log is not None:
         table = _with_step(table, Log(options.log, options.log_offset or 0), samples)
     elif options.log_offset:
         raise InputError("--log-offset has no effect without --log. Give the base, as in --log 2.")
+    if options.cofactor is not None and options.log is not None:
+        raise InputError("--cofactor takes the place of a logarithm. Leave out it or --log.")
+    if options.log is None and (cofactor := options.cofactor or samples.program.cofactor):
+        table = _with_step(table, Arcsinh(cofactor), samples, "" if options.cofactor else "--cofactor sets another.")
     if rule := _undetected_rule(table, options, samples, row_wise):
         table = _with_step(table, Undetected(rule, samples.are_rows), samples, "--missing fill leaves them as gaps.")
     _check_size(table)
@@ -72,7 +53,10 @@ def apply_steps(table: Dataset, options: TableSettings, samples: Samples, steps:
     if normaliser := steps.find(CountNormaliser):
         table = _with_counted_samples(table, options, normaliser)
         if counts.may_be_logarithms(table.X):
-            table.notes.append(Caution("The model expects raw counts, but these values look like logarithms."))
+            raise InputError(
+                f"The model was fitted to raw counts, but the values of {options.table} look like logarithms. Give "
+                "the counts, or in an h5ad file their --layer."
+            )
     if steps.sentence:
         table.notes.append("The values were prepared by the steps that were fitted to the model's own table.")
     table = replace(table, X=steps.transform(table.X, **samples.about(table)), encoding=Encoding(steps))
@@ -88,44 +72,69 @@ def _with_step(table: Dataset, step: Step, samples: Samples, hint: str = "") -> 
 
 def _check_size(table: Dataset) -> None:
     X = table.X
-    if isinstance(X, np.ndarray) and X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > _LARGEST:
-        row, column = np.argwhere(np.abs(X) > _LARGEST)[0]
+    if (
+        isinstance(X, np.ndarray)
+        and X.size
+        and float(max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None))) > _LARGEST
+    ):
+        row, column = np.argwhere(np.abs(X, dtype=float) > _LARGEST)[0]
         raise InputError(
             f"The value {X[row, column]:g} for {table.ids[row]} in '{table.feature_names[column]}' is too large to "
             "compute with. Correct it, or give --missing-words, --ceiling or --log."
         )
 
 
-def _wants_normalising(X: Table, options: TableSettings, program: Program) -> bool:
+def _genes_are_rows(table: Dataset, samples: Samples) -> bool:
+    """If the table holds counts: by what wrote it, by the names, by its shape, or else by the values."""
+    if samples.program.name or samples.conditions:
+        return True
+    of_rows, of_columns = look_like_genes(table.ids), look_like_genes(table.feature_names)
+    if of_rows != of_columns:
+        return of_rows
+    return table.X.shape[0] >= table.X.shape[1] and (table.X.shape[1] < 100 or counts.rows_are_genes(table.X))
+
+
+def _wants_normalising(table: Dataset, options: TableSettings, samples: Samples, samples_are_rows: bool) -> bool:
     if options.normalise is not None:
         return options.normalise == "counts"
-    if program.values != "counts" or (options.log, options.floor, options.ceiling) != (None, None, None):
+    if (options.floor, options.ceiling) != (None, None):
         return False
-    # Counts may be estimates, and so fractions. But a program's table may also have been logged and saved again.
-    return not (stored_values(X) < 0).any() and (options.layer == "counts" or not counts.may_be_logarithms(X))
-
-
-def _depth_warning(by_sample: Table, samples_are_rows: bool) -> list[str]:
-    """A warning for what look like raw counts: many genes, whole numbers, and a long tail or unequal totals."""
-    if by_sample.shape[1] < (100 if samples_are_rows else 2000) or not counts.are_counts(by_sample):
-        return []
-    totals, genes = counts.totals(by_sample), counts.totals(by_sample.T)
-    low, high = np.quantile(totals, [0.1, 0.9])
-    is_skewed = len(genes) >= 2000 and genes.mean() > 3 * np.median(genes)
-    if counts.highest(by_sample) < 10 or not (is_skewed or (samples_are_rows and high > 1.5 * low)):
-        return []
-    return [
-        Caution(
-            f"These look like raw counts, and the samples' totals run from {totals.min():,.0f} to {totals.max():,.0f}, "
-            "so clusters may follow the depth of sequencing. Give --normalise counts, in place of any --log, or "
-            "--normalise none to leave them as they are."
+    by_sample = table.X if samples_are_rows else table.X.T
+    are_counts = _holds_counts(table, options, samples, samples_are_rows)
+    if options.log is None and options.cofactor is None:
+        return are_counts
+    if are_counts and samples_are_rows and counts.are_whole(by_sample) and counts.depths_differ(by_sample, 1.5):
+        raise InputError(
+            f"{options.table} looks like raw counts of unequal depth, which --log or --cofactor would not even out. "
+            "Leave that out to have them normalised, or give --normalise none to go on without."
         )
-    ]
+    return False
+
+
+def _holds_counts(table: Dataset, options: TableSettings, samples: Samples, samples_are_rows: bool) -> bool:
+    X, program = table.X, samples.program
+    if program.values == "counts":  # a program's table may have been logged and saved again
+        return not (stored_values(X) < 0).any() and (options.layer == "counts" or not counts.may_be_logarithms(X))
+    if program.values == "intensities" or program.cofactor:
+        return False
+    if samples_are_rows:
+        return counts.are_counts(X, look_like_genes(table.feature_names))
+    are_named = look_like_genes(table.ids)
+    # Most long tables of whole numbers have no genes in their rows.
+    may_be_genes = are_named or samples.conditions or (X.shape[0] >= 2000 and not (stored_values(X) < 0).any())
+    return bool(may_be_genes and counts.are_counts(X.T, are_named) and (are_named or counts.samples_agree(X.T)))
 
 
 def _normalised(table: Dataset, options: TableSettings, samples: Samples, step: CountNormaliser) -> Dataset:
-    if options.log is not None:
-        raise InputError("--normalise counts takes logarithms itself. Leave out --log.")
+    if options.log is not None or options.cofactor is not None:
+        raise InputError("--normalise counts takes logarithms itself. Leave out --log and --cofactor.")
+    if len(kinds := set(table.var.get(FEATURE_TYPE, ()))) > 1 and not kinds.isdisjoint(GENE_TYPES):
+        raise InputError(
+            f"--columns mixes features of several kinds ({listing(sorted(kinds))}), whose counts have depths of their "
+            "own. Choose one kind, or normalise each yourself and give --normalise none."
+        )
+    if step.samples_are_rows and not options.columns:
+        table = set_aside(table, not_genes(table.feature_names))
     table, filters = _with_counted_samples(table, options, step), options.gene_filter == "auto"
     if filters and not step.by_totals:
         table = _without_rare_genes(table, step.samples_are_rows)
@@ -193,10 +202,10 @@ def _undetected_rule(table: Dataset, options: TableSettings, samples: Samples, r
     return None
 
 
-def fit_categories(table: Dataset, columns: Sequence[str], options: TableSettings) -> list[OneHot]:
-    """An encoder for each of these annotations. The user chose them, so even a level of one row gets a feature."""
+def fit_categories(table: Dataset, options: TableSettings) -> list[OneHot]:
+    """An encoder for each categorical annotation. The user chose them, so even a level of one row gets a feature."""
     encoders = []
-    for column in columns:
+    for column in table.categorical:
         spellings = common_spellings(list(filter(None, _category_cells(table, column, options))), table.notes)
         levels = sorted(set(spellings.values()), key=natural_order)
         if not 0 < len(levels) <= MOST_LEVELS:
@@ -208,10 +217,11 @@ def fit_categories(table: Dataset, columns: Sequence[str], options: TableSetting
     return encoders
 
 
-def with_categories(table: Dataset, columns: Sequence[str], encoders: list[OneHot], options: TableSettings) -> Dataset:
-    """Turn these annotations into features. A new table may spell them, and their levels, in another way."""
+def with_categories(table: Dataset, encoders: list[OneHot], options: TableSettings) -> Dataset:
+    """Turn the categorical annotations into features. A new table may spell them and their levels otherwise."""
     if not encoders:
         return table
+    columns = table.categorical
     blocks, column_of = [as_dense(table.X, "--categorical")], {spelling_key(column): column for column in columns}
     for encoder in encoders:
         column = encoder.name if encoder.name in columns else column_of[spelling_key(encoder.name)]

@@ -13,7 +13,7 @@ from ssfcm.io.frame import Frame
 from ssfcm.io.grid import ABSENT
 from ssfcm.io.names import NameIndex
 from ssfcm.io.non_measurements import named_sums
-from ssfcm.utils.errors import Caution, InputError, listing
+from ssfcm.utils.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Program:
     other_rows: str = ""  # a regular expression for the ids of such rows; without `marks`, these show the program
     values: Literal["counts", "intensities", ""] = ""  # an intensity of 0 was not detected
     in_plexes: bool = False  # whether samples were measured together, as with TMT
-    caution: str = ""
+    codes_categories: bool = False  # whether it writes a category as a number
+    cofactor: float | None = None  # of the arcsinh that its values need
     refusal: str = ""  # why a table of this kind cannot be clustered, and which to take
 
 
@@ -97,7 +98,7 @@ PROGRAMS = (
         "REDCap",
         marks="record_id|*_complete",
         ids="record_id",
-        caution="REDCap writes categories as numbers. Name such columns with --categorical.",
+        codes_categories=True,
         annotations="*_complete|redcap_*",
     ),
 )
@@ -119,9 +120,9 @@ def id_index(ids: Sequence[str]) -> NameIndex:
     """Also finds a sample without what a program puts beside its name: `s1` for `LFQ intensity s1`."""
     patterns = [pattern.replace(" ", "[ ._-]+") for program in PROGRAMS for pattern in program.samples.split("|")]
     affixes = [f"^{each[:-1]}" if each.endswith("*") else f"{each[1:]}$" for each in patterns if each]
-    affix = re.compile("|".join(affixes), re.IGNORECASE)
+    affix = re.compile("|".join([*affixes, r"\.fcs$"]), re.IGNORECASE)
     # pandas writes the id 1001 as 1001.0 in a column with a gap.
-    aliases = [f"{name}.0" if name.isdecimal() else affix.sub("", name).removesuffix(".0") for name in ids]
+    aliases = (f"{name}.0" if name.isdecimal() else affix.sub("", name).removesuffix(".0") for name in ids)
     return NameIndex(ids, aliases)
 
 
@@ -157,12 +158,22 @@ def recognised(frame: Frame) -> Program:
             if len(columns_matching(frame, program.marks)) == len(program.marks.split("|")):
                 return program
         elif matches(names, f"^{program.other_rows}").any():
-            if program.name == "STAR" and len(frame.headings) == 4 and not any(frame.headings):
-                return replace(
-                    program, caution="STAR's three columns count one sample in three ways. Join the samples' files."
-                )
             return program
     return Program()
+
+
+def check_one_column_a_sample(frame: Frame, program: Program) -> None:
+    """STAR counts a sample unstranded, forward and reverse. The three columns share their number of unmapped reads."""
+    if program.name != "STAR":
+        return
+    names = frame.text(_first_worded_column(frame))
+    cells = frame.grid.text(frame.places[names.index("N_unmapped")]) if "N_unmapped" in names else []
+    has_triple = any(a == b == c not in ("", "0") for a, b, c in zip(cells, cells[1:], cells[2:], strict=False))
+    if has_triple or (len(frame.headings) == 4 and not any(frame.headings)):
+        raise InputError(
+            f"{frame.grid.source} has STAR's three columns, which count one sample in three ways. Join the samples' "
+            "files, with only the column that fits the library's strand, or choose those columns with --columns."
+        )
 
 
 def without_other_rows(frame: Frame, program: Program) -> Frame:
@@ -173,8 +184,6 @@ def without_other_rows(frame: Frame, program: Program) -> Frame:
         raise InputError(f"{frame.grid.source} is a report of {program.name} that {program.refusal}.")
     notes = frame.grid.notes
     notes.append(f"Recognised a table from {program.name}; --program none reads it as any other.")
-    if program.caution:
-        notes.append(Caution(program.caution))
     stated_ids = columns_matching(frame, program.ids)
     names = frame.text(stated_ids[0][0] if stated_ids else _first_worded_column(frame))
     reasons = {

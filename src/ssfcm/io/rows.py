@@ -3,49 +3,59 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
-from ssfcm.config.table import PreparationSettings
-from ssfcm.io.cells import MISSING, rough_value
-from ssfcm.io.frame import Frame
-from ssfcm.io.names import folded
+from ssfcm.config.table import PreparationSettings, TableSettings
+from ssfcm.io.cells import MISSING, cell_kinds, rough_value
+from ssfcm.io.dataset import Dataset
+from ssfcm.io.names import ColumnFinder, folded
 from ssfcm.utils.arrays import Vector
 from ssfcm.utils.errors import Caution, InputError, listing
 from ssfcm.utils.moments import Table
 
+Cells = Callable[[int], list[str]]  # the text of a column, by its number
 _ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
-def passes(frame: Frame, test: str) -> NDArray[np.bool_]:
+def passing(table: Dataset, finder: ColumnFinder, cells_of: Cells, options: TableSettings) -> Dataset:
+    """The rows that pass every test of --where. Until now, `table.X` holds each row's number."""
+    for test in options.where:
+        kept = _passes(finder, cells_of, test, options.missing_words)[table.X]
+        if not kept.any():
+            raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
+        table = table.without_rows(~kept, f"the test {test} fails")
+    return table
+
+
+def tested_names(options: TableSettings) -> list[str]:
+    return [re.split("[!<>=]", test)[0] for test in options.where]
+
+
+def _passes(finder: ColumnFinder, cells_of: Cells, test: str, missing_words: Sequence[str]) -> NDArray[np.bool_]:
     """Which rows pass a test such as `age>=40`, `tissue=liver|lung` or `class!=` (not missing)."""
     splits = [(test[: sign.start()], sign[0], test[sign.end() :]) for sign in re.finditer(r"[!<>=]=|[=<>]", test)]
     if not splits:
         raise InputError(f"--where '{test}' is not a test. Write a column, one of = != < <= > >=, and a value.")
-    name, sign, wanted = next((split for split in splits if frame.finder.get(split[0]) is not None), splits[0])
-    column = frame.finder.one(name)
-    cells = [
-        "" if kind == MISSING else cell for cell, kind in zip(frame.text(column), frame.kinds[:, column], strict=True)
-    ]
-    values = np.array([rough_value(cell) for cell in cells])
+    name, sign, wanted = next((split for split in splits if finder.get(split[0]) is not None), splits[0])
+    codes, cells = pd.factorize(np.array(cells_of(finder.one(name)), dtype=object))
+    is_gap = cell_kinds(pa.array(cells, pa.large_string()), missing_words) <= MISSING
+    values = np.where(is_gap, np.nan, [rough_value(cell) for cell in cells])
     if sign in _ORDERINGS:
-        words = [
-            f"'{cell}'"
-            for cell, value in zip([wanted, *cells], [rough_value(wanted), *values], strict=True)
-            if cell and np.isnan(value)
-        ]
+        words = [wanted] * bool(wanted and np.isnan(rough_value(wanted))) + list(cells[np.isnan(values) & ~is_gap])
         if words or not wanted.strip():
-            raise InputError(f"--where '{test}' compares numbers, but meets {listing(words, 3) or 'no value'}.")
-        return _ORDERINGS[sign](values, rough_value(wanted))
+            met = listing((f"'{word}'" for word in words), 3) or "no value"
+            raise InputError(f"--where '{test}' compares numbers, but meets {met}.")
+        return _ORDERINGS[sign](values, rough_value(wanted))[codes]
     accepted = {folded(word) for word in wanted.split("|")}
-    equal = np.array([folded(cell) in accepted for cell in frame.text(column)])
-    equal |= np.isin(values, [rough_value(word) for word in accepted]) | np.array(
-        [c == "" and c in accepted for c in cells]
-    )
-    return ~equal if sign == "!=" else equal
+    equal = np.array([folded(cell) in accepted for cell in cells])
+    equal |= np.isin(values, [rough_value(word) for word in accepted]) | (is_gap & ("" in accepted))
+    return (~equal if sign == "!=" else equal)[codes]
 
 
 def members_of(groups: Sequence[str]) -> dict[str, list[int]]:

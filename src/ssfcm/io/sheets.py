@@ -1,17 +1,22 @@
 """Sample sheets: what is known about each sample, and which samples are replicates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssfcm.io.cells import MISSING_WORDS, rough_value
+from ssfcm.config.table import TableSettings
+from ssfcm.io.cells import rough_value
+from ssfcm.io.dataset import Dataset
 from ssfcm.io.keyed import read_columns
 from ssfcm.io.labels import common_spellings
 from ssfcm.io.names import ColumnFinder, folded, made_unique, suggests_label
-from ssfcm.io.programs import id_index
+from ssfcm.io.programs import Program, id_index
+from ssfcm.io.rows import tested_names
 from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.side_information import MISSING_WORDS
 
 _REPLICATE = re.compile(r"(.*[\W_])?rep(licate)?s?([\W_].*)?")
 _TIME = re.compile(r".*time.*|(day|hour|week|stage)s?")
@@ -83,6 +88,44 @@ class Sheet:
 
     def _n_groups(self, names: Sequence[str]) -> int:
         return len(set(zip(*(map(folded, self.columns[name]) for name in names), strict=True)))
+
+
+class Samples(NamedTuple):
+    """What the file and the sample sheet say of the samples."""
+
+    program: Program
+    are_rows: bool  # as far as the file says
+    sheet: Sheet | None = None  # one about the rows, which is to average them
+    conditions: Mapping[str, str] | None = None  # of each sample, if replicates are to be averaged
+
+    def about(self, table: Dataset) -> dict[str, Any]:
+        """What the steps of preparation are told beside the values."""
+        names = table.ids if self.are_rows else table.feature_names
+        return {
+            "ids": table.ids,
+            "conditions": self.conditions and [self.conditions[name] for name in names],
+            "absent": np.isin(table.feature_names, table.absent) if table.absent else False,
+            "are_intensities": self.program.values == "intensities",
+            "samples_are_rows": self.are_rows,
+        }
+
+
+def sheet_about_rows(
+    ids: list[str], options: TableSettings, notes: list[str]
+) -> tuple[dict[str, list[str]], Sheet | None]:
+    """The columns that a sheet adds to the table, and the sheet itself if it is to average the rows."""
+    if not options.sample_sheet:
+        return {}, None
+    sheet = read_sheet(options.sample_sheet, ids, notes)
+    named = [options.label_column, options.group_column, options.batch_column, *tested_names(options)]
+    named += [*options.annotation_columns, *options.categorical]
+    if sheet.only_groups and not any(name and sheet.finder.knows(name) for name in named):
+        return {}, sheet
+    if unlisted := sorted(set(range(len(ids))).difference(sheet.order)):
+        notes.append(f"{sheet.path} says nothing of {listing(ids[row] for row in unlisted)}.")
+    if not options.average_by:
+        notes.append(f"Joined the columns of {sheet.path}. No samples are averaged without --average-by.")
+    return sheet.columns, sheet if options.average_by else None
 
 
 def read_sheet(path: str, samples: Sequence[str], notes: list[str]) -> Sheet:

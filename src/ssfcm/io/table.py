@@ -1,8 +1,9 @@
 """A user's table, read and prepared as far as each row can be on its own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -12,16 +13,15 @@ from ssfcm.io import rows
 from ssfcm.io.dataset import Dataset, Encoding, Role, counted, described
 from ssfcm.io.formats import holds_matrix
 from ssfcm.io.groups import likely_replicates, replicates_warning, stated_batches, stated_groups
-from ssfcm.io.labels import read_labels, tidy_labels
-from ssfcm.io.measurements import Roles, feature_values, likely_codes, names_a_column, read_roles
-from ssfcm.io.memory import InMemory
+from ssfcm.io.matrices import read_cells
+from ssfcm.io.measurements import names_a_column, read_tabular
 from ssfcm.io.names import folded, natural_order, repeated
-from ssfcm.io.non_measurements import cautions, missing_codes, non_measurements
-from ssfcm.io.preparation import Samples, apply_steps, fit_categories, fit_steps, with_categories
-from ssfcm.io.sheets import read_sheet
+from ssfcm.io.non_measurements import SET_ASIDE, check_missing_codes, without_non_measurements
+from ssfcm.io.preparation import apply_steps, fit_categories, fit_steps, with_categories
+from ssfcm.io.sheets import Samples, read_sheet
 from ssfcm.preprocessing.values import RowScale
 from ssfcm.utils.errors import Caution, InputError, listing
-from ssfcm.utils.moments import MAX_CELLS, Table, dense
+from ssfcm.utils.moments import MAX_CELLS, dense
 
 
 def read_user_table(options: TableSettings, row_wise: bool = False) -> Dataset:
@@ -29,18 +29,19 @@ def read_user_table(options: TableSettings, row_wise: bool = False) -> Dataset:
 
     With `row_wise`, as for a study, each sample is normalised on its own.
     """
-    roles = _roles(options, None)
-    table, row_groups = _read(roles, options, None)
-    conditions = row_groups if roles.samples_are_rows else None
-    if options.sample_sheet and not (roles.samples_are_rows or options.transpose):
+    table, samples = _read(options, None)
+    if isinstance(table.X, np.ndarray) and not options.columns:
+        table = without_non_measurements(table, options.transpose)
+        _check_coded_categories(table, samples)
+    _check_missing_codes(table, options)
+    row_groups = _row_groups(table, samples, options)
+    conditions = row_groups if samples.are_rows else None
+    if options.sample_sheet and not (samples.are_rows or options.transpose):
         table = _in_order_of_sheet(table, options.sample_sheet, options.average_by)
         conditions = table.sources
-    samples = Samples(roles.program, roles.samples_are_rows, conditions)
-    table = _averaged(fit_steps(table, options, samples, roles.matrix is not None, row_wise), options, row_groups)
-    columns = _categorical(roles)
-    table = _with_usable_rows(
-        with_categories(table, columns, fit_categories(table, columns, options), options), options
-    )
+    table = fit_steps(table, options, samples._replace(conditions=conditions), holds_matrix(options.table), row_wise)
+    table = _averaged(table, options, row_groups)
+    table = _with_usable_rows(with_categories(table, fit_categories(table, options), options), options)
     if options.scales_rows and options.min_range is None:
         table.notes.extend(rows.flat_rows_warning(table.X))
     return _finished(table, options)
@@ -51,36 +52,71 @@ def read_new_table(options: TableSettings, sources: Mapping[str, str], encoding:
     levels = set(encoding.level_names)
     sources = {column: feature for column, feature in sources.items() if column not in levels}
     options = options.model_copy(update={"categorical": [encoder.name for encoder in encoding.categories]})
-    roles = _roles(options, list(sources))
-    table, row_groups = _read(roles, options, sources)
-    conditions = row_groups if roles.samples_are_rows else sources if repeated(sources.values()) else None
-    table = apply_steps(table, options, Samples(roles.program, roles.samples_are_rows, conditions), encoding.values)
-    table = with_categories(_averaged(table, options, row_groups), _categorical(roles), encoding.categories, options)
+    table, samples = _read(options, list(sources))
+    _check_missing_codes(table, options)
+    table = _with_absent_columns(replace(table, sources=dict(sources)))
+    row_groups = _row_groups(table, samples, options)
+    conditions = row_groups if samples.are_rows else sources if repeated(sources.values()) else None
+    table = apply_steps(table, options, samples._replace(conditions=conditions), encoding.values)
+    table = with_categories(_averaged(table, options, row_groups), encoding.categories, options)
     return _finished(_with_usable_rows(table, options), options)
 
 
-def _categorical(roles: Roles) -> list[str]:
-    return [roles.frame.names[column] for column in roles.categorical]
+def _read(options: TableSettings, needed: list[str] | None) -> tuple[Dataset, Samples]:
+    if options.average_by and not options.sample_sheet:
+        raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
+    is_matrix = holds_matrix(options.table)
+    if options.layer is not None and not is_matrix:
+        raise InputError(f"{options.table} is not an h5ad file, so it has no layers. Leave out --layer.")
+    table, samples = (read_cells if is_matrix else read_tabular)(options, needed)
+    if table.categorical and options.scales_rows:
+        raise InputError(
+            "Rows cannot be scaled across measurements and categories. Leave out --scale or --categorical."
+        )
+    if samples.program.values == "intensities" and (zeros := table.X == 0).any():
+        table.record(
+            f"Zeros ({zeros.sum():,}) were read as gaps, as {samples.program.name} writes 0 for what it did not detect."
+        )
+        table.X[zeros] = np.nan
+    return table, samples
+
+
+def _check_missing_codes(table: Dataset, options: TableSettings) -> None:
+    stated = folded(",".join(options.missing_words)).split(",")
+    if isinstance(table.X, np.ndarray) and table.X.size and "none" not in stated:
+        check_missing_codes(table.feature_names, table.X)
+
+
+def _check_coded_categories(table: Dataset, samples: Samples) -> None:
+    """Two levels mean the same as numbers and as categories. More do not."""
+    if not samples.program.codes_categories or table.categorical:
+        return
+    levels = (np.unique(values[~np.isnan(values)]) for values in table.X.T)
+    is_code = [len(own) > 2 and np.isin(own, range(10)).all() for own in levels]
+    if coded := list(compress(table.feature_names, is_code)):
+        raise InputError(
+            f"{samples.program.name} writes categories as numbers, so {listing(coded)} may be either. Name the "
+            "categories with --categorical, or all the measurements with --columns."
+        )
+
+
+def _row_groups(table: Dataset, samples: Samples, options: TableSettings) -> dict[str, str] | None:
+    """Each id's condition, if a sample sheet is to average the rows."""
+    if samples.sheet is None:
+        return None
+    return dict(zip(table.ids, samples.sheet.of(table.ids).groups(options.average_by, table.notes), strict=True))
 
 
 def _finished(table: Dataset, options: TableSettings) -> Dataset:
     table = replace(_with_design(table, options), unscaled=table.X)
     if options.scales_rows:
         table.record(RowScale().sentence)
-    notes = [*_summary(table, options), *(note for note in table.notes if not isinstance(note, Caution))]
+    size, *about = _summary(table, options)
+    aside = [note for note in table.notes if note.startswith(SET_ASIDE)]
+    others = [note for note in table.notes if not isinstance(note, Caution) and note not in aside]
     warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
     X = RowScale().transform(table.X) if options.scales_rows else table.X
-    return replace(table, X=X, notes=notes, warnings=warnings)
-
-
-def _roles(options: TableSettings, needed: list[str] | None) -> Roles:
-    if holds_matrix(options.table):
-        from ssfcm.io.matrices import read_matrix_roles  # loads pandas, which text does not need
-
-        return read_matrix_roles(options, needed)
-    if options.layer is not None:
-        raise InputError(f"{options.table} is not an h5ad file, so it has no layers. Leave out --layer.")
-    return read_roles(options, needed)
+    return replace(table, X=X, notes=[size, *aside, *about, *others], warnings=warnings)
 
 
 def held_out_groups(table: Dataset, options: TableSettings) -> tuple[list[str] | None, list[str]]:
@@ -92,91 +128,31 @@ def held_out_groups(table: Dataset, options: TableSettings) -> tuple[list[str] |
 
 
 def _with_design(table: Dataset, options: TableSettings) -> Dataset:
-    cells = {name: table.annotations[column] for name, column in table.design.items()}
     groups = batches = None
     if options.group_column is None or names_a_column(options.group_column):
-        groups = stated_groups(table.ids, cells.get(options.group_column or ""), options.group_pattern, table.notes)
-    if options.batch_column in cells:
-        batches = stated_batches(table.ids, cells[options.batch_column], table.notes)
-    for name in (options.group_column, options.batch_column):
-        if names_a_column(name) and name not in cells:
-            table.notes.append(f"The table has no column '{name}', so it is not used.")
+        column = table.design.get(options.group_column or "")
+        cells = None if column is None else table.obs[column].tolist()
+        groups = stated_groups(table.ids, cells, column, options.group_pattern, table.notes)
+    if options.batch_column in table.design:
+        batches = stated_batches(table.ids, table.obs[table.design[options.batch_column]].tolist(), table.notes)
+    elif names_a_column(options.batch_column):
+        table.notes.append(f"The table lacks the model's column of batches, '{options.batch_column}'.")
     return table.with_column(Role.GROUP, groups).with_column(Role.BATCH, batches)
 
 
-def _read(
-    roles: Roles, options: TableSettings, sources: Mapping[str, str] | None
-) -> tuple[Dataset, dict[str, str] | None]:
-    """The rows that pass the tests and, if a sample sheet is to average them, each id's group."""
-    frame, notes, names = roles.frame, roles.frame.grid.notes, roles.names
-    if options.average_by and not options.sample_sheet:
-        raise InputError("--average-by names columns of a sample sheet. Give that with --sample-sheet.")
-    if roles.categorical and options.scales_rows:
-        raise InputError(
-            "Rows cannot be scaled across measurements and categories. Leave out --scale or --categorical."
-        )
-    carried = sorted({*roles.annotations, *roles.design.values(), *roles.categorical})
-    numbers = np.arange(len(roles.ids))  # stand in for X, so that only the kept rows' cells have to be numbers
-    obs = {Role.LABEL: _labels(roles, options), Role.PLACE: None if frame.grid_rows is None else frame.grid_rows - 1}
-    table = Dataset(
-        numbers,
-        described(roles.ids, obs | {frame.names[column]: frame.text(column) for column in carried}),
-        described(names, roles.descriptions),
-        design={name: frame.names[column] for name, column in roles.design.items()},
-        notes=notes,
-        sentences=frame.grid.sentences,
-    )
-    for test in options.where:
-        passes = rows.passes(frame, test)[table.X]
-        if not passes.any():
-            raise InputError(f"No row of {options.table} passes --where {' and '.join(options.where)}.")
-        table = table.without_rows(~passes, f"the test {test} fails")
-    X = feature_values(roles, options.decimal, table.X)
-    if roles.program.values == "intensities" and (zeros := X == 0).any():
-        table.record(
-            f"Zeros ({zeros.sum():,}) were read as gaps, as {roles.program.name} writes 0 for what it did not detect."
-        )
-        X[zeros] = np.nan
-    if sources is None:
-        twice = repeated(roles.headings) if options.transpose else []
-        averages = bool(twice) and options.repeated_ids == "average"
-        sources = dict(zip(names, roles.headings if averages else names, strict=True))
-        if twice:
-            notes.append(f"Features that share an id were {'averaged' if averages else 'all kept'}: {listing(twice)}.")
-        if not options.columns and (codes := likely_codes(roles, X)):
-            notes.append(
-                f"Clustered, though these whole numbers may be labels or ids: {listing(codes)}. If they are, give "
-                "--label-column, --categorical or --annotation-columns."
-            )
-        _suspects(roles, table.ids, X)
-    table = _with_absent_columns(replace(table, X=X, sources=dict(sources)))
-    groups = roles.sheet and roles.sheet.of(table.ids).groups(options.average_by, notes)
-    return table, dict(zip(table.ids, groups, strict=True)) if groups else None
-
-
-def _suspects(roles: Roles, ids: list[str], X: Table) -> dict[str, str]:
-    """Warn of the file's columns that seem to be no measurement. Returns those that are features, and their kinds."""
-    if sparse.issparse(X):
-        return {}
-    is_turned = roles.frame.noun == "row"
-    found = non_measurements(ids, X.T) if is_turned else non_measurements(roles.names, X, roles.frame.headings)
-    found = {name: kind for name, kind in found.items() if name not in roles.named}
-    roles.frame.grid.notes += [*cautions(found), *missing_codes(roles.names, X)]
-    return {} if is_turned else found
-
-
 def _with_absent_columns(table: Dataset) -> Dataset:
-    """Add the columns that a model needs and the table lacks: as gaps or, if that would fill the memory, as zeros."""
+    """Add the columns that a model needs and the table lacks, as gaps."""
     place = {name: column for column, name in enumerate(table.feature_names)}
     absent = [name for name in table.sources if name not in place]
     if not absent:
         return table
     n_rows = table.X.shape[0]
     if sparse.issparse(table.X) and n_rows * len(table.sources) > MAX_CELLS:
-        X = sparse.hstack([table.X, sparse.csr_array((n_rows, 1), dtype=table.X.dtype)], format="csr")
-        table.notes.append(Caution("A sparse table of this size cannot hold gaps, so absent features count as 0."))
-    else:
-        X = np.hstack([dense(table.X), np.full((n_rows, 1), np.nan)])
+        raise InputError(
+            f"The table lacks {listing(absent)}, and a sparse table of this size cannot hold gaps. Predict "
+            f"{MAX_CELLS // len(table.sources):,} rows at a time, or fit again with --columns naming those in both."
+        )
+    X = np.hstack([dense(table.X), np.full((n_rows, 1), np.nan)])
     columns = [place.get(name, len(place)) for name in table.sources]
     var = table.var.reindex(columns, fill_value="").reset_index(drop=True)
     var[Role.ID] = list(table.sources)
@@ -188,27 +164,6 @@ def _in_order_of_sheet(table: Dataset, path: str, average_by: list[str]) -> Data
     sheet = read_sheet(path, table.feature_names, table.notes)
     sources = dict(zip(table.feature_names, sheet.groups(average_by, table.notes), strict=True))
     return replace(table, sources=sources).of_columns(sheet.order)
-
-
-def _labels(roles: Roles, options: TableSettings) -> Sequence[str | None]:
-    """Those of the table's column, and then of each file. A later label takes the place of an earlier one."""
-    notes, has_column = roles.frame.grid.notes, roles.label is not None
-    sources = [] if roles.label is None else [tidy_labels(roles.frame.text(roles.label), options, notes)]
-    for path in options.labels:
-        if isinstance(path, InMemory) and isinstance(path.data, list) and roles.frame.grid_rows is not None:
-            sources.append(tidy_labels([path.data[row - 1] for row in roles.frame.grid_rows], options, notes))
-        else:
-            sources.append(read_labels(path, roles.ids, options, notes, is_further=bool(sources)))
-    if options.labels and not any(map(any, sources[has_column:])):
-        raise InputError(f"{listing(options.labels)} labels none of the table's rows. Fill in some labels.")
-    if has_column and not any(map(any, sources)):
-        raise InputError(f"'{options.label_column}' holds no labels. Fill in some, or leave out --label-column.")
-    if len(sources) < 2:
-        return sources[0] if sources else [None] * len(roles.ids)
-    given = [list(filter(None, labels)) for labels in zip(*sources, strict=True)]
-    if changed := [name for name, own in zip(roles.ids, given, strict=True) if len(set(map(folded, own))) > 1]:
-        notes.append(f"Labelled in two ways, of which the later counts: {listing(changed)}.")
-    return tidy_labels([own[-1] if own else "" for own in given], options, notes)
 
 
 def _averaged(table: Dataset, options: TableSettings, row_groups: Mapping[str, str] | None) -> Dataset:

@@ -5,12 +5,13 @@ import io
 import re
 import zipfile
 import zlib
+from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ssfcm.io.grid import Grid, grid_of_rows
 from ssfcm.io.source import check_bytes, check_cells
-from ssfcm.utils.errors import Caution, InputError, listing, unknown_name
+from ssfcm.utils.errors import InputError, listing, unknown_name
 from ssfcm.utils.moments import MAX_CELLS
 
 
@@ -22,11 +23,12 @@ def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Gr
         name = _chosen_sheet(path, book, sheet)
         cells = book.get_sheet_by_name(name)
         rows = cells.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
+        merged = cells.merged_cell_ranges or _merged_in_opendocument(data, name)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, RuntimeError, OSError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read ({error}). Unzip it, remove its password, or save it again."
         ) from error
-    for (top, left), (bottom, right) in cells.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged:
         if left == right and top < len(rows) and left < len(rows[top]):  # a label for a block of rows
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left] if any(cell != "" for cell in row) else ""
@@ -40,22 +42,36 @@ def read_workbook(path: str, data: bytes, sheet: str | None, decimal: str) -> Gr
                 rows[top][column] = rows[top][left]
     numbered = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
     grid = grid_of_rows(path, numbered)
-    if cells.merged_cell_ranges is None and _merges_rows(data):
-        grid.notes.append(
-            Caution(
-                f"{path} has cells merged over several rows, whose value reaches only the first of them in this "
-                "format. If they hold labels or groups, save it as .xlsx, or fill in each row."
-            )
-        )
     if len(book.sheet_names) > 1:
         grid.notes.append(f"Read the sheet '{name}' of {path}.")
     return grid
 
 
-def _merges_rows(data: bytes) -> bool:
-    """Whether an OpenDocument file has such cells, which calamine does not report."""
+def _merged_in_opendocument(data: bytes, sheet: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """The corners of each merged block, which calamine reports only for Excel's formats."""
     content = zipfile.Path(io.BytesIO(data), "content.xml") if data.startswith(b"PK") else None
-    return bool(content and content.exists() and re.search(rb'rows-spanned="(?!1")', content.read_bytes()))
+    if not (content and content.exists()):
+        return []
+    blocks = []
+    name, row, next_row, column = "", 0, 0, 0
+
+    def visit(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal name, row, next_row, column
+        if tag == "table:table":
+            name, next_row = attributes.get("table:name", ""), 0
+        elif tag == "table:table-row":
+            row, column = next_row, 0
+            next_row += int(attributes.get("table:number-rows-repeated", 1))
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            height, width = (int(attributes.get(f"table:number-{side}-spanned", 1)) for side in ("rows", "columns"))
+            if name == sheet and height * width > 1:
+                blocks.append(((row, column), (row + height - 1, column + width - 1)))
+            column += int(attributes.get("table:number-columns-repeated", 1))
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = visit
+    parser.Parse(content.read_bytes(), True)
+    return blocks
 
 
 def _check_declared_sizes(path: str, data: bytes) -> None:

@@ -10,7 +10,7 @@ from ssfcm.learners.coordinates import RANK_CUTOFF, generalised_axes, principal_
 from ssfcm.learners.pairs import must_link_pulls
 from ssfcm.utils.arrays import Matrix, Vector
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import check_side_information, warn_if_misaligned
+from ssfcm.utils.side_information import aligned_with, check_side_information
 
 LEAST_CORRELATION = 1e-9  # anything smaller is rounding error
 
@@ -57,7 +57,7 @@ class DeBie(LinearMetric):
         The fitted learner, with the map (k, d) in `components_`.
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link)
         if (n_labelled := side.labelled.sum()) < 2 and len(side.must_link) == 0:

@@ -22,7 +22,7 @@ from ssfcm.learners.pairs import (
 from ssfcm.learners.xing import NO_SEPARATION, check_bounded, solve_whitened
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import SideInformation, check_side_information, warn_if_misaligned
+from ssfcm.utils.side_information import SideInformation, aligned_with, check_side_information
 
 MAX_DENSE_FEATURES = 1000
 COINCIDENT = 1e-14  # a squared distance under this share of the points' mean square is rounding error
@@ -95,7 +95,7 @@ class GDML(LinearMetric):
         The fitted learner, with the map (k, d) in `components_`.
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link, cannot_link)
         check_side_separates(side)

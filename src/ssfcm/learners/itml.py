@@ -13,7 +13,7 @@ from ssfcm.learners.coordinates import principal_axes, standardise
 from ssfcm.utils.arrays import Matrix, Vector
 from ssfcm.utils.compiling import compiled
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import check_side_information, random_pairs, warn_if_misaligned
+from ssfcm.utils.side_information import aligned_with, check_side_information, random_pairs
 
 PERCENTILES = (5, 95)  # of the squared distances: the bounds for must-links and for cannot-links
 PAIRS_FOR_BOUNDS = 2000
@@ -57,7 +57,7 @@ class ITML(LinearMetric):
         self._check_parameters()
         if self.gamma == 0:
             raise InputError("gamma must be above 0, or the pairs would count for nothing.")
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True).astype(float, copy=False)
         side = check_side_information(len(X), y, must_link, cannot_link)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))

@@ -13,7 +13,7 @@ from ssfcm.learners.descent import Loss, Minimum, minimise
 from ssfcm.learners.pairs import class_residuals
 from ssfcm.utils.arrays import Matrix, Vector
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import SideInformation, check_side_information, warn_if_misaligned
+from ssfcm.utils.side_information import SideInformation, aligned_with, check_side_information
 
 SINGLE_PRECISION_WORK = 10**6  # rows² × rank, from which single precision saves time
 SINGLE_PRECISION_TOL = 1e-6  # the finest tolerance that it can resolve
@@ -61,7 +61,7 @@ class LabelledMetric(LinearMetric):
         The fitted learner, with the map (k, d) in `components_`.
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True)
         side = check_labels(type(self).__name__, len(X), y)
         known = known_rows(X, side, self.max_rows, self.random_state)

@@ -13,7 +13,7 @@ from ssfcm.learners.paper_solvers import newton_gdml, principal_factor, projecte
 from ssfcm.learners.xing import NO_SEPARATION
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import check_side_information, warn_if_misaligned
+from ssfcm.utils.side_information import aligned_with, check_side_information
 
 START_NOISE = 1e-4  # the toolbox adds this to the identity
 
@@ -53,7 +53,7 @@ class PaperGDML(LinearMetric):
         The fitted learner, with `components_` (d, d).
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True)
         side = check_side_information(len(X), y, must_link, cannot_link)
         check_side_separates(side)
@@ -107,7 +107,7 @@ class PaperMCML(LinearMetric):
         The fitted learner, with `components_` (n_components, d).
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True)
         known = known_rows(X, check_labels(type(self).__name__, len(X), y))
         rows, d = _in_caller_units(known), X.shape[1]

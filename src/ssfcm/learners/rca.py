@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ssfcm.learners.base import LinearMetric
 from ssfcm.learners.coordinates import RANK_CUTOFF, principal_axes, standardise
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import check_side_information, chunklets, warn_if_misaligned
+from ssfcm.utils.side_information import aligned_with, check_side_information, chunklets
 
 
 class RCA(LinearMetric):
@@ -32,7 +32,7 @@ class RCA(LinearMetric):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, must_link: ArrayLike | None = None) -> Self:
         """Learn from the rows (n, d), classes (n,) with -1 for none, and pairs (p, 2) of row numbers."""
         self._check_parameters()
-        warn_if_misaligned(X, y)
+        y = aligned_with(X, y)
         X = self._check_table(X, reset=True).astype(float, copy=False)
         side = check_side_information(len(X), y, must_link)
         if not side.informed.any() or len(X) < 2:

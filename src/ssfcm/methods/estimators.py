@@ -15,7 +15,7 @@ from ssfcm.config.base import Kinds
 from ssfcm.methods.method import Method, Step, combinations, nested_entry
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.registry import defining_path
-from ssfcm.utils.side_information import UNLABELLED, SideInformation, with_implied_pairs
+from ssfcm.utils.side_information import UNLABELLED, ClassCodes, SideInformation, with_implied_pairs
 
 _UNSUPERVISED = ("sklearn.cluster.", "sklearn.decomposition.", "sklearn.manifold.", "sklearn.mixture.")
 # What a `fit` may call each kind of pair.
@@ -174,7 +174,7 @@ def fit_with(
         X, side = X[labelled], side.take(labelled)
         design = {name: values[labelled] for name, values in design.items()}
     # Copies, because a user's estimator may write to its arguments, and the next fit needs them as they were.
-    labels = (side.codes.copy(),) if labelled.any() else ()
+    labels = (side.codes.copy().view(ClassCodes),) if labelled.any() else ()
     for argument in pair_arguments(estimator):
         pairs = getattr(side, PAIR_ARGUMENTS[argument.name])
         if len(pairs) or argument.default is argument.empty:

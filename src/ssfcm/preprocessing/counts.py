@@ -14,11 +14,12 @@ from scipy import sparse
 from ssfcm.preprocessing.step import Step, unfitted
 from ssfcm.preprocessing.values import with_values
 from ssfcm.utils.arrays import Matrix, Vector
-from ssfcm.utils.moments import Table, as_dense, stored_values
+from ssfcm.utils.moments import Table, as_dense, dense, stored_values
 
 FEWEST_READS, FEWEST_SAMPLES = 10, 3
 FALSE_DISCOVERY_RATE = 0.05
 _BLOCK_ROWS = 2000
+_FEWEST_GENES, _FEWEST_NAMED_GENES = 100, 20  # in a table that is taken for counts without being told
 _HIGHEST_LOG = 30
 _LEAST_WHOLE = 0.2  # rounding to one decimal leaves a tenth of any values whole
 _LEAST_DISPERSION = 1e-4
@@ -113,9 +114,55 @@ def may_be_logarithms(X: Table) -> bool:
     return highest(X) < _HIGHEST_LOG and _whole_share(X) < 1
 
 
-def are_counts(X: Table) -> bool:
-    """Estimated counts pass too. They split only the reads that fit several genes, so many stay whole."""
-    return not (stored_values(X) < 0).any() and _whole_share(X) >= _LEAST_WHOLE and not may_be_logarithms(X)
+def are_whole(X: Table) -> bool:
+    """Many estimated counts pass too, since only the reads that fit several genes are split."""
+    return _whole_share(X) >= _LEAST_WHOLE
+
+
+def depths_differ(counts: Table, factor: float) -> bool:
+    """Whether the deepest tenth of the samples exceeds the shallowest by this factor."""
+    low, high = np.quantile(totals(counts), [0.1, 0.9])
+    return bool(high > factor * low)
+
+
+def are_counts(counts: Table, names_are_genes: bool) -> bool:
+    """Whether values behave as counts of reads do, and not as logarithms, ratings, pixels or intensities."""
+    n_samples, n_genes = counts.shape
+    if n_genes < (_FEWEST_NAMED_GENES if names_are_genes else _FEWEST_GENES) or (stored_values(counts) < 0).any():
+        return False
+    some = counts[:: n_samples // 200 + 1][:, :: n_genes // 5000 + 1]
+    some = np.nan_to_num(dense(some))
+    some = some[:, some.any(axis=0)]
+    if n_samples < 2 or not some.size or may_be_logarithms(counts):
+        return False
+    is_whole = are_whole(some)
+    if names_are_genes and is_whole:
+        return highest(counts) >= FEWEST_READS
+    # A rating or a pixel has a highest value, which many columns reach.
+    if highest(counts) < FEWEST_READS or np.mean(some.max(axis=0) == some.max()) > 0.05:
+        return False
+    # Counting noise gives even a faint gene a variance as large as its mean.
+    means = some.mean(axis=0)
+    if np.median((some.var(axis=0, ddof=1) / means)[means <= np.median(means)]) < 0.5:
+        return False
+    faintest = np.quantile(some[some > 0], 0.01)  # intensities begin far above 0
+    if is_whole:
+        return bool(faintest < 200)
+    # Fractions with equal totals, such as TPM, have been normalised already.
+    return bool(names_are_genes or faintest < FEWEST_READS) and depths_differ(counts, 1.2)
+
+
+def rows_are_genes(counts: Table) -> bool:
+    """Genes differ in their totals by far more than samples do."""
+    of_rows, of_columns = (np.log(sums[sums > 0]) for sums in (totals(counts), totals(counts.T)))
+    return bool(len(of_rows) and of_rows.std() > of_columns.std())
+
+
+def samples_agree(counts: Table) -> bool:
+    """Whether the samples rank the genes much alike, as samples of one organism do."""
+    logs = np.log1p(np.nan_to_num(dense(counts[:20])))
+    logs = logs[logs.std(axis=1) > 0]
+    return len(logs) > 2 and bool(np.median(np.corrcoef(logs)[np.triu_indices(len(logs), 1)]) > 0.8)
 
 
 def is_bulk(counts: Table) -> bool:

@@ -81,6 +81,23 @@ class Log(Step):
 
 
 @dataclass(eq=False)
+class Arcsinh(Step):
+    """arcsinh(x / cofactor), which is linear near 0 and logarithmic far from it, on both sides."""
+
+    cofactor: float = 5
+
+    def transform(self, X: Table, **about: Any) -> Table:
+        return with_values(X, lambda values: np.arcsinh(values / self.cofactor))
+
+    def inverse(self, Z: Table) -> Table:
+        return with_values(Z, lambda values: np.sinh(values) * self.cofactor)
+
+    @property
+    def sentence(self) -> str:
+        return f"Values were transformed by arcsinh(x / {self.cofactor:g})."
+
+
+@dataclass(eq=False)
 class RowScale(Step):
     def transform(self, X: Table, **about: Any) -> Matrix:
         X = as_dense(X, "--scale rows")

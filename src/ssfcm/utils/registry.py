@@ -26,6 +26,7 @@ SHRUNK_METRIC = "ssfcm.methods.shrinkage.ShrunkMetric"
 CLUSTER_CLASSIFIER = "ssfcm.clustering.classifier.ClusterClassifier"
 # What a model file may hold, by the name that it has there. A change of fields needs an upgrade.
 STORED_CLASSES = {
+    "arcsinh": "ssfcm.preprocessing.values.Arcsinh",
     "arcsinh scaling": "ssfcm.preprocessing.scaling.ArcsinhScaling",
     "batch shift": "ssfcm.preprocessing.batches.BatchShift",
     "chain": "ssfcm.preprocessing.step.Chain",

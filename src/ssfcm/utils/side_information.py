@@ -1,6 +1,8 @@
 """Labels, pairs and groups: checked and encoded, and the one way to take, hide and sample their rows."""
 
+import re
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -14,9 +16,18 @@ from ssfcm.utils.errors import InputError, listing
 
 UNLABELLED = -1
 Random = np.random.Generator | np.random.RandomState
-# What -1, None and NaN turn into in an array of text. An array of single characters cuts "-1" to "-".
-NO_LABEL_WORDS = ("unknown", "unlabelled", "unlabeled", "unassigned")  # to the command, which reads files
-_BLANK_LOOKALIKES = ("", "-", "-1", "-1.0", "nan", "none", "na", "n/a", "<na>", "null", "missing", "?", *NO_LABEL_WORDS)
+MISSING_WORDS = (
+    *("na", "n/a", "n.a.", "n.a", "<na>", "#na", "nan", "-nan", "null", "none", "missing", "\\n"),
+    *("?", ".", "-", "--", "---", "\u2013", "\u2014"),
+    *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]", "[discrepancy]"),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+)
+_MINUS_ONE = re.compile(r"[-\u2212]1([.,]0*)?")
+_NO_LABEL = re.compile(
+    r"((un ?|not (yet )?)(known|labell?ed|assigned|classified|annotated|determined|identified|defined|specified|called)"
+    r"|not (available|applicable|reported|done)|no (label|class|call|annotation)|to be determined|tbd|unk|n d)"
+    r"( (cell|sample|protein|gene|class|type|cell type)s?)?"
+)
 
 
 class LabelWarning(UserWarning):
@@ -25,6 +36,10 @@ class LabelWarning(UserWarning):
 
 class ContradictionWarning(UserWarning):
     """Some pairs cannot hold together with the labels and the other pairs."""
+
+
+class ClassCodes(np.ndarray[Any, Any]):
+    """A view of labels that are encoded already, in which -1 is no class even if only the class 1 is left."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +219,7 @@ def with_prior(side: SideInformation, prior: ArrayLike | None) -> SideInformatio
 
 
 def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:
-    """The sorted classes and a code per row. The number -1, None, NaN and a mask mark an unlabelled row."""
+    """The sorted classes and a code per row. None, NaN, a mask and `no_label_marks` leave a row unlabelled."""
     codes = np.full(n_rows, UNLABELLED, dtype=np.intp)
     if y is None:
         return np.empty(0, dtype=np.intp), codes
@@ -219,55 +234,61 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indic
         values = column_or_1d(values, warn=True)
     if len(values) != n_rows:
         raise InputError(f"y has {len(values)} labels but X has {n_rows} rows. Give -1 or None for unlabelled rows.")
-    if values.dtype.kind == "O":
-        known = np.array([not _marks_unlabelled(value) for value in values], dtype=bool)
-        labels = _of_one_type(values[known])
-    else:
-        known = (values != UNLABELLED) & (values == values) if values.dtype.kind in "if" else np.ones(n_rows, bool)
-        labels = values[known]
+    known = values != UNLABELLED if isinstance(y, ClassCodes) else ~_is_unlabelled(values)
+    labels = _of_one_type(values[known]) if values.dtype.kind == "O" else values[known]
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
         raise InputError("Unknown label type: y holds continuous values. Give classes as integers or strings.")
     classes, codes[known] = np.unique(labels, return_inverse=True)
-    _warn_of_miscoded_labels(classes, values)
     return classes, codes
 
 
-def _warn_of_miscoded_labels(classes: NDArray[Any], values: NDArray[Any]) -> None:
-    suspects = []
-    if classes.dtype.kind in "OUS":
-        suspects = [repr(name) for name in classes.astype(str).tolist() if name.strip().lower() in _BLANK_LOOKALIKES]
-    elif classes.dtype.kind == "u" and np.iinfo(classes.dtype).max in classes:
-        suspects = [f"{classes.max()}, which is what -1 becomes in {classes.dtype}"]
-    if suspects:
-        warnings.warn(
-            f"y has a class named {listing(suspects)}. If those rows are meant to be unlabelled, convert y with "
-            "y.astype(object) and set them to None, or use signed integers and -1.",
-            LabelWarning,
-            stacklevel=4,
-        )
-    elif classes.tolist() == [1] and values.dtype.kind in "if" and (values == UNLABELLED).any():
-        warnings.warn(
-            "y holds only -1 and 1, and -1 marks an unlabelled row, so one class is left. If -1 is a class, recode the "
-            "two as 0 and 1, as in (y + 1) // 2.",
-            LabelWarning,
-            stacklevel=4,
-        )
+def no_label_marks(labels: Collection[str], remedy: str) -> set[str]:
+    """Which of these distinct labels mean that a row has none: a blank, -1, or a word for missing or unknown.
+
+    Beside +1 alone, or among negative numbers, -1 may as well be a class. That is refused, with the `remedy`.
+    """
+    keys = {label: label.strip().casefold() for label in labels}
+    gaps = {"", *MISSING_WORDS} - ({"-"} if "+" in keys.values() else set())  # then it is a test's result
+    marks = {label for label, key in keys.items() if key in gaps or _NO_LABEL.fullmatch(_words(key))}
+    minus_ones = {label for label, key in keys.items() if _MINUS_ONE.fullmatch(key)}
+    classes = [key for label, key in keys.items() if label not in marks | minus_ones]
+    are_signs = bool(classes) and all(re.fullmatch(r"\+?1([.,]0*)?", key) for key in classes)
+    if minus_ones and (are_signs or any(re.fullmatch(r"-\d+([.,]0*)?", key) for key in classes)):
+        raise InputError(f"Beside the labels {listing(sorted(classes))}, -1 could be a class or no label. {remedy}")
+    return marks | minus_ones
 
 
-def warn_if_misaligned(X: object, values: object, name: str = "y") -> None:
-    """Rows are matched by position. Warn if pandas indexes say that they were meant to be matched otherwise."""
-    if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
-        return
-    rows, given = getattr(X, "index"), getattr(values, "index")  # noqa: B009
-    if len(rows) == len(given) and not rows.equals(given) and not set(rows).isdisjoint(given):
-        first = next((k for k, (row, other) in enumerate(zip(rows, given, strict=True)) if row != other), 0)
-        warnings.warn(
-            f"The index of {name} differs from the index of X: from position {first}, X has "
-            f"{listing(rows[first:], 3)}, and {name} has {listing(given[first:], 3)}. They are matched by position. "
-            f"To match them by index, pass {name}.reindex(X.index).",
-            LabelWarning,
-            stacklevel=3,
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|\+", text))
+
+
+def _is_unlabelled(values: NDArray[Any]) -> Mask:
+    if values.dtype.kind == "u":
+        return values == np.iinfo(values.dtype).max  # what -1 becomes
+    distinct = {value for value in set(values.tolist()) if not _is_gap(value)}
+    names = {value: value.decode() if isinstance(value, bytes) else str(value) for value in distinct}
+    remedy = "If it is a class, recode the classes from 0. If not, give None for the unlabelled rows."
+    marks = no_label_marks(set(names.values()), remedy)
+    classes = {value for value, name in names.items() if name not in marks}
+    return np.array([value not in classes for value in values.tolist()], dtype=bool)
+
+
+def aligned_with(X: Any, values: Any, name: str = "y") -> Any:
+    """`values` in the order of the rows of X. Pandas indexes that share entries decide it; otherwise position does."""
+    if not (hasattr(X, "iloc") and hasattr(values, "iloc")) or X.index.equals(values.index):
+        return values
+    rows, given = X.index, values.index
+    is_known = given.isin(rows)
+    if not is_known.any():
+        return values
+    # An index of 0, 1, 2, ... may be no more than what pandas made up, in which case position was meant.
+    is_made_up = len(rows) == len(given) and any(index.tolist() == list(range(len(rows))) for index in (rows, given))
+    if is_made_up or not (is_known.all() and rows.is_unique and given.is_unique):
+        raise InputError(
+            f"The index of {name} ({listing(given, 3)}) differs from that of X ({listing(rows, 3)}). Pass "
+            f"{name}.reindex(X.index) to match the rows by index, or {name}.to_numpy() to match them by position."
         )
+    return values.reindex(rows)
 
 
 def masked_as_gaps(X: Any) -> Any:
@@ -294,10 +315,6 @@ def encode_groups(groups: ArrayLike | None, n_rows: int) -> Indices:
         return np.arange(n_rows)
     names = names_per_row(groups, n_rows, "groups")
     return np.where(names == "", n_rows + np.arange(n_rows), np.unique(names, return_inverse=True)[1])
-
-
-def _marks_unlabelled(value: Any) -> bool:
-    return _is_gap(value) or (isinstance(value, Real) and bool(value == UNLABELLED))
 
 
 def _is_gap(value: Any) -> bool:

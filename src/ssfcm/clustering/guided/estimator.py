@@ -27,11 +27,11 @@ from ssfcm.utils.errors import InputError
 from ssfcm.utils.moments import Table
 from ssfcm.utils.side_information import (
     SideInformation,
+    aligned_with,
     check_side_information,
     cluster_names,
     encode_groups,
     names_per_row,
-    warn_if_misaligned,
     with_prior,
 )
 
@@ -158,9 +158,9 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         base.check_number("tol", self.tol)
         table = self._check_table(X, reset=True)
         n_rows = table.shape[0]
-        warn_if_misaligned(X, y)
-        warn_if_misaligned(X, groups, "groups")
-        warn_if_misaligned(X, prior, "prior")
+        y = aligned_with(X, y)
+        groups = aligned_with(X, groups, "groups")
+        prior = aligned_with(X, prior, "prior")
         side = with_prior(check_side_information(n_rows, y, must_link, cannot_link), prior)
         batch_names = _check_batch(X, batch, n_rows)
         rng = random_generator(self.random_state)
@@ -431,7 +431,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
 def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:
     if batch is None:
         return None
-    warn_if_misaligned(X, batch, "batch")
+    batch = aligned_with(X, batch, "batch")
     names = names_per_row(batch, n_rows, "batch")
     if (names == "").any():
         raise InputError(f"batch has no value for {(names == '').sum()} rows. Name their batch, or drop those rows.")

@@ -39,10 +39,10 @@ from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.side_information import (
     SideInformation,
+    aligned_with,
     check_side_information,
     encode_groups,
     sample_rows,
-    warn_if_misaligned,
 )
 
 LEAST_ROWS, ROWS_PER_INFORMED = 1500, 20  # a longer table is sampled down to the larger of these
@@ -121,8 +121,8 @@ class ShrunkMetric(LinearMetric):
         The fitted metric.
         """
         self._check_parameters()
-        warn_if_misaligned(X, y)
-        warn_if_misaligned(X, groups, "groups")
+        y = aligned_with(X, y)
+        groups = aligned_with(X, groups, "groups")
         rows = self._check_table(X, reset=True).astype(float, copy=False)
         side = check_side_information(len(rows), y, must_link, cannot_link)
         group_of = encode_groups(groups, len(rows))

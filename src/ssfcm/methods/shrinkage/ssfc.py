@@ -30,9 +30,9 @@ from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.side_information import (
     UNLABELLED,
     SideInformation,
+    aligned_with,
     check_side_information,
     encode_groups,
-    warn_if_misaligned,
 )
 
 LEARNED = "each cluster's own"
@@ -102,8 +102,8 @@ class ShrunkClusterMetricFCM(ClusterMetricFCM):
         """
         self._check_parameters()
         check_count("n_folds", self.n_folds, least=2)
-        warn_if_misaligned(X, y)
-        warn_if_misaligned(X, groups, "groups")
+        y = aligned_with(X, y)
+        groups = aligned_with(X, groups, "groups")
         rows = self._check_rows(X, reset=True)
         side = check_side_information(len(rows), y, must_link, cannot_link)
         return self._fit(rows, side, partial(self._blend_metrics, groups=encode_groups(groups, len(rows))))
