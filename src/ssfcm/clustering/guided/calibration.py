@@ -7,7 +7,7 @@ from ssfcm.utils.arrays import Matrix, Vector
 from ssfcm.utils.geometry import softmax_and_log_total
 
 USUAL_WEIGHTS = np.array([0.25, 2.0, 0.5])  # the weights are log-normal about these
-PRIOR_PRECISION = np.linalg.inv(np.eye(3) + 2.0)  # they rise and fall together, so that on noise all can vanish
+PRIOR_PRECISION = np.linalg.inv(np.eye(3) / 2 + 1.0)  # they rise and fall together, so that on noise all can vanish
 SHARPNESS = 0.5  # a density or a prior counts to this power, since features are less independent than they assume
 UNCALIBRATED_WEIGHTS = np.array([SHARPNESS, 0.0, SHARPNESS])  # where no label can be held out
 

@@ -1,11 +1,12 @@
 """New clusters beside the known classes: parts of the table that the labels do not reach, and that hold together."""
 
 import numpy as np
+from numpy.random import RandomState
 from scipy.cluster.hierarchy import ward
 
 from ssfcm.clustering.guided.mixture import components_of
-from ssfcm.clustering.guided.search import half_whitened
-from ssfcm.clustering.guided.space import Space
+from ssfcm.clustering.guided.search import half_whitened, unguided_clusters
+from ssfcm.clustering.guided.space import PreparedRows
 from ssfcm.clustering.guided.support import N_NEIGHBOURS, spread_labels
 from ssfcm.clustering.guided.valleys import VALLEY_DEPTH, valley_between
 from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
@@ -13,81 +14,113 @@ from ssfcm.utils.geometry import FEWEST_ROWS, TINY, centroids, evenly_spaced, ne
 
 TREE_ROWS = 700
 GRAPH_ROWS = 1500  # with a label, and again without
-THRESHOLD = 0.21  # on a part's support times the root of its leakage, beside one class
-BY_CHANCE = 3.0  # labels that a part may well lack: for one that lacks so many, the threshold is halved
+THRESHOLD = 0.32  # on a part's support times the root of its leakage, beside one class
+FLOOR = 0.05  # added to both, so that a whole cluster ranks above its slices
+BY_CHANCE = 3.0  # labels that a part may well lack. It is also the odds that one without labels is a mere subgroup
 LEAST_SHORTAGE = 5  # a new cluster has at most one in this many of the labels that it would be expected to have
 RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and make its rate of labels seem lower
-DIFFUSE = 3.0  # a part with this many times a class's scatter is background, and no kind of row
+WIDE = 3.0  # times a class's scatter: a part so far from every class is remote, and one so wide is background
+SUSPICION = 2.0  # times the threshold, within which some part must come for a closer look
+CLAIM = 1 / 3  # of a class's labels, with which it holds a cluster in any case
 
 
-def find_new_clusters(space: Space, known: Indices, n_classes: int, is_explained: Mask) -> tuple[Indices, Vector]:
-    """The codes with the rows of each new cluster filled in, and how far each new cluster is to be believed.
+def find_new_clusters(
+    prepared: PreparedRows, known: Indices, n_classes: int, is_explained: Mask, rng: RandomState
+) -> tuple[Indices, Vector]:
+    """The codes with the rows of each new cluster filled in, and the probability that each is a class of its own.
 
-    A labelled class may have a subgroup that got no label by chance, so a part that barely passes is doubted.
     A row `is_explained` if its prior names or favours some class, which supports it as labels nearby would.
     """
-    found = known.copy()
+    found, space = known.copy(), prepared.principal
     if (known < 0).sum() < FEWEST_ROWS:
         return found, np.empty(0)
     metric = components_of(space, one_hot(known, n_classes)).metric
     rows = np.concatenate([evenly_spaced(np.flatnonzero(kind), GRAPH_ROWS) for kind in (known >= 0, known < 0)])
     codes, points, noise = known[rows], space.points[rows] @ metric, metric.T @ space.noise @ metric
-    labels, is_unlabelled = one_hot(codes, n_classes), codes < 0
+    judge = _Judge(points, one_hot(codes, n_classes), is_explained[rows])
 
-    leaves = evenly_spaced(np.flatnonzero(is_unlabelled), TREE_ROWS)
+    leaves = evenly_spaced(np.flatnonzero(codes < 0), TREE_ROWS)
     views = half_whitened(space.points[rows]), points
-    parts = np.hstack([_branches(view, leaves, 20 + 2 * n_classes) for view in views])
-    parts = parts[:, is_unlabelled @ parts >= FEWEST_ROWS]
-    ratios = _ratios_to_threshold(parts, points, labels, is_explained[rows])
-    is_diffuse = _scatters(parts, points) > DIFFUSE * _class_scatter(points, labels)
+    parts = judge.large_enough(np.hstack([_branches(view, leaves, 20 + 2 * n_classes) for view in views]))
+    ratios = judge.ratios(parts, judge.leakage(parts))
+    if ratios.min(initial=np.inf) < SUSPICION:
+        # Labels must not hide a cluster that would be found without them. Valleys bound those, so they do not leak.
+        plain = judge.large_enough(unguided_clusters(prepared.of_rows(rows), rng))
+        of_plain = judge.ratios(plain, leakage=0, n_stray=1)
+        if min(ratios.min(), of_plain.min(initial=np.inf)) < 1:  # a class is missing, and so may others be
+            is_unclaimed = (plain.T @ judge.labels < CLAIM * judge.labels.sum(axis=0)).all(axis=1)
+            of_plain[is_unclaimed] = np.minimum(of_plain[is_unclaimed], 0.99)
+        parts, ratios = np.hstack([parts, plain]), np.append(ratios, of_plain)
 
     leaders: list[int] = []  # the best part of each new cluster
-    # Several tight clusters together look diffuse, so they go first.
-    order = np.lexsort((parts.sum(axis=0) * (ratios - 1), is_diffuse))
+    order = np.argsort(ratios, kind="stable")
     for part in order[ratios[order] < 1]:
-        members = np.flatnonzero((parts[:, part] > 0) & is_unlabelled)
+        members = np.flatnonzero((parts[:, part] > 0) & ~judge.is_labelled)
         if np.mean(codes[members] >= 0) > 0.2:  # a worse cut of a part that is taken
             continue
         members = members[codes[members] < 0]
-        for code, leader in enumerate(leaders, n_classes):
-            valley = valley_between(points[codes == code], points[members], noise)
-            if is_diffuse[leader] == is_diffuse[part] and (is_diffuse[part] or valley.depth > VALLEY_DEPTH):
+        for code in range(n_classes, n_classes + len(leaders)):
+            if valley_between(points[codes == code], points[members], noise).depth > VALLEY_DEPTH:
                 codes[members] = code
                 break
         else:
             codes[members] = n_classes + len(leaders)
             leaders.append(part)
     found[rows] = codes
-    return found, ~is_diffuse[leaders] / (1 + ratios[leaders] ** 4)
+    # A class may have a subgroup that got no label by chance, and a part that barely passes is doubted too.
+    odds_against = BY_CHANCE * np.exp(-judge.expected_labels(parts[:, leaders])) + ratios[leaders] ** 4
+    return found, 1 / (1 + odds_against)
 
 
-def _ratios_to_threshold(parts: Matrix, points: Matrix, labels: Matrix, is_explained: Mask) -> Vector:
-    """For each part, from its unlabelled rows' support and its leakage, the share of its neighbours outside it."""
-    is_labelled, graph = labels.sum(axis=1) > 0, neighbour_graph(points, N_NEIGHBOURS)
-    support = spread_labels(graph, labels, np.cumsum(is_labelled) % 5).max(axis=1).clip(is_explained, 1)
-    unlabelled = parts * ~is_labelled[:, None]
-    mean_support = support @ unlabelled / unlabelled.sum(axis=0)
-    closest = neighbour_graph(points, FEWEST_ROWS)
-    leakage = 1.05 - (closest @ parts * parts).sum(axis=0) / parts.sum(axis=0)  # and a little, since few are seen
+class _Judge:
+    """Scores parts of the table, which are columns (n, parts) of 0 and 1. The points are in the labels' metric."""
 
-    at_table_rate = unlabelled.sum(axis=0) * is_labelled.sum() / (~is_labelled).sum()
-    expected = np.minimum(at_table_rate, _at_rate_of_class(parts, points, labels)) + TINY
-    # Where there are many kinds of row, one more is likelier.
-    thresholds = THRESHOLD * labels.shape[1] ** 0.2 * expected / (expected + BY_CHANCE)
-    is_short = LEAST_SHORTAGE * (is_labelled @ parts) <= at_table_rate
-    return np.where(is_short, mean_support * np.sqrt(leakage) / thresholds, np.inf)
+    def __init__(self, points: Matrix, labels: Matrix, is_explained: Mask) -> None:
+        self.points, self.labels, self.is_labelled = points, labels, labels.sum(axis=1) > 0
+        support = spread_labels(neighbour_graph(points, N_NEIGHBOURS), labels, np.cumsum(self.is_labelled) % 5)
+        self.support = support.max(axis=1).clip(is_explained, 1)
+        self.class_means = centroids(points, labels)
+        # Half a row of half the table's scatter stands in where the classes have one label each.
+        scatter = labels.sum(axis=0) @ self._scatters(labels) + points.var(axis=0).sum() / 4
+        self.class_scatter = scatter / (labels.sum() - labels.shape[1] + 0.5) + TINY
 
+    def large_enough(self, parts: Matrix) -> Matrix:
+        return parts[:, ~self.is_labelled @ parts >= FEWEST_ROWS]
 
-def _at_rate_of_class(parts: Matrix, points: Matrix, labels: Matrix) -> Vector:
-    """The labels to expect in each part, if it had the rate of the rest of its nearest class.
+    def leakage(self, parts: Matrix) -> Vector:
+        """The share of each part's nearest neighbours that lie outside it."""
+        return 1 - (neighbour_graph(self.points, FEWEST_ROWS) @ parts * parts).sum(axis=0) / parts.sum(axis=0)
 
-    At the table's rate, a large class with few labels would lack them in every slice.
-    """
-    nearest = sq_distances(points, centroids(points, labels)).argmin(axis=1)
-    unlabelled = one_hot(np.where(labels.any(axis=1), -1, nearest), labels.shape[1])
-    held = parts.T @ unlabelled  # (parts, classes)
-    rates = (labels.sum(axis=0) - parts.T @ labels) / (unlabelled.sum(axis=0) - held + 1)
-    return RATE_MARGIN * (held * rates).sum(axis=1)
+    def ratios(self, parts: Matrix, leakage: Vector | float, n_stray: int = 0) -> Vector:
+        """Each part's score over its threshold: below 1 for a new cluster. So many of its labels may be stray ones."""
+        unlabelled = parts * ~self.is_labelled[:, None]
+        scores = (self.support @ unlabelled / unlabelled.sum(axis=0) + FLOOR) * np.sqrt(leakage + FLOOR)
+        expected = self.expected_labels(parts)
+        thresholds = THRESHOLD * self._remoteness(parts) * expected / (expected + BY_CHANCE)
+        thresholds *= self.labels.shape[1] ** 0.2  # where there are many kinds of row, one more is likelier
+        is_short = LEAST_SHORTAGE * (self.is_labelled @ parts - n_stray) <= self._at_table_rate(parts)
+        is_tight = self._scatters(parts) <= WIDE * self.class_scatter
+        return np.where(is_short & is_tight, scores / (thresholds + TINY), np.inf)
+
+    def expected_labels(self, parts: Matrix) -> Vector:
+        """At the rate of the table, or of the rest of the nearest class: a large one with few lacks them anywhere."""
+        nearest = sq_distances(self.points, self.class_means).argmin(axis=1)
+        unlabelled = one_hot(np.where(self.is_labelled, -1, nearest), len(self.class_means))
+        held = parts.T @ unlabelled  # (parts, classes)
+        rates = (self.labels.sum(axis=0) - parts.T @ self.labels) / (unlabelled.sum(axis=0) - held + 1)
+        return np.minimum(self._at_table_rate(parts), RATE_MARGIN * (held * rates).sum(axis=1))
+
+    def _at_table_rate(self, parts: Matrix) -> Vector:
+        return ~self.is_labelled @ parts * self.is_labelled.sum() / (~self.is_labelled).sum()
+
+    def _remoteness(self, parts: Matrix) -> Vector:
+        """Up to 1: the squared distance to the nearest class, over that between classes. A subgroup lies nearer."""
+        between = np.sort(sq_distances(self.class_means, self.class_means), axis=1)[:, :2].max(axis=1)
+        enough = min(np.median(between), WIDE * self.class_scatter) + TINY
+        return np.minimum(sq_distances(centroids(self.points, parts), self.class_means).min(axis=1) / enough, 1)
+
+    def _scatters(self, parts: Matrix) -> Vector:
+        return (centroids(self.points**2, parts) - centroids(self.points, parts) ** 2).sum(axis=1)
 
 
 def _branches(points: Matrix, leaves: Indices, n_merges: int) -> Matrix:
@@ -101,13 +134,3 @@ def _branches(points: Matrix, leaves: Indices, n_merges: int) -> Matrix:
     for column, node in enumerate(tops):
         branches[members[node], column] = 1
     return branches[sq_distances(points, points[leaves]).argmin(axis=1)]
-
-
-def _scatters(parts: Matrix, points: Matrix) -> Vector:
-    return (centroids(points**2, parts) - centroids(points, parts) ** 2).sum(axis=1)
-
-
-def _class_scatter(points: Matrix, labels: Matrix) -> float:
-    """Half a row of half the table's scatter stands in where the classes have one label each."""
-    scatter = labels.sum(axis=0) @ _scatters(labels, points) + points.var(axis=0).sum() / 4
-    return scatter / (labels.sum() - labels.shape[1] + 0.5) + TINY

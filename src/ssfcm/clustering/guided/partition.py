@@ -65,7 +65,7 @@ def _partition(rows: PreparedRows, side: SideInformation, n_new: int | None, rng
 
     log_prior = log_priors(side, n_classes)
     is_explained = log_prior[:, :-1].max(axis=1) > log_prior[:, -1]
-    found, of_new = find_new_clusters(search.space, codes, n_classes, is_explained)
+    found, of_new = find_new_clusters(rows, codes, n_classes, is_explained, rng)
     counts = []
     if len(of_new):
         counts, start = [Count(chosen, np.inf)], one_hot(found, n_classes + len(of_new))

@@ -16,7 +16,7 @@ from ssfcm.clustering.validity import fuzzy_silhouette, partition_entropy, xie_b
 from ssfcm.model_selection.stability import stability
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import FEWEST_ROWS, centroids, one_hot, softmax, softmax_and_log_total, sq_distances
-from ssfcm.utils.side_information import SideInformation
+from ssfcm.utils.side_information import SideInformation, check_side_information
 
 N_STARTS = 9  # of k-means; half as many for each number of clusters that is tried
 TRIAL_STEPS = 8
@@ -170,3 +170,10 @@ class Search:
 
 def best_count(counts: list[Count]) -> Count:
     return min(counts, key=lambda count: count.criterion)
+
+
+def unguided_clusters(rows: PreparedRows, rng: RandomState) -> Matrix:
+    """Crisp memberships (n, k) in the clusters that are found when nothing is known."""
+    nothing = check_side_information(len(rows.Z), None)
+    scores = best_count(Search(rows, nothing, rng).try_numbers()).mixture.scores
+    return one_hot(scores.argmax(axis=1), scores.shape[1])

@@ -18,6 +18,7 @@ SPREADING = 0.9  # the chance that a label takes one more step, so it reaches ab
 ROWS_PER_LABEL = 15  # a class with fewer labels is thinned, or its labels would not reach each other
 MOST_ROWS = 1000  # with a label, and again without
 LEAST_SUPPORT = 0.5  # of a held-out label's, that a call needs
+DISCOUNT = 0.2  # see Support
 
 
 class Support(NamedTuple):
@@ -44,7 +45,7 @@ def fit_support(Z: Matrix, metric: Matrix, codes: Indices, clusters: Indices, fo
     sq_width = 4 * np.median(sq_distances(points, anchors).min(axis=1)) + TINY
     network = Network([metric], anchors, sq_width, "laplace", support)
     network = fit_coefficients(network, points, np.minimum(support, 1.5), np.ones(len(points)), 0.01)
-    return Support(network, LEAST_SUPPORT)
+    return Support(network, LEAST_SUPPORT, discount=DISCOUNT)
 
 
 def _graph_rows(codes: Indices, clusters: Indices) -> Indices:
