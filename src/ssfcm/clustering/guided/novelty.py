@@ -14,14 +14,14 @@ from ssfcm.utils.geometry import FEWEST_ROWS, TINY, centroids, evenly_spaced, ne
 
 TREE_ROWS = 700
 GRAPH_ROWS = 1500  # with a label, and again without
-THRESHOLD = 0.32  # on a part's support times the root of its leakage, beside one class
+THRESHOLD = 0.3  # on a part's support times the root of its leakage, beside one class
 FLOOR = 0.05  # added to both, so that a whole cluster ranks above its slices
 BY_CHANCE = 3.0  # labels that a part may well lack. It is also the odds that one without labels is a mere subgroup
 LEAST_SHORTAGE = 5  # a new cluster has at most one in this many of the labels that it would be expected to have
 RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and make its rate of labels seem lower
 WIDE = 3.0  # times a class's scatter: a part so far from every class is remote, and one so wide is background
 SUSPICION = 2.0  # times the threshold, within which some part must come for a closer look
-CLAIM = 1 / 3  # of a class's labels, with which it holds a cluster in any case
+CLAIM = 1 / 3  # a class keeps a cluster that has this share of its labels, or no more than this remoteness
 
 
 def find_new_clusters(
@@ -46,10 +46,11 @@ def find_new_clusters(
     if ratios.min(initial=np.inf) < SUSPICION:
         # Labels must not hide a cluster that would be found without them. Valleys bound those, so they do not leak.
         plain = judge.large_enough(unguided_clusters(prepared.of_rows(rows), rng))
-        of_plain = judge.ratios(plain, leakage=0, n_stray=1)
+        of_plain = judge.ratios(plain, leakage=0)
         if min(ratios.min(), of_plain.min(initial=np.inf)) < 1:  # a class is missing, and so may others be
             is_unclaimed = (plain.T @ judge.labels < CLAIM * judge.labels.sum(axis=0)).all(axis=1)
-            of_plain[is_unclaimed] = np.minimum(of_plain[is_unclaimed], 0.99)
+            is_new = is_unclaimed & (judge.remoteness(plain) > CLAIM)
+            of_plain[is_new] = np.minimum(of_plain[is_new], 0.99)
         parts, ratios = np.hstack([parts, plain]), np.append(ratios, of_plain)
 
     leaders: list[int] = []  # the best part of each new cluster
@@ -91,14 +92,14 @@ class _Judge:
         """The share of each part's nearest neighbours that lie outside it."""
         return 1 - (neighbour_graph(self.points, FEWEST_ROWS) @ parts * parts).sum(axis=0) / parts.sum(axis=0)
 
-    def ratios(self, parts: Matrix, leakage: Vector | float, n_stray: int = 0) -> Vector:
-        """Each part's score over its threshold: below 1 for a new cluster. So many of its labels may be stray ones."""
+    def ratios(self, parts: Matrix, leakage: Vector | float) -> Vector:
+        """Each part's score over its threshold: below 1 for a new cluster."""
         unlabelled = parts * ~self.is_labelled[:, None]
         scores = (self.support @ unlabelled / unlabelled.sum(axis=0) + FLOOR) * np.sqrt(leakage + FLOOR)
         expected = self.expected_labels(parts)
-        thresholds = THRESHOLD * self._remoteness(parts) * expected / (expected + BY_CHANCE)
+        thresholds = THRESHOLD * self.remoteness(parts) * expected / (expected + BY_CHANCE)
         thresholds *= self.labels.shape[1] ** 0.2  # where there are many kinds of row, one more is likelier
-        is_short = LEAST_SHORTAGE * (self.is_labelled @ parts - n_stray) <= self._at_table_rate(parts)
+        is_short = LEAST_SHORTAGE * (self.is_labelled @ parts) <= self._at_table_rate(parts)
         is_tight = self._scatters(parts) <= WIDE * self.class_scatter
         return np.where(is_short & is_tight, scores / (thresholds + TINY), np.inf)
 
@@ -113,7 +114,7 @@ class _Judge:
     def _at_table_rate(self, parts: Matrix) -> Vector:
         return ~self.is_labelled @ parts * self.is_labelled.sum() / (~self.is_labelled).sum()
 
-    def _remoteness(self, parts: Matrix) -> Vector:
+    def remoteness(self, parts: Matrix) -> Vector:
         """Up to 1: the squared distance to the nearest class, over that between classes. A subgroup lies nearer."""
         between = np.sort(sq_distances(self.class_means, self.class_means), axis=1)[:, :2].max(axis=1)
         enough = min(np.median(between), WIDE * self.class_scatter) + TINY
