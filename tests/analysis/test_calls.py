@@ -178,15 +178,15 @@ def test_tiny_batches_without_an_effect_cost_nothing(tmp_path):
     assert adjusted_rand_score(truth, found["memberships"].cluster) > 0.98
 
 
-def test_predict_warns_of_a_batch_that_is_shifted_as_far_as_a_class(tmp_path):
+def test_predict_calls_no_row_of_a_batch_that_is_shifted_as_far_as_a_class(tmp_path):
     X, truth = blobs(180, 3, d=20)
     site = ROWS[:180] // 90
     X[:, 5:] += 0.5 * site[:, None]
     table = as_table(X, label=named(truth, ROWS[:180] % 5 == 0), site=LETTERS[site + 5])
     found = Analysis(tmp_path, table, label_column="label", batch_column="site", folds=0)
     other_tissue = blobs(60, 1, d=20, seed=1)[0][:, ::-1]
-    said, _ = predicted(found, as_table(other_tissue, site="x"))
-    assert "Warning: The shift of the new batch x" in said and "expected to be wrong" not in said
+    said, rows = predicted(found, as_table(other_tissue, site="x"))
+    assert "batch x" in said and (rows.call == "unassigned").all()
     assert "Warning" not in predicted(found, as_table(blobs(60, 3, d=20, seed=1)[0] + 0.3, site="x"))[0]
 
 

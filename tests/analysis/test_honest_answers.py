@@ -188,7 +188,7 @@ def test_a_stated_batch_is_no_cluster_in_the_fit_or_in_prediction(tmp_path):
     clusters = found["memberships"].cluster
     assert found.summary["concerns"] == [] and clusters.groupby(truth).nunique().tolist() == [1, 1]
     assert set(found["markers"].feature) == {"f0", "f1"}
-    for rows, said in ((table, "Batches: north"), (table[:60].drop(columns="site"), "no column 'site'")):
+    for rows, said in ((table, "Batches: north"), (table[:60].drop(columns="site"), "'site'")):
         rows.to_csv(tmp_path / "new.csv", index=False)
         assert said in ssfcm(
             "predict", found.out / "model.npz", tmp_path / "new.csv", "--out", tmp_path / "new-out.csv"

@@ -58,7 +58,13 @@ def test_follow_up_is_found_among_thousands_of_genes():
 
 
 def test_measurements_that_resemble_those_kinds_are_kept():
-    alike = {"Survivin": 9 * SHARE, "osmo": 30 * COUNT, "birth weight": 3100 + 20 * COUNT, "mobile hours": COUNT, "platelets": 9 * COUNT}
+    alike = {
+        "Survivin": 9 * SHARE,
+        "osmo": 30 * COUNT,
+        "birth weight": 3100 + 20 * COUNT,
+        "mobile hours": COUNT,
+        "platelets": 9 * COUNT,
+    }
     spectrum = np.outer(RNG.normal(size=N), np.linspace(1, 1.01, 20))
     for table in (pd.DataFrame(CLINIC | alike), pd.DataFrame(FRACTIONS | {"PEP": SHARE}), pd.DataFrame(spectrum)):
         assert not non_measurements(list(map(str, table)), table.to_numpy(float))

@@ -371,6 +371,24 @@ $defs:
         description: 'Classes by their features: a table of class, feature and sign; a wide one of + and -; or GMT.'
         metavar: FILE
         title: Markers
+      reference:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Labelled rows from another study or platform.
+        metavar: FILE
+        title: Reference
+      reference_labels:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The reference's column of labels.
+        metavar: NAME
+        title: Reference Labels
       hierarchy:
         anyOf:
         - minLength: 1

@@ -13,6 +13,7 @@ from ssfcm.analysis.assessment import batch_columns
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.refits import Recipe
 from ssfcm.analysis.verdict import Comparison, Judgement
+from ssfcm.knowledge.reference import UNALIGNED
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
 from ssfcm.model_selection.significance import LEVEL
@@ -43,6 +44,10 @@ def find_concerns(fitted: Clustered, judgement: Judgement, associated: pd.DataFr
     table, side = fitted.table, fitted.problem.side
     of_structure = _of_structure(fitted, judgement)
     return [
+        *(
+            _concern("unaligned_reference", f"The reference names no row. {UNALIGNED}", True)
+            * fitted.knowledge.is_unaligned
+        ),
         *batch_is_class(fitted, shows_no_clusters=bool(of_structure)),
         *unpredictable_labels(judgement.of_labels),
         *of_structure,

@@ -20,12 +20,10 @@ from ssfcm.methods.model import Model, Placement
 from ssfcm.methods.naming import match_clusters
 from ssfcm.model_selection.scores import accuracy, adjusted_rand_index, balanced_accuracy
 from ssfcm.preprocessing.columns import ColumnScale
-from ssfcm.preprocessing.values import Log
 from ssfcm.utils.arrays import Indices, Vector
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.moments import dense, means_and_spreads
+from ssfcm.utils.moments import dense
 
-_FAR = 3  # standard deviations, or a factor on them
 _FEWEST_ROWS = 3
 _MARKERS_KEPT = 10  # of each cluster
 
@@ -39,6 +37,12 @@ def read_new_rows(model: Model, options: PredictionSettings) -> tuple[Dataset, P
     table = read_new_table(reading, model.sources, model.encoding)
     if unread := patients.unread_covariates(table, settings):
         table = read_new_table(patients.carrying(reading, unread), model.sources, model.encoding)
+    if options.batch_column and table.batches is None:
+        raise InputError(f"{options.table} has no column '{options.batch_column}'. Check --batch-column.")
+    if options.batch_column and not model.aligns_batches:
+        raise InputError(
+            "This model cannot align a new batch. Fit it again with the method guided, or leave out --batch-column."
+        )
     return table, settings
 
 
@@ -111,25 +115,6 @@ def _absence(model: Model, table: Dataset) -> list[str]:
         f"{len(lacking):,} of the model's {len(model.sources):,} features are absent, and were taken as gaps: "
         f"{listing(table.absent, 5)}. They held {share:.1%} of the weight."
     ]
-
-
-def check_scale(model: Model, table: Dataset, placed: Placement) -> None:
-    selection = model.selection
-    means, spreads = (values[selection.kept] for values in means_and_spreads(table.X))
-    scatter = selection.spreads if selection.spreads.any() else spreads  # a model need not know its own
-    varies = (scatter > 0) & ((spreads > 0) | (means != 0))
-    if varies.any() and len(table.ids) >= _FEWEST_ROWS:
-        shift = np.median(np.abs(means - selection.centres)[varies] / scatter[varies])
-        stretch = np.median(spreads[varies] / scatter[varies])
-        is_changed = shift > _FAR or (shift > 1 and not 1 / _FAR < stretch < _FAR)
-        if is_changed and np.mean(placed.outliers) > 0.5:
-            takes_logs = model.encoding.values.find(Log)
-            cause = "The model takes logarithms itself: was this table logged already? " if takes_logs else ""
-            raise InputError(
-                f"The whole table is on another scale than the model's: as prepared, a typical feature is at "
-                f"{np.median(means):.3g} here, and was at {np.median(selection.centres):.3g}. {cause}"
-                "Give it in the units of the table that was fitted."
-            )
 
 
 def prediction_warnings(model: Model, table: Dataset, placed: Placement, error_rate: float) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis import assessment, checking, given_markers, patients, prediction, tables
+from ssfcm.analysis import assessment, checking, given_markers, patients, prediction, scale, tables
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered, cluster_table
 from ssfcm.analysis.concerns import find_concerns
@@ -73,7 +73,8 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     details["dots"] = given_markers.dots(fitted, markers)
 
     cohort = prediction.cohort_summary(details["table_name"], table, clusters, fitted.assigned, markers)
-    model = replace(fitted.model, cohort=cohort | {"labels_are_easier": judgement.labels_are_easier})
+    cohort |= {"labels_are_easier": judgement.labels_are_easier, "scale": scale.scale_summary(fitted)}
+    model = replace(fitted.model, cohort=cohort)
     coordinates = partial(model.coordinates, fitted.fit.seen, fitted.problem.batch)
     return Result(frames, summary | about_survival, details, model, fitted.options, coordinates), fitted
 
@@ -118,8 +119,9 @@ def run_prediction(fitted_model: Model, options: PredictionSettings) -> Result:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", BatchWarning)
         placed = model.place(seen, batch)
-    prediction.check_scale(model, table, placed)
-    cautions = [*dict.fromkeys(str(each.message) for each in caught)]
+    if cautions := scale.check_scale(model, table, placed):
+        placed = placed._replace(error_probabilities=np.ones(len(table.ids)), assigned=placed.assigned & False)
+    cautions += dict.fromkeys(str(each.message) for each in caught)
     cautions += prediction.prediction_warnings(fitted_model, table, placed, model.error_rate)
 
     names, clusters, assigned = model.cluster_names, placed.memberships.argmax(axis=1), placed.assigned
@@ -137,7 +139,7 @@ def run_prediction(fitted_model: Model, options: PredictionSettings) -> Result:
             table, settings, clusters, names, associated, outcome.columns if outcome else []
         ),
     }
-    has_chances = model.clusters.own.predict_assigned is not None and assigned.any() and not caught
+    has_chances = model.clusters.own.predict_assigned is not None and assigned.any()
     summary = {
         "format_version": SUMMARY_VERSION,
         "table": Path(options.table).name,

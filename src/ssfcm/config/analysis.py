@@ -38,11 +38,13 @@ class KnowledgeSettings(Options):
     markers: File | None = option(
         None, "FILE", "Classes by their features: a table of class, feature and sign; a wide one of + and -; or GMT."
     )
+    reference: File | None = option(None, "FILE", "Labelled rows from another study or platform.")
+    reference_labels: Word | None = option(None, "NAME", "The reference's column of labels.")
     hierarchy: File | None = option(None, "FILE", "A table of class and parent, so that a label may name a parent.")
 
     @property
     def knowledge_files(self) -> dict[str, str]:
-        files = {"--markers": self.markers, "--hierarchy": self.hierarchy}
+        files = {"--markers": self.markers, "--reference": self.reference, "--hierarchy": self.hierarchy}
         return {flag: path for flag, path in files.items() if path}
 
 

@@ -14,9 +14,10 @@ from ssfcm.io.labels import spelling_key
 from ssfcm.io.names import natural_order
 from ssfcm.knowledge.hierarchy import Hierarchy, check_names, read_hierarchy
 from ssfcm.knowledge.markers import marker_evidence, on_probabilities
+from ssfcm.knowledge.reference import UNALIGNED, read_reference, reference_evidence
 from ssfcm.knowledge.signs import inherited, read_signs
 from ssfcm.utils.arrays import Indices, Mask, Matrix
-from ssfcm.utils.errors import Caution, listing
+from ssfcm.utils.errors import Caution, InputError, listing
 from ssfcm.utils.side_information import UNLABELLED, SideInformation
 
 
@@ -29,6 +30,7 @@ class Knowledge:
     signs: pd.DataFrame | None = None  # as `read_signs` gives them
     is_on: pd.DataFrame | None = None  # rows by the table's columns that are markers
     sentences: list[str] = field(default_factory=list)  # for the methods paragraph
+    is_unaligned: bool = False  # whether nothing names the classes but a reference that could not be aligned
 
     def side(self, labels: NDArray[Any], is_other: Mask, must_link: Indices, cannot_link: Indices) -> SideInformation:
         """A label that names a parent allows its children, and a row that `is_other` allows no class."""
@@ -68,10 +70,13 @@ def read_knowledge(table: Dataset, options: AnalysisSettings) -> tuple[Dataset, 
     evidence: list[pd.DataFrame] = []
     n_notes, sentences, is_on = len(table.notes), [], None
     signs = read_signs(options.markers, table, spelt) if options.markers else None
+    if bool(options.reference) != bool(options.reference_labels):
+        raise InputError("--reference and --reference-labels go together: a labelled table, and its column of labels.")
+    reference = read_reference(options.reference, table, options, spelt) if options.reference else None
     respelt = {label: spelt(label) for label in dict.fromkeys(table.labels) if label}
     table = table.with_column(Role.LABEL, [respelt.get(label) for label in table.labels])
     known, hierarchy = set(spellings.values()) | set(respelt.values()), Hierarchy({})
-    known = known.union(*evidence, [] if signs is None else signs["class"])
+    known = known.union(reference.labels if reference else [], [] if signs is None else signs["class"])
     if options.hierarchy:
         hierarchy = read_hierarchy(options.hierarchy, spelt, table.notes)
         check_names(options.hierarchy, hierarchy, known, table.notes)
@@ -88,9 +93,23 @@ def read_knowledge(table: Dataset, options: AnalysisSettings) -> tuple[Dataset, 
             f"The signs of {is_on.shape[1]:,} markers in {of_markers.shape[1]} classes gave each row a prior over the "
             "classes: the likelihood ratio of its markers being on or off, with an allowance for wrong signs."
         )
+    is_unaligned = False
+    if reference:
+        of_reference, is_aligned = reference_evidence(reference.finest(hierarchy), table)
+        is_unaligned = not (is_aligned.any() or evidence or respelt)
+        if not (is_aligned.all() or is_unaligned):
+            of_reference[~is_aligned] = 1.0
+            table.notes.append(Caution(f"For {(~is_aligned).sum():,} rows the reference is not used. {UNALIGNED}"))
+        evidence.append(of_reference)
+        sentences.append(
+            f"A reference of {len(reference.labels):,} rows in {of_reference.shape[1]} classes gave each row a prior "
+            f"over the classes, from {len(reference.columns):,} shared features. The shift between the two and the "
+            "classes' shares were estimated together by EM, and the prior was lowered for rows that no reference row "
+            "came near."
+        )
     table.warnings.extend(str(note) for note in table.notes[n_notes:] if isinstance(note, Caution))
     table.notes[n_notes:] = [note for note in table.notes[n_notes:] if not isinstance(note, Caution)]
-    return table, Knowledge(hierarchy, evidence, signs, is_on, sentences)
+    return table, Knowledge(hierarchy, evidence, signs, is_on, sentences, is_unaligned)
 
 
 def _marker_evidence(table: Dataset, signs: pd.DataFrame, labelled: Collection[str]) -> tuple[pd.DataFrame, ...]:

@@ -1,7 +1,8 @@
 """Any fitted clusterer behind one interface: a column of memberships for each cluster."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -63,6 +64,14 @@ class Clusters:
     def own(self) -> OwnAnswers:
         defaults: dict[str, Any] = OwnAnswers._field_defaults
         return OwnAnswers(**{name: getattr(self.estimator, name, default) for name, default in defaults.items()})
+
+    def with_centres(self, centres: Matrix, replaced: NDArray[np.bool_]) -> "Clusters":
+        """A copy with these centres for the `replaced` clusters, whose own would give their few rows away."""
+        if not replaced.any() or np.shape(getattr(self.estimator, "cluster_centers_", ())) != centres.shape:
+            return self
+        estimator = copy(self.estimator)
+        vars(estimator)["cluster_centers_"] = np.where(replaced[:, None], centres, estimator.cluster_centers_)
+        return replace(self, estimator=estimator)
 
     def ask(self, method_name: str, X: Matrix, batch: Batch = None) -> Any:
         """Call one of the estimator's methods on these rows, with their batches if it takes them."""

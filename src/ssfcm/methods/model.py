@@ -121,7 +121,12 @@ class Model:
         return points
 
     def _aligned(self, batch: Batch) -> Batch:
-        return batch if self.options.get("batch_column") else None  # a fit without batches has none to align to
+        return batch if self.aligns_batches else None
+
+    @property
+    def aligns_batches(self) -> bool:
+        guided = getattr(self.clusters.estimator, "model_", None)
+        return bool(self.options.get("batch_column")) or getattr(guided, "template", None) is not None
 
     def nearest_classes(self, memberships: Matrix) -> list[str]:
         """For each row, the labelled class with most of its membership, even if a new cluster has more."""
@@ -147,11 +152,15 @@ def model_of(
         components = fit.metric.linear_map(X, fit.metric.transform(X))
         nonlinear_learner = type(fit.metric.learner).__name__ if components is None else None
     centres, typicality, curve = np.empty((0, 0)), Typicality(np.empty(0), np.inf), fit.clusters.own.fdr_curve_
-    if not fit.clusters.own.place:
-        centres = centroids(fit.seen, topped_up(fit.memberships**fit.clusters.own.m_, fit.seen))
+    clusters = fit.clusters
+    if not clusters.own.place:
+        weights = fit.memberships**clusters.own.m_
+        private = topped_up(weights, fit.seen)
+        centres = centroids(fit.seen, private)
+        clusters = clusters.with_centres(centres, (private != weights).any(axis=0))
         typicality = Typicality.of(_distance_to_nearest(fit.seen, centres))
         is_candidate = ~side.labelled if (~side.labelled).any() else side.labelled
-        curve = FdrCurve.of(_by_distance(fit.clusters, fit.seen, centres, typicality).error_probabilities[is_candidate])
+        curve = FdrCurve.of(_by_distance(clusters, fit.seen, centres, typicality).error_probabilities[is_candidate])
     return Model(
         options={name: getattr(options, name) for name in STORED_OPTIONS},
         sources=table.sources,
@@ -159,7 +168,7 @@ def model_of(
         preparation=preparation,
         components=components,
         scale=fit.scale,
-        clusters=fit.clusters,
+        clusters=clusters,
         cluster_names=cluster_names,
         cluster_classes=[side.classes[code] if code >= 0 else "" for code in fit.cluster_classes],
         named_by_class=fit.grown_from_classes,

@@ -1,15 +1,18 @@
 """Each batch's own shift, measured between rows that are alike, so that a class which a batch lacks is no shift."""
 
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssfcm.preprocessing.alignment import Template, align
 from ssfcm.preprocessing.step import Step, unfitted
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import listing
-from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, groups_around, one_hot, principal_axes, sq_distances
+from ssfcm.utils.geometry import FEWEST_ROWS as FEWEST_STORED_ROWS
+from ssfcm.utils.geometry import TINY, centroids, evenly_spaced, one_hot, principal_axes, sq_distances
 from ssfcm.utils.moments import Table, dense, means_and_spreads
 
 MATCHED_ROWS = 400  # of each side
@@ -19,7 +22,9 @@ FEWEST_REFERENCE_ROWS = 20
 MATCHING_AXES = 15
 MOST_STEPS = 30
 AS_GOOD = 1.1  # of two matches whose costs are within this factor, the shorter shift wins
-N_LANDMARKS = 100
+ALIGNED_ROWS = 2000  # of a new batch
+MOST_GROUPS = 5  # that stand in for classes
+APART = 4.0  # standard deviations between two of them. The halves of a normal cloud are 2.7 apart
 
 
 @dataclass(eq=False)
@@ -28,16 +33,18 @@ class BatchShift(Step):
 
     names: list[str] = field(default_factory=list)
     shifts: Matrix = unfitted()  # (batches, d), in standard deviations
-    confounded: list[str] = field(default_factory=list)  # the batches that cannot be told apart from a class
+    confounded: list[str] = field(default_factory=list)  # the batches whose shift cannot be told from a class
+    unplaced: list[str] = field(default_factory=list)  # those of them without labels, whose rows cannot be called
     means: Vector = unfitted()
     spreads: Vector = unfitted()
-    landmarks: Matrix = unfitted()  # what a batch that the fit did not see is matched to
+    gains: dict[str, Vector] = field(default_factory=dict)  # of the batches that `aligned` has added
     scatter: float = 0  # a row's mean squared distance from the mean of its batch
+    landmarks: Matrix = unfitted()  # what a model of format 3 or earlier matches a new batch to
     share_of_pairs: float = 0.75  # the longer ones reach into another class, and would drag rows there
     cost_of_length: float = 1.0  # a few rows fit somewhere by chance, so a long shift must be borne out by many
 
     def fit(self, X: Matrix, **about: Any) -> Self:
-        """Each batch in turn, the largest first, is matched to those before it. `codes` has the rows' labels."""
+        """Each batch in turn is matched to those before it: first those with labels (`codes`), the largest first."""
         names, batch, sizes = np.unique(about["batch"], return_inverse=True, return_counts=True)
         codes = about.get("codes", np.full(len(X), -1))
         self.names, (self.means, self.spreads) = names.tolist(), means_and_spreads(X)
@@ -47,26 +54,50 @@ class BatchShift(Step):
         batch_means = centroids(Z, one_hot(batch, len(names)))
         residuals = Z - batch_means[batch]
         self.scatter = float(np.vdot(residuals, residuals) / max(len(Z) - len(names), 1))
+        trust = self._trust(batch_means, sizes)
 
-        order = np.argsort(-sizes, kind="stable")
+        has_labels = np.isin(range(len(names)), batch[codes >= 0])
+        order = np.lexsort([-sizes, ~has_labels])
         n_first = np.searchsorted(np.cumsum(sizes[order]), FEWEST_REFERENCE_ROWS) + 1
         shifts, is_kept = np.zeros((len(names), X.shape[1])), np.zeros(len(names), dtype=bool)
         for place, number in enumerate(order[1:], 1):
             is_reference = np.isin(batch, order[: max(place, n_first)]) & (batch != number)
-            rows, others = (_Rows.of(Z, codes, mask) for mask in (batch == number, is_reference))
-            shift = _matching_shift(rows, others, self)
-            is_kept[number] = _merges_classes(rows._replace(Z=rows.Z - shift), others)
-            if not is_kept[number]:
+            is_reference &= (has_labels | ~is_kept)[batch]
+            if sizes[number] < FEWEST_STORED_ROWS:
+                continue
+            shift = _identified_shift(_Rows.of(Z, codes, batch == number), _Rows.of(Z, codes, is_reference), self)
+            is_kept[number] = shift is None
+            if shift is not None:
                 shifts[number] = shift
                 Z[batch == number] -= shift
-        middle, trust = sizes @ shifts / sizes.sum(), self._trust(batch_means, sizes)
+        middle = sizes @ shifts / sizes.sum()
         self.shifts = middle + trust * (shifts - middle)
-        self.confounded = names[is_kept & (trust[:, 0] > 0.5)].tolist()  # a few rows are of one class by chance
-        self.landmarks = _local_means(Z)
+        is_kept &= trust[:, 0] > 0.5  # a few rows are of one class by chance
+        self.confounded = names[is_kept].tolist()
+        self.unplaced = names[is_kept & ~has_labels & about.get("has_classes", has_labels.any())].tolist()
         return self
 
+    @classmethod
+    def of_no_batch(cls, n_features: int) -> Self:
+        return cls(shifts=np.empty((0, n_features)), spreads=np.ones(n_features))
+
+    def aligned(self, template: Template, X: Table, batch: NDArray[np.str_], columns: Indices) -> Self:
+        """The step with a shift and gains for each batch that the fit did not see, measured on its rows in X."""
+        names = np.setdiff1d(batch, self.names).tolist()
+        shifts, gains, unplaced = np.zeros((len(names), len(columns))), {}, []
+        for number, name in enumerate(names):
+            if len(rows := evenly_spaced(np.flatnonzero(batch == name), ALIGNED_ROWS)) < FEWEST_ROWS:
+                continue
+            found = align(template, dense(X[rows][:, columns]))
+            if found.is_identified:
+                shifts[number], gains[name] = found.shift / np.where(self.spreads > 0, self.spreads, 1), found.gains
+            else:
+                unplaced.append(name)
+        shifts, unplaced = np.vstack([self.shifts, shifts]), [*self.unplaced, *unplaced]
+        return replace(self, names=[*self.names, *names], shifts=shifts, gains=gains, unplaced=unplaced)
+
     def extended(self, X: Table, batch: NDArray[np.str_], columns: Indices | slice = slice(None)) -> Self:
-        """The step with a shift for each batch that the fit did not see, measured on its rows in X."""
+        """The same for a model that has `landmarks` and no template."""
         names, sizes = np.unique(batch[~np.isin(batch, self.names)], return_counts=True)
         if len(names) == 0:
             return self
@@ -85,13 +116,20 @@ class BatchShift(Step):
 
     def transform(self, X: Table, **about: Any) -> Table:
         batch = about.get("batch")
-        return X if batch is None else dense(X) - self.extended(X, batch).offsets(batch)
+        if batch is None:
+            return X
+        X = dense(X) - self.offsets(batch)
+        for name, gains in self.gains.items():
+            X[batch == name] /= gains
+        return X
 
     @property
     def sentence(self) -> str:
         if len(self.names) - len(self.confounded) < 2:
             return ""
-        left = f" Batches that coincide with a class ({listing(self.confounded)}) were left as they were."
+        left = (
+            f" Batches whose shift could not be told from a class ({listing(self.confounded)}) were left as they were."
+        )
         return (
             "A shift for each batch was estimated between mutual nearest neighbours, shrunk by empirical Bayes, and "
             f"removed.{left if self.confounded else ''}"
@@ -175,6 +213,40 @@ def _mean_difference(pairs: NDArray[np.bool_], moving: Matrix, fixed: Matrix) ->
     return (pairs.sum(axis=1) @ moving - pairs.sum(axis=0) @ fixed) / pairs.sum()
 
 
+def _identified_shift(rows: _Rows, reference: _Rows, step: BatchShift) -> Vector | None:
+    """None if it might as well be the difference between two classes."""
+    if np.isin(rows.codes[rows.codes >= 0], reference.codes).any():
+        return _matching_shift(rows, reference, step)
+    classes = _groups(reference)
+    template = Template.of(reference.Z, one_hot(classes, classes.max() + 1))
+    found = align(template, rows.Z)
+    shift = (rows.Z - (rows.Z - found.shift) / found.gains).mean(axis=0)
+    return shift if found.is_identified and not _merges_classes(rows._replace(Z=rows.Z - shift), reference) else None
+
+
+def _groups(rows: _Rows) -> Indices:
+    """The rows' likeliest classes or, without labels of two, the groups that clearly lie apart."""
+    if len(np.unique(rows.codes[rows.codes >= 0])) > 1:
+        return np.unique(rows.likeliest_classes(), return_inverse=True)[1]
+    from sklearn.cluster import KMeans  # slow to load, and reading a table does not need it
+
+    points = rows.Z @ principal_axes(rows.Z - rows.Z.mean(axis=0), at_most=MATCHING_AXES).T
+    most = min(MOST_GROUPS, len(np.unique(points, axis=0)), len(points) // FEWEST_STORED_ROWS)
+    splits = (KMeans(count, n_init=3, random_state=0).fit_predict(points) for count in range(most, 1, -1))
+    return next((groups for groups in splits if _are_apart(points, groups)), np.zeros(len(points), dtype=np.intp))
+
+
+def _are_apart(points: Matrix, groups: Indices) -> bool:
+    """Whether each two groups are, along the line between them. k-means would cut up a single cloud too."""
+    members = [points[groups == group] for group in range(groups.max() + 1)]
+    for first, second in combinations(members, 2):
+        line = first.mean(axis=0) - second.mean(axis=0)
+        spread = np.sqrt(((first @ line).var() + (second @ line).var()) / 2)
+        if min(len(first), len(second)) < FEWEST_STORED_ROWS or line @ line < APART * spread:
+            return False
+    return True
+
+
 def _merges_classes(shifted: _Rows, reference: _Rows) -> bool:
     """Whether the shift lays a class on another, with no class labelled on both sides to vouch for it."""
     own, others = (np.unique(side.codes[side.codes >= 0]) for side in (shifted, reference))
@@ -185,9 +257,3 @@ def _merges_classes(shifted: _Rows, reference: _Rows) -> bool:
     scatter = np.mean([side.Z.var(axis=0).sum() for side in (shifted, reference)])
     n_own, n_others = np.bincount(shifted.codes + 1)[own + 1], np.bincount(reference.codes + 1)[others + 1]
     return bool((gaps < 2 * scatter * np.add.outer(1 / n_own, 1 / n_others)).any())
-
-
-def _local_means(Z: Matrix) -> Matrix:
-    """Points spread over the table. Each is the mean of several neighbours, which evens out their noise."""
-    points = Z @ principal_axes(Z - Z.mean(axis=0)).T
-    return Z[groups_around(points, np.arange(len(Z)), N_LANDMARKS)].mean(axis=1)

@@ -46,6 +46,7 @@ STORED_CLASSES = {
     "one-hot": "ssfcm.preprocessing.categories.OneHot",
     "profiles": "ssfcm.clustering.mixtures.Profiles",
     "support": "ssfcm.clustering.guided.support.Support",
+    "template": "ssfcm.preprocessing.alignment.Template",
     "term": "ssfcm.clustering.guided.model.Term",
     "typicality": "ssfcm.model_selection.typicality.Typicality",
     "undetected": "ssfcm.preprocessing.undetected.Undetected",

@@ -78,13 +78,14 @@ def test_tiny_batches_without_an_effect_cost_nothing(run):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_new_batch_of_another_kind_draws_a_warning_and_a_slight_shift_none():
+def test_a_new_batch_of_another_kind_is_not_called_and_a_slightly_shifted_one_is():
     rng = np.random.default_rng(0)
     site = np.arange(90) // 45
     model = fit(table(100, rng) + 0.3 * site[:, None], first_labels(TRUTH, 5), batch=site)
     assert np.mean(model.predict(table(100, rng) + 0.2 * rng.normal(size=100), ["new"] * 90) == TRUTH) > 0.97
-    with pytest.warns(BatchWarning, match="new batch liver is .* times the distance"):
-        model.predict(rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90), ["liver"] * 30)
+    liver = rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90)
+    with pytest.warns(BatchWarning, match="liver"):
+        assert not model.predict_assigned(liver, ["liver"] * 30).any()
 
 
 @pytest.mark.filterwarnings("error::ssfcm.utils.errors.BatchWarning")

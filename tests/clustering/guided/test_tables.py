@@ -55,12 +55,10 @@ def test_a_batch_is_no_cluster(rng, lacks_a_class):
     np.testing.assert_array_equal(model.predict(third_plate, batch=["new"] * 60), truth[:60])
 
 
-def test_a_batch_must_be_named_for_every_row_and_in_the_fit(rng):
+def test_a_batch_must_be_named_for_every_row(rng):
     X = rng.normal(size=(20, 3))
     with pytest.raises(InputError, match="batch has no value for 1 rows"):
         fit(X, batch=["a"] * 19 + [None])
-    with pytest.raises(InputError, match="fitted without batch"):
-        fit(X).predict(X, batch=["a"] * 20)
 
 
 def test_replicates_are_no_evidence_of_classes_or_clusters(rng):

@@ -34,11 +34,21 @@ def warn_of_unused_columns(names: NDArray[Any]) -> None:
 
 def warn_of_confounded_batches(model: GuidedModel) -> None:
     batches = model.preparation.find(BatchShift)
-    if batches is not None and batches.confounded:
+    if batches is not None and (names := [name for name in batches.confounded if name not in batches.unplaced]):
         warnings.warn(
-            f"Batch and class cannot be told apart: the batch {listing(batches.confounded)} shares no labelled class "
-            "with the larger ones, and removing its shift would merge two classes. It is left in, so those classes may "
-            "differ only by their batch. Label rows of one class in both batches.",
+            f"Batch and class cannot be told apart: the batch {listing(names)} shares no labelled class and no mix of "
+            "classes with the others. Its shift is left in, so its clusters may differ from theirs only by their "
+            "batch. Label rows of one class in both batches.",
             BatchWarning,
             stacklevel=3,
+        )
+
+
+def warn_of_unplaced_batches(names: list[str]) -> None:
+    if names:
+        warnings.warn(
+            f"No row of the batch {listing(names)} is called. It may be a known class with a shift, or another class, "
+            "and it holds no mix of known classes that would show which. Fit with labels for a few of its rows.",
+            BatchWarning,
+            stacklevel=4,
         )

@@ -20,7 +20,6 @@ from ssfcm.clustering.guided.sample import Sample, draw_sample
 from ssfcm.clustering.starts import random_generator
 from ssfcm.model_selection import suggestions
 from ssfcm.model_selection.calls import FdrCurve, Placement, fitted_calls, make_calls
-from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.categories import FrameEncoder, has_text_columns
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError
@@ -177,6 +176,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self._describe(rows, side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_confounded_batches(fit.model)
+        cautions.warn_of_unplaced_batches(rows.unplaced)
         cautions.warn_of_unused_columns(self.get_feature_names_out()[columns.only_with_labels])
         return self
 
@@ -187,7 +187,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         ----------
         X : array-like, sparse matrix or DataFrame of shape (n_rows, n_features)
         batch : array-like of shape (n_rows,), optional
-            A batch that the fit did not see gets its shift from these rows. Without it, no row is shifted.
+            A batch that the fit did not see is aligned to the classes, from all its rows here. If nothing identifies
+            its shift, none of its rows is assigned. Without `batch`, no row is shifted.
 
         Returns
         -------
@@ -367,11 +368,9 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     def _rows(self, X: ArrayLike, batch: ArrayLike | None) -> Rows:
         check_is_fitted(self, "classes_")
         table = self._check_table(X, reset=False)
-        if batch is not None and self.model_.preparation.find(BatchShift) is None:
-            raise InputError(
-                "The model was fitted without batch, so it has nothing to align to. Give batch to fit too."
-            )
-        return Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
+        rows = Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
+        cautions.warn_of_unplaced_batches(rows.unplaced)
+        return rows
 
     def _check_n_clusters(self) -> int | None:
         """`n_clusters`, if it is a number."""

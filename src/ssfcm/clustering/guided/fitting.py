@@ -20,6 +20,7 @@ from ssfcm.clustering.mixtures import Profiles, fit_profiles, pure_weights
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
+from ssfcm.preprocessing.alignment import Template
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.gaps import GapFiller
 from ssfcm.preprocessing.scaling import ArcsinhScaling
@@ -86,6 +87,7 @@ def fit_model(sample: Sample, columns: Indices, n_new: int | None, max_iter: int
         typicality=centres.typicality(to_nearest),
         profiles=_profiles(linear, scaling, mixture, labels, relevance, not (sample.X < 0).any()),
         axes=stretched_axes / stretches[:, None],
+        template=Template.of(scaling.inverse(Z), weights_of_rows),
     )
     # Along the axes a prototype is the mixture's centre. Across them, where no distance is measured, it is the mean.
     means = centroids(Z, weights_of_rows)
@@ -100,7 +102,9 @@ def _prepare(sample: Sample, may_drop: bool = True) -> tuple[Sample, Chain, Arcs
     """The sample without its wild rows, how it is prepared, and its prepared rows."""
     scaling = ArcsinhScaling()
     preparation = Chain([*([] if sample.batch is None else [BatchShift()]), scaling, GapFiller()])
-    Z = preparation.fit_transform(sample.X, batch=sample.batch, codes=sample.side.codes)
+    Z = preparation.fit_transform(
+        sample.X, batch=sample.batch, codes=sample.side.codes, has_classes=len(sample.side.classes) > 0
+    )
     is_wild = wild_rows(Z) & ~sample.side.labelled
     if may_drop and is_wild.any():
         return _prepare(sample.take(np.flatnonzero(~is_wild)), may_drop=False)

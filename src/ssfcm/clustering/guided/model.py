@@ -11,6 +11,7 @@ from ssfcm.clustering.guided.support import Support
 from ssfcm.clustering.mixtures import Profiles
 from ssfcm.model_selection.calls import Placement
 from ssfcm.model_selection.typicality import Typicality
+from ssfcm.preprocessing.alignment import Template
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Matrix, Vector
@@ -46,6 +47,7 @@ class GuidedModel(NamedTuple):
     profiles: Profiles | None = None  # of the rows before the arcsinh
     axes: Matrix | None = None  # (q, d): the directions among the features that the metric's coordinates stand for
     class_terms: tuple[Term, ...] = ()  # they share out afresh what the first components, the classes, hold together
+    template: Template | None = None  # of the used columns as measured, for new batches to be aligned to
 
     @property
     def scaling(self) -> ArcsinhScaling:

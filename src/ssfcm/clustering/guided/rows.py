@@ -13,6 +13,7 @@ from ssfcm.model_selection.calls import Placement
 from ssfcm.preprocessing.batches import BatchShift
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.errors import InputError
 from ssfcm.utils.geometry import TINY
 from ssfcm.utils.moments import Table, dense, weighted_means
 
@@ -24,9 +25,24 @@ class Rows:
         self.X, self.model, self.batch = X, model, batch
         self.blocks = RowBlocks(X.shape[0], len(model.columns) + MOST_ANCHORS)
         self.preparation, self.batches = model.preparation, model.preparation.find(BatchShift)
-        if batch is not None and self.batches is not None:
+        if batch is None:
+            return
+        others = [step for step in model.preparation.steps if step is not self.batches]
+        if model.template is not None:
+            known = self.batches or BatchShift.of_no_batch(len(model.columns))
+            self.batches = known.aligned(model.template, X, batch, model.columns)
+        elif self.batches is not None:
             self.batches = self.batches.extended(X, batch, model.columns)
-            self.preparation = Chain([self.batches, *model.preparation.steps[1:]])
+        else:
+            raise InputError("This model is too old to align a new batch to. Fit it again, or give no batch.")
+        self.preparation = Chain([self.batches, *others])
+
+    @property
+    def unplaced(self) -> list[str]:
+        """The batches here whose shift nothing identifies, so that none of their rows can be called."""
+        if self.batch is None or self.batches is None:
+            return []
+        return [name for name in self.batches.unplaced if name in self.batch]
 
     def prepared(self, rows: Indices | slice) -> Matrix:
         part = self.X[rows][:, self.model.columns]
@@ -43,6 +59,8 @@ class Rows:
 
         stacked = self._map_blocks(work)
         errors, outliers, typicality = stacked[:, -3:].T
+        if self.batch is not None:
+            errors[np.isin(self.batch, self.unplaced)] = 1
         return Placement(np.ascontiguousarray(stacked[:, :-3]), errors, outliers > 0, typicality)
 
     def cluster_means(self, memberships: Matrix) -> Matrix:
