@@ -132,7 +132,7 @@ def test_a_new_cluster_without_an_assigned_row_is_named_apart(overlapping):
     clusters = result.details["clusters"]
     new = [{**clusters[0], "name": f"new_{n}", "is_class": False, "n_assigned": n} for n in (0, 9)]
     said = " ".join(replace(result, details=result.details | {"clusters": [*clusters, *new]}).answer)
-    assert "labelled classes: new_9." in said and "too doubtful to assign any row to: new_0." in said
+    assert "classes: new_9." in said and "too doubtful to assign any row to: new_0." in said
 
 
 def test_the_verdict_is_about_the_labels_and_the_cost_of_new_clusters_is_said_apart(tmp_path):

@@ -98,11 +98,13 @@ def test_an_unlabelled_plate_of_one_class_does_not_drift_onto_another():
         assert np.mean(fit(X, first_labels(truth, 5), batch=plate).labels_[120:] == 0) > 0.9
 
 
-def test_a_far_shift_is_named_only_if_neither_labels_nor_a_mix_of_classes_vouch_for_it():
+def test_a_far_shift_is_removed_only_if_labels_or_a_mix_of_classes_identify_it():
     rng = np.random.default_rng(0)
     X = np.vstack([table(100, rng), table(100, rng) + 3, rng.normal(size=(30, 100)) + 3 * (np.arange(100) > 90)])
     y = np.append(first_labels(TRUTH, 5), np.full(120, -1))
     X[180:] += table(100, rng)[TRUTH == 0].mean(axis=0)
     with pytest.warns(BatchWarning) as caught:
-        fit(X, y, batch=np.repeat(["first", "mixed", "pure"], [90, 90, 30]))
-    assert [str(each.message).split(" is ")[0] for each in caught] == ["The shift of the unlabelled batch pure"]
+        model = fit(X, y, batch=np.repeat(["first", "mixed", "pure"], [90, 90, 30]))
+    assert len(caught) == 1 and "pure" in str(caught[0].message)
+    assert not model.assigned_[180:].any()
+    np.testing.assert_array_equal(model.labels_[90:180], TRUTH)
