@@ -118,9 +118,20 @@ def test_repeated_and_absent_features_in_a_new_table(tmp_path):
 def test_scaling_nearly_flat_rows_names_the_filter(tmp_path):
     X = np.random.default_rng(0).normal(0, 0.05, (60, 4)) + np.outer(np.arange(60) < 30, [0, 1, 2, 3])
     content = pd.DataFrame(X, columns=list("abcd")).rename(index="g{}".format).to_csv()
-    (warning,) = read(tmp_path, content, scale="rows").warnings
-    assert warning.startswith("30 of 60 rows")
-    assert len(read(tmp_path, content, scale="rows", min_range=float(warning.split()[-1][:-1])).ids) == 30
+    with pytest.raises(InputError, match="30 of 60 rows") as caught:
+        read(tmp_path, content, scale="rows")
+    assert len(read(tmp_path, content, scale="rows", min_range=0).ids) == 60
+    assert (
+        len(
+            read(
+                tmp_path,
+                content,
+                scale="rows",
+                min_range=float(str(caught.value).split("--min-range ")[1].split(",")[0]),
+            ).ids
+        )
+        == 30
+    )
 
 
 @pytest.mark.parametrize("is_bulk", [True, False])

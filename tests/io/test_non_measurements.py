@@ -190,3 +190,11 @@ def test_merged_cells_in_an_opendocument_file_hold_for_each_row(tmp_path):
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr("content.xml", f'<office:body><table:table table:name="S">{body}</table:table></office:body>')
     assert read(tmp_path, content.getvalue(), "a.ods", label_column="kind").labels.tolist() == ["A", "A", "B"]
+
+
+def test_whole_numbers_that_no_name_explains_beside_one_assay_are_refused(tmp_path):
+    assay = {"id": NAMES} | {f"f{k}": RNG.random(N) for k in range(10)}
+    with pytest.raises(InputError, match="of hits.*--annotation-columns"):
+        read_frame(tmp_path, assay | {"hits": COUNT})
+    for name, options in [("hits", {"columns": "f0:hits"}), ("age", {}), ("f10", {})]:
+        assert read_frame(tmp_path, assay | {name: COUNT}, **options).feature_names[-1] == name

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ssfcm.api.settings import settings_of
 from ssfcm.config.table import TableSettings
 from ssfcm.io import bulk
 from ssfcm.io.formats import read_grid
@@ -191,3 +192,16 @@ def test_reading_in_bulk_changes_nothing(tmp_path, monkeypatch, options, end):
     for bad in ("inf", "<0.1"):
         with pytest.raises(InputError, match=rf"line 253 \('{bad}'"):
             read(tmp_path, content.replace("-999", bad))
+
+
+@pytest.mark.parametrize(("donor", "precision"), [(1234567, np.float32), (123456789, np.float64)])
+def test_a_large_table_is_in_single_precision_unless_a_name_would_lose_digits(tmp_path, monkeypatch, donor, precision):
+    rows = [[f'"r,{k}"', *row[:4], str(k % 2 + donor * (k > 250)), *row[4:]] for k, row in enumerate(noise(300, 8))]
+    content = as_text([["id", *"abcd", "who", *"efgh"], *rows])
+    exact = read(tmp_path, content, group_column="who")
+    monkeypatch.setattr(bulk, "FEWEST_BYTES", 0)
+    monkeypatch.setattr("ssfcm.io.grid._MOST_IN_DOUBLE_PRECISION", 0)
+    in_memory = settings_of(TableSettings, pd.read_csv(tmp_path / "table.csv"), {"group_column": "who"})
+    for table in (read(tmp_path, content, group_column="who"), read_user_table(in_memory)):
+        assert (table.ids, table.groups, table.X.dtype) == (exact.ids, exact.groups, precision)
+        np.testing.assert_allclose(table.X, exact.X, rtol=1e-6)

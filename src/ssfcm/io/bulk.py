@@ -1,24 +1,32 @@
-"""Large, regular text tables, whose numbers Arrow parses in bulk. Any other goes through `delimited` cell by cell."""
+"""Large, regular text tables, whose numbers Arrow parses in bulk. Any other goes through `delimited` cell by cell.
 
+Readers that work column by column cost too much here: Arrow's own took 7 GB for 200 rows by 200,000 columns.
+"""
+
+import csv
 import io
-import re
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+import pyarrow.compute as pc
 
 from ssfcm.config.table import FileSettings
+from ssfcm.io.cells import matches
 from ssfcm.io.delimited import read_delimited
-from ssfcm.io.grid import Grid, with_columns_below
+from ssfcm.io.grid import LARGEST_EXACT, Grid, float_type, with_rows_below
 from ssfcm.io.names import suggests_id, suggests_label
 from ssfcm.io.source import check_cells
+from ssfcm.utils.arrays import Mask
 from ssfcm.utils.errors import InputError
 
 FEWEST_BYTES = 2**21
 _TOP_LINES, _TOP_BYTES = 200, 2**20  # that stay text, since titles and the header are among them
+_HEADER_LINES = 10
+_BLOCK_BYTES = 2**21
 _EDGE = 2  # so many columns on each side stay text, since ids and labels stand there
-_GAPS = ["", "NA", "NaN", "nan"]
-_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|NA|NaN|nan|)")
+_GAPS = pa.array(["", "NA"], pa.large_string())
+_PLAIN = r"^(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|NA|NaN|nan|)$"
 
 
 def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
@@ -26,7 +34,7 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
     if len(data) < FEWEST_BYTES or options.encoding or options.decimal == "," or b"\0" in data:
         return None
     lines = io.BytesIO(data)
-    start = [lines.readline() for n in range(_TOP_LINES) if n < 20 or lines.tell() < _TOP_BYTES]
+    start = [lines.readline() for n in range(_TOP_LINES) if n < 4 or lines.tell() < _TOP_BYTES]
     end = len(data) - 100 + len(data[-100:].rstrip(b"\r\n"))
     if lines.tell() >= end:
         return None
@@ -36,27 +44,47 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
         return None
     if top.separator not in (",", "\t") or top.widths[-1] != top.widths.max():
         return None
-    n_rows = data.count(b"\n", lines.tell(), end) + 1
-    check_cells(path, n_rows + len(start), top.widths[-1])
+    n_rows, is_number = data.count(b"\n", lines.tell(), end) + 1, _plain_columns(top)
+    check_cells(path, n_rows + len(start), len(is_number))
+    numbers = np.empty((n_rows, is_number.sum()), float_type(n_rows * len(is_number)))
+    texts, row = [], 0
     try:
-        types = {f"f{k}": pa.float64() if _is_plain(top, k) else pa.large_string() for k in range(top.widths[-1])}
-        rest = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[lines.tell() : end]),
-            csv.ReadOptions(autogenerate_column_names=True, block_size=2**22),
-            csv.ParseOptions(delimiter=top.separator, ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=types, null_values=_GAPS),
-        )
-    except pa.ArrowInvalid:
+        while row < n_rows:
+            block = [line.rstrip(b"\r\n") for line in lines.readlines(_BLOCK_BYTES)[: n_rows - row]]
+            cells, typed = _cells(block, top.separator, len(is_number)), np.tile(is_number, len(block))
+            values = pc.ascii_trim_whitespace(cells.filter(typed))
+            values = pc.if_else(pc.is_in(values, _GAPS), pa.scalar("nan", values.type), values)
+            parsed = pc.cast(values, pa.float64()).to_numpy()
+            if (np.abs(parsed) > LARGEST_EXACT).any():
+                numbers = numbers.astype(np.float64, copy=False)
+            numbers[row : row + len(block)] = parsed.reshape(len(block), -1)
+            texts.append(cells.filter(~typed))
+            row += len(block)
+    except (ValueError, csv.Error):
         return None
-    if rest.shape != (n_rows, len(types)):
-        return None
-    return with_columns_below(top, rest.columns, np.arange(n_rows) + len(start) + 1)
+    return with_rows_below(top, numbers, is_number, pa.concat_arrays(texts), len(start) + 1)
 
 
-def _is_plain(top: Grid, column: int) -> bool:
-    """Whether a column holds measurements, whose spelling does not matter."""
-    if not _EDGE <= column < top.places.shape[1] - _EDGE:
-        return False
-    cells = top.text(top.places[:, column])
-    names = [cell for cell in cells[:10] if not _PLAIN.fullmatch(cell)]
-    return all(map(_PLAIN.fullmatch, cells[10:])) and not any(suggests_id(n) or suggests_label(n) for n in names)
+def _cells(lines: list[bytes], separator: str, width: int) -> pa.Array:
+    """The cells in reading order. It raises a ValueError unless every line has `width` of them."""
+    rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
+    cells = rows.flatten()
+    quoted = cells.filter(pc.match_substring(cells, '"'))
+    if (pc.list_value_length(rows).to_numpy() == width).all() and matches(quoted, '^"[^"]*"$').all():
+        return pc.utf8_trim(cells, '"') if len(quoted) else cells
+    records = list(csv.reader(map(bytes.decode, lines), delimiter=separator, skipinitialspace=True))
+    if [len(record) for record in records] != [width] * len(lines):
+        raise ValueError
+    return pa.array(list(chain(*records)), pa.large_string())
+
+
+def _plain_columns(top: Grid) -> Mask:
+    """The columns of measurements, whose spelling does not matter."""
+    is_plain = matches(top.texts, _PLAIN)[top.places]
+    n_headers = min(_HEADER_LINES, len(is_plain) - 1)
+    columns = np.asarray(is_plain[n_headers:].all(axis=0))
+    columns[:_EDGE] = columns[-_EDGE:] = False
+    rows, worded = np.nonzero(~is_plain[:n_headers] & columns)
+    for column, name in zip(worded.tolist(), top.text(top.places[rows, worded]), strict=True):
+        columns[column] &= not (suggests_id(name) or suggests_label(name))
+    return columns

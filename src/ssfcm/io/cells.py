@@ -48,15 +48,17 @@ def grid_kinds(grid: Grid, missing_words: Sequence[str]) -> Indices:
     missing = [rough_value(word) for item in missing_words for word in _parts(item) or [item]]
     blocks = np.split(grid.numbers, range(_BLOCK, len(grid.numbers), _BLOCK))  # that fit the processor's cache
     typed = [_number_kinds(numbers, missing) for numbers in blocks]
-    return np.concatenate([cell_kinds(grid.texts, missing_words), *typed])[grid.places]
+    kinds = np.concatenate([cell_kinds(grid.texts, missing_words), *typed])
+    return np.concatenate([kinds[rows] for rows in np.array_split(grid.places, grid.places.size // 2**20 + 1)])
 
 
 def _number_kinds(numbers: Vector, missing: Sequence[float]) -> Indices:
     kinds = np.full(len(numbers), WHOLE, dtype=np.int8)
-    kinds += np.rint(numbers) != numbers
+    with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
+        kinds += np.rint(numbers) != numbers
     kinds[np.isinf(numbers)] = NUMBER
     if missing:
-        kinds[np.isin(numbers, missing)] = MISSING
+        kinds[np.isin(numbers, np.array(missing, numbers.dtype))] = MISSING
     kinds[np.isnan(numbers)] = BLANK
     return kinds
 

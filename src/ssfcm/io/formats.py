@@ -10,7 +10,7 @@ import pyarrow as pa
 from ssfcm.config.table import FileSettings
 from ssfcm.io.bulk import read_in_bulk
 from ssfcm.io.delimited import read_delimited
-from ssfcm.io.grid import ABSENT, Grid, grid_of_columns, grid_of_rows
+from ssfcm.io.grid import ABSENT, Grid, grid_of_rows
 from ssfcm.io.memory import InMemory, grid_of_frame
 from ssfcm.io.source import check_bytes, check_cells, format_suffix, read_bytes, text_lines
 from ssfcm.io.workbook import read_workbook
@@ -35,7 +35,7 @@ def holds_matrix(path: str) -> bool:
 
 def read_grid(path: str, options: FileSettings) -> Grid:
     if isinstance(path, InMemory):
-        return grid_of_frame(path)
+        return grid_of_frame(path, path.data)
     data = read_bytes(path)
     decimal = options.decimal or "."  # typed numbers are spelt with the user's mark, like the cells of text
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -90,23 +90,10 @@ def _read_parquet(path: str, data: bytes) -> Grid:
         file = ParquetFile(pa.BufferReader(data))
         check_cells(path, file.metadata.num_rows, file.metadata.num_columns)
         check_bytes(path, sum(file.metadata.row_group(k).total_byte_size for k in range(file.num_row_groups)))
-        table = file.read()
+        frame = file.read().to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} is a damaged Parquet file ({error}). Copy or save it again.") from error
-    # pandas stores its index last, under a made-up name if it had none, and a range only as its limits.
-    index: list[tuple[str, pa.Array]] = []
-    for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(level, str) and level in table.column_names:
-            index.append(("" if level.startswith("__index_level_") else level, table[level]))
-            table = table.drop_columns(level)
-        elif isinstance(level, dict):
-            numbers = range(level["start"], level["stop"], level["step"])
-            if len(numbers) == len(table) and (level["name"] or numbers != range(len(table))):
-                index.append((str(level["name"] or ""), pa.array(numbers, pa.int64())))
-    grid = grid_of_columns(path, [*index, *zip(table.column_names, table.columns, strict=True)])
-    grid.annotation_positions = range(1, len(index))
-    grid.id_position = 0 if index else None
-    return grid
+    return grid_of_frame(path, frame)
 
 
 def _read_arff(path: str, text: io.TextIOWrapper) -> Grid:

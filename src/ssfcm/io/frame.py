@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ssfcm.io.cells import cell_kinds
 from ssfcm.io.grid import Grid
-from ssfcm.io.names import ColumnFinder, made_unique
+from ssfcm.io.names import ColumnFinder, made_unique, plain
 from ssfcm.utils.arrays import Indices
 
 
@@ -34,6 +34,10 @@ class Frame:
     @cached_property
     def finder(self) -> ColumnFinder:
         return ColumnFinder(self.names, self.positions, self.noun)
+
+    @cached_property
+    def plain_headings(self) -> list[str]:
+        return list(map(plain, self.headings))
 
     def text(self, column: int) -> list[str]:
         return self.grid.text(self.places[:, column])

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssfcm.io.source import check_cells
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.errors import InputError
 
 ABSENT = 0  # the place in `texts` that stands for every cell beyond the end of a short row
 _CELLS_PER_CHUNK = 200_000
+_MOST_IN_DOUBLE_PRECISION = 10_000_000  # cells
+LARGEST_EXACT = 2**24  # in single precision, a larger whole number, such as an id, loses digits
 _SPACES = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff\x1a"
 
 
@@ -41,21 +44,25 @@ class Grid:
     def text(self, places: Indices) -> list[str]:
         cells = self.texts.take(np.maximum(places, ABSENT)).to_pylist()
         typed = np.flatnonzero(places < 0)
-        for k, value in zip(typed.tolist(), self.numbers[places[typed]].tolist(), strict=True):
-            cells[k] = repr(value).removesuffix(".0") if value == value else ""
+        for k, value in zip(typed.tolist(), self.numbers[places[typed]], strict=True):
+            cells[k] = number_text(value)
         return cells
 
     def typed_values(self, places: Indices) -> Matrix:
         """The numbers at a block of places. A cell that is text gets an arbitrary one."""
-        if not len(self.numbers):
-            return np.empty(places.shape)
-        values = np.empty_like(places, dtype=np.float64)
-        for column in range(places.shape[1]):  # a copy of all the places would cost as much as the rest
-            values[:, column] = self.numbers[np.minimum(places[:, column], -1)]
+        values = np.empty(places.shape, self.numbers.dtype)
+        step = _CELLS_PER_CHUNK // max(places.shape[1], 1) + 1  # a copy of all the places would double the memory
+        for row in range(0, len(places), step) if len(self.numbers) else ():
+            values[row : row + step] = self.numbers[np.minimum(places[row : row + step], -1)]
         return values
 
     def line_of(self, place: int) -> int:
         return int(self.lines[(self.places == place).any(axis=1).argmax()])
+
+
+def number_text(value: np.floating[Any]) -> str:
+    """The shortest spelling at the value's own precision, or a blank for NaN."""
+    return "" if np.isnan(value) else f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e15 else str(value)
 
 
 def block(cells: Indices, rows: Indices, columns: Indices) -> Indices:
@@ -67,51 +74,28 @@ def block(cells: Indices, rows: Indices, columns: Indices) -> Indices:
     return cells[by_row][:, by_column]
 
 
-def grid_of_columns(source: str, columns: Sequence[tuple[str, pa.Array]]) -> Grid:
-    """A grid from named, typed columns."""
-    names = pa.array([name for name, _ in columns], pa.large_string())
-    top = grid_of_cells(source, [names], [1] if columns else [], [len(columns)])
-    top.header = 0
-    return with_columns_below(top, [values for _, values in columns], np.arange(len(columns[0][1])) + 2)
+def float_type(n_cells: int) -> type[np.floating[Any]]:
+    """Single precision halves the memory of a large table, and still holds seven digits."""
+    return np.float32 if n_cells > _MOST_IN_DOUBLE_PRECISION else np.float64
 
 
-def with_columns_below(top: Grid, columns: Sequence[pa.Array], lines: Indices) -> Grid:
-    """Add rows to a grid of text. Columns of numbers stay numbers."""
-    n_top, n_rows = len(top.lines), len(lines)
-    typed = np.array([_holds_numbers(values) for values in columns])
-    numbers = np.empty((typed.sum(), n_rows))
-    for target, column in zip(numbers, np.flatnonzero(typed).tolist(), strict=True):
-        target[:] = columns[column].to_numpy(zero_copy_only=False)
-    texts = [pc.utf8_trim(_as_text(columns[column]), _SPACES) for column in np.flatnonzero(~typed).tolist()]
-    starts = np.empty(len(columns), dtype=np.int32)
-    starts[typed] = np.arange(-len(numbers), 0) * n_rows
-    starts[~typed] = len(top.texts) + np.arange(len(texts)) * n_rows
-    places = np.empty((n_top + n_rows, len(columns)), dtype=np.int32, order="F")  # as the numbers lie
+def with_rows_below(top: Grid, numbers: Matrix, is_number: Mask, texts: pa.Array, first_line: int) -> Grid:
+    """Add rows to a grid of text. `numbers` has the columns that `is_number` marks, and `texts` the rest by row."""
+    n_top, n_rows = len(top.lines), len(numbers)
+    starts = np.where(is_number, np.cumsum(is_number) - numbers.size, np.cumsum(~is_number) + len(top.texts)) - 1
+    strides = np.where(is_number, is_number.sum(), (~is_number).sum())
+    places = np.empty((n_top + n_rows, len(is_number)), dtype=np.int32)
     places[:n_top] = top.places
-    np.add(starts, np.arange(n_rows, dtype=np.int32)[:, None], out=places[n_top:])
+    np.multiply(strides.astype(np.int32), np.arange(n_rows, dtype=np.int32)[:, None], out=places[n_top:])
+    places[n_top:] += starts.astype(np.int32)
     return replace(
         top,
-        texts=pa.concat_arrays([top.texts, *texts]),
+        texts=pa.concat_arrays([top.texts, pc.utf8_trim(texts, _SPACES)]),
         numbers=numbers.ravel(),
         places=places,
-        lines=np.append(top.lines, lines),
-        widths=np.append(top.widths, np.full(n_rows, len(columns))),
+        lines=np.append(top.lines, np.arange(n_rows) + first_line),
+        widths=np.append(top.widths, np.full(n_rows, len(is_number))),
     )
-
-
-def _holds_numbers(values: pa.Array) -> bool:
-    if pa.types.is_integer(values.type):  # a long id would lose digits
-        return all(abs(end or 0) < 10**15 for end in pc.min_max(values).as_py().values())
-    return pa.types.is_floating(values.type)
-
-
-def _as_text(values: pa.Array) -> pa.Array:
-    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    try:
-        text = values.cast(pa.large_string())
-    except pa.ArrowException:
-        text = pa.array([None if item is None else str(item) for item in values.to_pylist()], pa.large_string())
-    return text.fill_null("")
 
 
 def grid_of_cells(source: str, cells: Sequence[pa.Array], lines: Sequence[int], widths: Sequence[int]) -> Grid:

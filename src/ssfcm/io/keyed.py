@@ -70,10 +70,15 @@ def lines_naming(path: str, names: Sequence[str]) -> int:
 
 
 def read_keyed(
-    path: str, names: Sequence[str], value_column: str | None, notes: list[str], may_lack: bool = False
+    path: str,
+    index: NameIndex,
+    names: Sequence[str],
+    value_column: str | None,
+    notes: list[str],
+    may_lack: bool = False,
 ) -> list[tuple[str, str]]:
     """The name and the label in each line. The file `may_lack` the column that is named, if another source has it."""
-    headings, body, key = read_columns(path, id_index(names), names, notes)
+    headings, body, key = read_columns(path, index, names, notes)
     if value_column and not NameIndex(headings).find(value_column) and may_lack:
         value_column = None
     value = _label_column(path, headings, body, key, value_column)

@@ -85,8 +85,8 @@ def read_labels(path: str, ids: Sequence[str], options: TableSettings, notes: li
     if suffix == ".cls":
         return tidy_labels(_read_cls(path, len(ids), notes), options, notes)
     names = [*ids, *made_unique(ids)] if repeated(ids) else ids
-    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, names, column, notes, is_further)
     index = id_index(names)
+    entries = read_gmt(path, notes) if suffix == ".gmt" else read_keyed(path, index, names, column, notes, is_further)
     claims: dict[int, set[str]] = defaultdict(set)
     tidied = tidy_labels([label for _, label in entries], options, notes)
     for (name, _), label in zip(entries, tidied, strict=True):

@@ -19,7 +19,7 @@ from ssfcm.io.dataset import Dataset, Role, described
 from ssfcm.io.fcs import FILE, MARKER, fcs_files, read_fcs
 from ssfcm.io.labels import labels_of
 from ssfcm.io.measurements import design_columns, label_place, matched_features, names_a_column, sources_of
-from ssfcm.io.memory import InMemory
+from ssfcm.io.memory import InMemory, as_text
 from ssfcm.io.names import ColumnFinder, made_unique
 from ssfcm.io.non_measurements import FEATURE_TYPE, GENE_TYPES, aside_note
 from ssfcm.io.programs import Program
@@ -201,12 +201,12 @@ def read_cells(options: TableSettings, needed: Sequence[str] | None) -> tuple[Da
     names = made_unique(headings)
     genes = ColumnFinder(names, range(2, len(names) + 2))  # the ids count as the first column
 
-    columns = [("id", _as_text(obs.index)), *((str(name), _as_text(values)) for name, values in obs.items())]
+    columns = [("id", as_text(obs.index)), *((str(name), as_text(values)) for name, values in obs.items())]
     apart = [*genes.parts(options.annotation_columns), *filter(None, [options.label_column])]
     apart, tested = (
         [name for name in each if name not in obs and genes.knows(name)] for each in (apart, tested_names(options))
     )
-    columns += [(names[k], _as_text(pd.Series(dense(X[:, [k]]).ravel()))) for k in genes.several([*apart, *tested])]
+    columns += [(names[k], as_text(pd.Series(dense(X[:, [k]]).ravel()))) for k in genes.several([*apart, *tested])]
     is_stated = names_a_column(options.id_column) and not options.transpose
     id_column = _finder(columns).one(options.id_column or "") if is_stated else 0
     ids = columns[id_column][1]
@@ -233,7 +233,7 @@ def read_cells(options: TableSettings, needed: Sequence[str] | None) -> tuple[Da
     table = Dataset(
         np.arange(len(ids)),
         described(ids, {Role.LABEL: labels, Role.PLACE: places, **texts}),
-        described(list(features), {str(name): _as_text(values.iloc[kept]) for name, values in var.items()}),
+        described(list(features), {str(name): as_text(values.iloc[kept]) for name, values in var.items()}),
         sources=sources_of(list(features), [headings[k] for k in kept], options, notes),
         design={name: finder.names[column] for name, column in design.items()},
         categorical=[finder.names[column] for column in finder.several(options.categorical)],
@@ -253,7 +253,7 @@ def _finder(columns: Sequence[tuple[str, list[str]]]) -> ColumnFinder:
 
 def _feature_names(var: pd.DataFrame, needed: Sequence[str] | None) -> list[str]:
     """The index, unless a column such as the genes' symbols has more of the names that a model needs."""
-    namings = [_as_text(var.index), *(_as_text(values) for _, values in var.items() if needed)]
+    namings = [as_text(var.index), *(as_text(values) for _, values in var.items() if needed)]
     best = max(namings, key=lambda names: len(set(needed or ()).intersection(names)))
     if best is namings[0]:
         return best
@@ -264,7 +264,7 @@ def _feature_names(var: pd.DataFrame, needed: Sequence[str] | None) -> list[str]
 
 def _measured(names: list[str], var: pd.DataFrame, notes: list[str]) -> Sequence[int]:
     """Where features are of several types, the genes, or a cytometer's markers."""
-    types = _as_text(var[FEATURE_TYPE]) if FEATURE_TYPE in var else []
+    types = as_text(var[FEATURE_TYPE]) if FEATURE_TYPE in var else []
     main = next((kind for kind in (*GENE_TYPES, MARKER) if kind in types), None)
     if main is None:
         return range(len(names))
@@ -297,12 +297,3 @@ def _finite(X: Table, options: TableSettings) -> Table:
     if np.isinf(values).any():
         raise InputError(f"{options.table} holds infinite values. Correct them, or choose another --layer.")
     return as_dense(X, "A table with gaps") if np.isnan(values).any() else X
-
-
-def _as_text(values: pd.Series | pd.Index) -> list[str]:
-    """Equal cells share one string, since there may be millions."""
-    codes, distinct = pd.factorize(values)
-    texts = [str(value).strip() for value in distinct]
-    if values.dtype.kind == "f":
-        texts = [text.removesuffix(".0") for text in texts]
-    return list(np.array([*texts, ""], dtype=object)[codes])

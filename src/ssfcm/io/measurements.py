@@ -258,7 +258,9 @@ def _values(frame: Frame, rows: Indices, columns: list[int], ids: list[str], dec
     _check_lines_are_whole(frame, places, kinds)
     X = grid.typed_values(places)
     X[kinds <= MISSING] = np.nan
-    present = (kinds > MISSING) & ((places >= 0) | np.isinf(X))
+    present = np.isinf(X)
+    present |= places >= 0
+    present &= kinds > MISSING
     spots = places[present]
 
     def describe(k: int) -> str:

@@ -1,11 +1,14 @@
 """A DataFrame or an AnnData in the place of a file."""
 
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from ssfcm.io.grid import Grid, grid_of_columns
+from ssfcm.io.grid import LARGEST_EXACT, Grid, float_type, grid_of_cells, number_text, with_rows_below
+from ssfcm.io.source import check_cells
 from ssfcm.utils.errors import InputError
 
 
@@ -29,22 +32,36 @@ class InMemory(str):
         return self.data.obs_names if self.is_anndata else self.data.index
 
 
-def grid_of_frame(source: InMemory) -> Grid:
-    """As from a Parquet file: the index names the rows, but mere numbers give way to a column of ids."""
-    frame = source.data
+def grid_of_frame(source: str, frame: pd.DataFrame) -> Grid:
+    """The index names the rows, but mere numbers give way to a column of ids. Columns of numbers stay numbers."""
     if not frame.size:
         raise InputError(f"There is nothing in {source}. Give a table with a row for each thing to cluster.")
     is_numbering = frame.index.name is None and frame.index.dtype.kind in "iu"
-    levels = range(0 if is_numbering else frame.index.nlevels)
-    index = [(str(frame.index.names[k] or ""), _array(frame.index.get_level_values(k))) for k in levels]
-    grid = grid_of_columns(source, [*index, *((str(name), _array(values)) for name, values in frame.items())])
-    categories = [len(index) + k for k, dtype in enumerate(frame.dtypes) if dtype == "category"]
-    grid.annotation_positions, grid.id_position = [*range(1, len(index)), *categories], 0 if index else None
+    levels = [] if is_numbering else [frame.index.get_level_values(k) for k in range(frame.index.nlevels)]
+    names = [*(str(level.name or "") for level in levels), *map(str, frame.columns)]
+    top = grid_of_cells(source, [pa.array(names, pa.large_string())], [1], [len(names)])
+    check_cells(source, *frame.shape)
+
+    kinds = np.array([dtype.kind for dtype in frame.dtypes])
+    is_number, whole = kinds == "f", np.flatnonzero(np.isin(kinds, ["i", "u"]))
+    is_number[whole] = ~(frame.iloc[:, whole].abs().max() >= 10**15).fillna(False)  # a long id would lose digits
+    measured = frame if is_number.all() else frame.iloc[:, is_number]
+    numbers = measured.to_numpy(float_type(frame.size), na_value=np.nan)
+    if numbers.size and max(np.fmax.reduce(numbers, None), -np.fmin.reduce(numbers, None)) >= LARGEST_EXACT:
+        numbers = measured.to_numpy(np.float64, na_value=np.nan)
+    texts = [*map(as_text, levels), *(as_text(frame.iloc[:, k]) for k in np.flatnonzero(~is_number))]
+    by_row = pa.array(list(chain(*zip(*texts, strict=True))), pa.large_string())
+    grid = with_rows_below(top, numbers, np.append(np.zeros(len(levels), dtype=bool), is_number), by_row, 2)
+
+    categories = [len(levels) + k for k, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+    grid.header, grid.id_position = 0, 0 if levels else None
+    grid.annotation_positions = [*range(1, len(levels)), *categories]
     grid.row_numbers = frame.index.tolist() if is_numbering else ()
     return grid
 
 
-def _array(values: Any) -> pa.Array:
-    if values.dtype.kind in "iuf":
-        return pa.array(values.to_numpy(float, na_value=float("nan")) if values.hasnans else values.to_numpy())
-    return pa.array(np.asarray(values.astype(str), object), pa.large_string(), mask=np.asarray(values.isna()))
+def as_text(values: pd.Series | pd.Index) -> list[str]:
+    """With a blank for a gap. Equal cells share one string, since there may be millions."""
+    codes, distinct = pd.factorize(values.astype(str).where(values.notna()) if values.dtype.kind in "OmM" else values)
+    texts = map(number_text, distinct.to_numpy()) if values.dtype.kind == "f" else (str(k).strip() for k in distinct)
+    return list(np.array([*texts, ""], dtype=object)[codes])

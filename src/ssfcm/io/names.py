@@ -19,13 +19,20 @@ _ID_NAME = re.compile(
     r"name|no|nr|symbol|barcode|accession|index|mrn|uid|pid|eid|seqn|code|unnamed 0|sample code number"
 )
 _LABEL_NAME = re.compile(r"(.* )?(label|class|cluster|group|subtype|type|category|diagnosis|condition|target)s?")
+_WORD, _CAMEL_HUMP, _PUNCTUATION = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])"), re.compile(r"[ ._-]+")
 _ACCESSION = re.compile(r"ENS[A-Z]*[GT]\d{6}|FB(gn|tr)\d|WBGene\d|AT[1-5]G\d{5}|[NX][MR]_\d{6}|Y[A-P][LR]\d{3}[WC]")
 _SYMBOL = re.compile(r"(RP[LS]|SLC\d+A|Z(NF|FP)|TMEM|COL\d+A|CCDC|NDUF[ABS]|MRP[LS])\d+[A-Z]?", re.IGNORECASE)
 
 
 def as_words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+    if name.isalnum() and name.islower():
+        return name
+    return " ".join(_WORD.findall(_CAMEL_HUMP.sub(" ", name))).casefold()
+
+
+def plain(name: str) -> str:
+    """R and its packages save `Protein IDs` as `Protein.IDs` or `protein_ids`."""
+    return _PUNCTUATION.sub(" ", name.casefold())
 
 
 def suggests_id(name: str) -> bool:
@@ -54,7 +61,8 @@ def natural_order(name: str) -> list[str | int]:
 
 
 def repeated(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
+    counts = Counter(names)
+    return [name for name, count in counts.items() if count > 1] if counts.total() > len(counts) else []
 
 
 def made_unique(names: Sequence[str]) -> list[str]:
@@ -86,7 +94,8 @@ class NameIndex:
         for number, name in enumerate(names):
             if self._first.setdefault(name, number) != number:
                 self._later[name].append(number)
-        for name, alias in chain(zip(names, names, strict=True), zip(names, aliases, strict=False)):
+        other_spellings = (pair for pair in zip(names, aliases, strict=False) if pair[0] != pair[1])
+        for name, alias in chain(zip(names, names, strict=True), other_spellings):
             if (key := folded(alias)) != name and self._spellings.setdefault(key, name) != name:
                 self._spellings[key] = None
 

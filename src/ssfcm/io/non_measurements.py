@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ssfcm.io.dataset import Dataset, Role
+from ssfcm.io.grid import number_text
 from ssfcm.io.names import as_words
 from ssfcm.utils.arrays import Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
@@ -18,6 +20,7 @@ FEATURE_TYPE = "feature_types"  # the column of `var` that tells genes from anti
 GENE_TYPES = ("Gene Expression", "GEX")
 SET_ASIDE = "Set aside"  # how the notes begin that the output shows first
 MOST_CELLS, FEWEST_ROWS = 500_000, 100  # that are looked at
+_FEWEST_ALIKE = 8  # columns of one size, that show a table to come from one assay
 _MOST_SUMS = 4  # more columns with such a name are measurements, such as mean intensities
 _MANY_COLUMNS = 1000  # among so many, a short name may well be a gene's
 
@@ -56,6 +59,7 @@ _NO_GENE = re.compile(
     r"|ercc \d{5}|(hto|hashtag|adt|cmo)[ \d].*|.* (hto|adt|total ?seq ?[abc]?)"
 )
 _SERIAL_DAYS = 32_874, 51_136  # 1990 to 2040
+_ACCESSION = re.compile(r"[a-z]* ?\d{3,}( .*)?")
 _MISSING_CODE = re.compile(r"-?(9+|9+[78]|88+|77+|666|99+\.9+)|-1")
 
 
@@ -64,9 +68,31 @@ def without_non_measurements(table: Dataset, is_transposed: bool) -> Dataset:
     if is_transposed and (found := non_measurements(table.ids, table.X.T)):
         _announce(table, found, len(table.ids))
         is_found = np.isin(table.ids, list(found))
-        var = table.var.assign(**{table.ids[row]: _as_text(table.X[row]) for row in np.flatnonzero(is_found).tolist()})
+        var = table.var.assign(
+            **{table.ids[row]: list(map(number_text, table.X[row])) for row in np.flatnonzero(is_found).tolist()}
+        )
         table = replace(table.of_rows(np.flatnonzero(~is_found)), var=var)
-    return set_aside(table, non_measurements(table.feature_names, table.X, table.annotations))
+    table = set_aside(table, non_measurements(table.feature_names, table.X, table.annotations))
+    _check_one_family(*((table.ids, table.X.T) if is_transposed else (table.feature_names, table.X)))
+    return table
+
+
+def _check_one_family(names: Sequence[str], values: Matrix) -> None:
+    """Refuse a few columns of whole numbers that differ from all the rest in both size and name."""
+    if not _FEWEST_ALIKE < len(names) < _MANY_COLUMNS or len(values) < 10:
+        return
+    values = some_rows(values)
+    with np.errstate(all="ignore"):
+        odd = set(_unlike(values))
+    stems = [re.sub(r"\d+", "", name) for name in names]
+    usual = {stem for column, stem in enumerate(stems) if column not in odd}
+    strays = [names[k] for k in sorted(odd) if stems[k] not in usual and not (values[:, k] % 1 > 0).any()]
+    strays = [name for name in strays if not _NO_GENE.fullmatch(as_words(name))]  # an age is a measurement
+    if strays and len(names) - len(odd) >= max(_FEWEST_ALIKE, 3 * len(odd)):
+        raise InputError(
+            f"The whole numbers of {listing(strays)} are of another size than the other columns, as counts, lengths "
+            "and codes are. Set them aside with --annotation-columns, or name all the measurements with --columns."
+        )
 
 
 def set_aside(table: Dataset, found: Mapping[str, str]) -> Dataset:
@@ -76,12 +102,10 @@ def set_aside(table: Dataset, found: Mapping[str, str]) -> Dataset:
     _announce(table, found, len(table.feature_names))
     is_found = table.var[Role.ID].isin(found).to_numpy()
     for column in np.flatnonzero(is_found).tolist():
-        table = table.with_column(table.feature_names[column], _as_text(dense(table.X[:, [column]]).ravel()))
+        table = table.with_column(
+            table.feature_names[column], list(map(number_text, dense(table.X[:, [column]]).ravel()))
+        )
     return table.of_columns(np.flatnonzero(~is_found).tolist())
-
-
-def _as_text(values: Vector) -> list[str]:
-    return [f"{value:.15g}" if value == value else "" for value in values.tolist()]
 
 
 def _announce(table: Dataset, found: Mapping[str, str], n_columns: int) -> None:
@@ -126,7 +150,9 @@ class _Columns:
     def __init__(self, names: Sequence[str], values: Matrix, others: Collection[str]) -> None:
         self.names, self.values = names, values
         self.words = [as_words(name) for name in names]
-        self.headings = {*self.words, *map(as_words, others)}
+        # Accessions such as cg00000029 are of no kind, and there may be 200,000 of them.
+        self.is_worded = np.array([not _ACCESSION.fullmatch(word) for word in self.words])
+        self.headings = {*compress(self.words, self.is_worded), *map(as_words, others)}
         self.low, self.high = np.fmin.reduce(values), np.fmax.reduce(values)
         self.is_whole = ~np.logical_or.reduce([np.floor(row) < row for row in values[:: len(values) // 500 + 1]])
         self.are_few = len(names) < _MANY_COLUMNS
@@ -134,7 +160,7 @@ class _Columns:
     def named(self, pattern: str, fits: ArrayLike = True) -> list[int]:
         """The columns with such a name, among those whose values fit."""
         matches = re.compile(pattern).fullmatch
-        return [k for k in np.flatnonzero(np.broadcast_to(fits, len(self.words))).tolist() if matches(self.words[k])]
+        return [k for k in np.flatnonzero(np.logical_and(fits, self.is_worded)).tolist() if matches(self.words[k])]
 
     def minority(self, columns: list[int]) -> list[int]:
         """Where most columns are of one kind, that is what was measured."""

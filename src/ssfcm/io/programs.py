@@ -11,7 +11,7 @@ import numpy as np
 from ssfcm.io.cells import TEXT, matches, rough_value
 from ssfcm.io.frame import Frame
 from ssfcm.io.grid import ABSENT
-from ssfcm.io.names import NameIndex
+from ssfcm.io.names import NameIndex, plain
 from ssfcm.io.non_measurements import named_sums
 from ssfcm.utils.errors import InputError, listing
 
@@ -108,12 +108,15 @@ def columns_matching(frame: Frame, patterns: str) -> list[list[int]]:
     """For each pattern that matches any heading, the columns that it matches."""
     if not patterns:
         return []
-    headings = [_as_words(heading) for heading in frame.headings]
-    found = (
-        [k for k, heading in enumerate(headings) if _fits(heading, pattern)]
-        for pattern in map(_as_words, patterns.split("|"))
-    )
+    found = (_matching(frame.plain_headings, pattern) for pattern in map(plain, patterns.split("|")))
     return [columns for columns in found if columns]
+
+
+def _matching(headings: list[str], pattern: str) -> list[int]:
+    if "*" in pattern:
+        return [k for k, heading in enumerate(headings) if fnmatchcase(heading, pattern)]
+    squeezed = pattern.replace(" ", "")
+    return [k for k, heading in enumerate(headings) if heading.replace(" ", "") == squeezed]
 
 
 def id_index(ids: Sequence[str]) -> NameIndex:
@@ -136,15 +139,6 @@ def sample_columns(frame: Frame, program: Program) -> list[int]:
     return [column for column in columns if column not in sums]
 
 
-def _as_words(name: str) -> str:
-    """R and its packages save `Protein IDs` as `Protein.IDs` or `protein_ids`."""
-    return re.sub(r"[ ._-]+", " ", name.casefold())
-
-
-def _fits(heading: str, pattern: str) -> bool:
-    return fnmatchcase(heading, pattern) or heading.replace(" ", "") == pattern.replace(" ", "")
-
-
 def _first_worded_column(frame: Frame) -> int:
     """The one that names the summary rows. Row numbers may stand before it."""
     return int((frame.kinds == TEXT).any(axis=0).argmax())
@@ -155,7 +149,7 @@ def recognised(frame: Frame) -> Program:
     names = frame.grid.texts.take(np.maximum(frame.places[:, _first_worded_column(frame)], ABSENT))
     for program in PROGRAMS:
         if program.marks:
-            if len(columns_matching(frame, program.marks)) == len(program.marks.split("|")):
+            if all(columns_matching(frame, mark) for mark in program.marks.split("|")):
                 return program
         elif matches(names, f"^{program.other_rows}").any():
             return program

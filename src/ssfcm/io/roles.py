@@ -70,6 +70,8 @@ def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) 
     numeric, has_fractions = numeric_columns(frame), (frame.kinds == NUMBER).any(axis=0)
     ranked = []
     for column, heading in enumerate(frame.headings):
+        if column > 0 and numeric[column] and has_fractions[column] and folded(heading) != "id":
+            continue
         if column in taken or (frame.kinds[:, column] == BLANK).mean() > 0.5:
             continue
         is_text, is_first = not numeric[column], column == 0
@@ -78,7 +80,7 @@ def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) 
             rank, needed = 0, 0.0
         elif unnamed_corner and is_text:
             rank, needed = 1, 0.0
-        elif _is_named_id(frame, column) and (is_first or is_text or not has_fractions[column]):
+        elif _is_named_id(frame, column):
             rank, needed = 2, 0.0 if is_first else 0.5
         elif is_text and not suggests_label(heading):
             rank, needed = (3, 0.5) if is_first else (_ANY_TEXT, _NEARLY_ALL)

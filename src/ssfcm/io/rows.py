@@ -16,7 +16,7 @@ from ssfcm.io.cells import MISSING, cell_kinds, rough_value
 from ssfcm.io.dataset import Dataset
 from ssfcm.io.names import ColumnFinder, folded
 from ssfcm.utils.arrays import Vector
-from ssfcm.utils.errors import Caution, InputError, listing
+from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import Table
 
 Cells = Callable[[int], list[str]]  # the text of a column, by its number
@@ -100,16 +100,13 @@ def _extremes(X: Table) -> tuple[Vector, Vector]:
     return np.fmax.reduce(X, axis=1), np.fmin.reduce(X, axis=1)
 
 
-def flat_rows_warning(X: Table) -> list[str]:
-    """Scaling stretches a flat row's noise to the size of a pattern. Warn if many rows are far flatter than others."""
+def check_few_flat_rows(X: Table) -> None:
+    """Scaling stretches a flat row's noise to the size of a pattern, so refuse many rows far flatter than others."""
     high, low = _extremes(X)
     limit = np.quantile(high - low, 0.9) / 5
     n_flat = int((high - low < limit).sum())
-    if n_flat < len(high) / 10:
-        return []
-    return [
-        Caution(
-            f"{n_flat:,} of {len(high):,} rows are nearly flat, and --scale rows stretches their noise to look like a "
-            f"pattern. Drop them with --min-range {limit:.2g}."
+    if n_flat >= len(high) / 10:
+        raise InputError(
+            f"{n_flat:,} of {len(high):,} rows are nearly flat, and --scale rows would stretch their noise to look "
+            f"like a pattern. Drop them with --min-range {limit:.2g}, or keep them with --min-range 0."
         )
-    ]

@@ -43,7 +43,7 @@ def read_user_table(options: TableSettings, row_wise: bool = False) -> Dataset:
     table = _averaged(table, options, row_groups)
     table = _with_usable_rows(with_categories(table, fit_categories(table, options), options), options)
     if options.scales_rows and options.min_range is None:
-        table.notes.extend(rows.flat_rows_warning(table.X))
+        rows.check_few_flat_rows(table.X)
     return _finished(table, options)
 
 
