@@ -42,12 +42,10 @@ def _concern(kind: str, text: str, voids_clusters: bool = False) -> list[Concern
 
 def find_concerns(fitted: Clustered, judgement: Judgement, associated: pd.DataFrame) -> list[Concern]:
     table, side = fitted.table, fitted.problem.side
+    if fitted.knowledge.is_unaligned:
+        return _concern("unaligned_reference", f"The reference names no row. {UNALIGNED}", voids_clusters=True)
     of_structure = _of_structure(fitted, judgement)
     return [
-        *(
-            _concern("unaligned_reference", f"The reference names no row. {UNALIGNED}", True)
-            * fitted.knowledge.is_unaligned
-        ),
         *batch_is_class(fitted, shows_no_clusters=bool(of_structure)),
         *unpredictable_labels(judgement.of_labels),
         *of_structure,

@@ -30,8 +30,8 @@ def membership_table(
     names, memberships, clusters = model.cluster_names, placed.memberships, placed.memberships.argmax(axis=1)
     of_groups = {}
     if table.groups is not None:
-        calls = group_table(table.groups, names, memberships).set_index("group")["cluster"]
-        of_groups["group_cluster"] = calls[table.groups]
+        clusters_of_groups = group_table(table.groups, names, memberships).set_index("group")["cluster"]
+        of_groups["group_cluster"] = clusters_of_groups[table.groups]
     return side_by_side(
         {"id": table.ids, "cluster": named(names, clusters), "membership": memberships.max(axis=1)},
         pd.DataFrame(memberships, columns=names),

@@ -24,7 +24,8 @@ def analyse(data: Any, **options: Any) -> Result:
         Those of `ssfcm cluster`, with underscores: `label_column="type"`, `error_rate=0.01`, `layer="X_pca"`.
         `labels` may also be a Series or a dict keyed like the rows, a label for each row, or a list of several
         such sources. `pairs` may be a DataFrame or a list of (id, id, "must" or "cannot"), and `sample_sheet` a
-        DataFrame. `previous` may be a `Result`: labels for the rows of its `check_next` measure the error.
+        DataFrame. `markers` and `hierarchy` may be a DataFrame or a dict, and `reference` a DataFrame or an
+        AnnData. `previous` may be a `Result`: labels for the rows of its `check_next` measure the error.
 
     Returns
     -------

@@ -28,8 +28,7 @@ PANEL = 100  # features, up to which each counts alike. Among more, the widest a
 N_AXES, N_NEIGHBOURS, N_VOTES, SPREADING = 20, 10, 5, 0.9
 BEST_EVIDENCE = 20.0  # for a row that is surely of a class
 LEAST_SHARE = 0.01  # of that, which is left to any other class
-FEW_VOTES = 0.2  # of those that a class's rows typically get, at which a row's evidence has fallen to an eighth
-FAR = 1.8  # times the typical gap to the reference, at which the same holds
+HALF_LIKE = 0.2  # the support, where a typical row has 1, at which a row's evidence is halved
 _AS_THE_TABLE = {
     "normalise",
     "cofactor",
@@ -152,10 +151,10 @@ def _likeness(points: Matrix, memberships: Matrix, reference: Matrix, codes: Ind
     support = np.sum(memberships * spread / typical, axis=1)
 
     local = graph @ points
-    gaps = np.linalg.norm(local - reference[_nearest(local, reference, N_NEIGHBOURS)].mean(axis=1), axis=1)
+    gaps = np.linalg.norm(local - reference[_nearest(local, reference, N_VOTES)].mean(axis=1), axis=1)
     gaps = (graph @ gaps) / (graph @ np.linalg.norm(points - local, axis=1) + TINY)
-    doubts = (FEW_VOTES / (support + TINY)) ** 4 + (gaps / (FAR * np.median(gaps) + TINY)) ** 8
-    return (1 + doubts) ** -3
+    support = np.minimum(support, 1) * np.minimum((np.median(gaps) + TINY) / (gaps + TINY), 1) ** 2
+    return support**4 / (support**4 + HALF_LIKE**4)
 
 
 def _nearest(points: Matrix, others: Matrix, count: int) -> Indices:
