@@ -21,7 +21,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from ssfcm import GuidedFCM
-from ssfcm.clustering.guided import distances, fitting, mixture
+from ssfcm.clustering.guided import calibration, fitting, mixture, space
+from ssfcm.clustering.guided.pairs import fit_guided
 from ssfcm.model_selection.sampling import EasySampler
 from ssfcm.utils.parallel import in_parallel
 from tests.benchmarks.suites import WIDE, some_labels, tables, usual_labels
@@ -32,22 +33,28 @@ N_ASKED, N_ROUNDS = 30, 3
 
 
 def without_term(term):
-    def fit_weights(terms, codes, counts):
+    def fit_weights(terms, offsets, targets):
         is_kept = np.arange(3) != term
-        return distances.fit_weights(terms * is_kept[:, None, None], codes, counts) * is_kept
+        return calibration.fit_weights(terms * is_kept[:, None, None], offsets, targets) * is_kept + 1e-9
 
     return patch.object(fitting, "fit_weights", fit_weights)
+
+
+def first_step_alone(space, side, start, *_):
+    return fit_guided(space, side, start, max_iter=1)
 
 
 ABLATIONS = {
     "Nothing": nullcontext(),
     "The density": without_term(0),
     "The kernel": without_term(1),
-    "Calibration": patch.object(fitting, "fit_weights", lambda *_: distances.USUAL_WEIGHTS),
-    "Whitening": patch.object(mixture, "metric_shrinkage", lambda *_: 1.0),
-    "Relevance": patch.object(fitting, "feature_relevance", lambda Z, _: np.ones(Z.shape[1])),
-    "Loudness": patch.object(fitting, "with_loudness", lambda relevance, _: relevance),
-    "Likeness": patch.object(distances.Likeness, "holds", lambda *_: True),
+    "Calibration": patch.object(fitting, "fit_weights", lambda *_: calibration.USUAL_WEIGHTS),
+    "The unlabelled rows": patch.object(fitting, "fit_guided", first_step_alone),
+    "The background": patch.object(mixture, "BACKGROUND_WIDTH", 1e12),
+    "Whitening": patch.object(mixture, "LEAST_RIDGE", 100.0),
+    "Relevance": patch.object(space, "feature_relevance", lambda Z, _: np.ones(Z.shape[1])),
+    "Weighting by variance": patch.object(space, "weighted_by_variance", lambda relevance, _: relevance),
+    "Support": patch.object(fitting, "_supports", lambda *_: []),
 }
 
 

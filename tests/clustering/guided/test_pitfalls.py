@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import zscore
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_blobs
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from ssfcm import GuidedFCM
 from ssfcm.model_selection.sampling import must_links
@@ -95,7 +95,7 @@ def test_flat_genes_are_less_typical_than_those_with_a_pattern(rng):
     patterns = np.repeat([2 * times, -2 * times, 2 * np.sin(np.pi * times), 0 * times], [40, 40, 40, 120], axis=0)
     model = fit(zscore(patterns + rng.normal(0, 0.05, patterns.shape), axis=1), None, 3)
     assert adjusted_rand_score(np.arange(120) // 40, model.labels_[:120]) == 1
-    assert np.median(model.typicality_[120:]) < 0.35 < np.median(model.typicality_[:120])
+    assert roc_auc_score(np.arange(240) < 120, model.typicality_) > 0.95
 
 
 @pytest.mark.parametrize("n_clusters", [None, "auto"])
