@@ -74,6 +74,14 @@ def test_a_row_of_no_class_is_called_none(n_clusters):
     assert model.assigned_.mean() > 0.6
 
 
+def test_rows_of_no_class_reveal_one_that_has_no_gap_around_it():
+    X, truth = make_blobs(600, centers=[[0, 0], [10, 0], [12.5, 0]], random_state=0)
+    prior = np.ones((600, 2))
+    prior[np.flatnonzero(truth == 2)[:6]] = 0
+    model = fit(X, first_labels(np.where(truth < 2, truth, -1), 4), prior=prior)
+    assert (model.assigned_ & (model.labels_ == 1))[truth == 2].mean() < 0.1
+
+
 @pytest.mark.parametrize(
     ("prior", "message"),
     [

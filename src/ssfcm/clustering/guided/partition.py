@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.clustering.guided.evidence import label_by_evidence
+from ssfcm.clustering.guided.evidence import FEWEST_MEMBERS, label_by_evidence
 from ssfcm.clustering.guided.novelty import find_new_clusters
 from ssfcm.clustering.guided.priors import in_no_class, log_priors, with_labels
 from ssfcm.clustering.guided.sample import Sample, without_replicates
@@ -103,7 +103,7 @@ def _with_others(found: Partition, side: SideInformation) -> Partition:
     is_other, n_classes, n_clusters = in_no_class(side), len(side.classes), found.start.shape[1]
     clusters = found.start.argmax(axis=1)
     codes = np.where(is_other, np.where(clusters >= n_classes, clusters, n_clusters), found.codes)
-    if not (codes == n_clusters).any():
-        return found._replace(codes=codes)
+    if (codes == n_clusters).sum() < FEWEST_MEMBERS:  # so few are left to the background
+        return found._replace(codes=np.where(codes == n_clusters, -1, codes))
     start = np.column_stack([found.start * (codes != n_clusters)[:, None], codes == n_clusters])
     return Partition(start, codes, np.append(found.credences, 0), found.selection)
