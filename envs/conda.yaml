@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python >=3.11
   - anndata >=0.11
-  - charset-normalizer >=3.3
   - click >=8.1
   - colorcet >=3.1
   - filelock >=3.13

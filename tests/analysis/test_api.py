@@ -178,8 +178,8 @@ def test_an_array_takes_the_labels_that_estimators_do():
     assert pickle.loads(pickle.dumps(found)).memberships.equals(found.memberships)
     with pytest.raises(InputError, match="index lacks: 60"):
         ssfcm.analyse(pd.DataFrame(X), labels={1: "a", 2: "b", 60: "a"})
-    with pytest.warns(UserWarning, match="-1 is taken as a class"):
-        ssfcm.analyse(pd.DataFrame(X).assign(y=np.where(np.arange(60) < 10, truth, -1)), label_column="y", **QUICK)
+    in_a_column = pd.DataFrame(X).assign(y=np.where(np.arange(60) < 10, truth, -1))
+    assert ssfcm.analyse(in_a_column, label_column="y", **QUICK).memberships.cluster.equals(found.memberships.cluster)
 
 
 @pytest.mark.parametrize(

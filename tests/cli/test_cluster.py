@@ -23,14 +23,14 @@ def table(tmp_path):
 
 
 def test_outputs_keep_the_order_and_users_text_stays_text(tmp_path):
-    rows = cohort()[0].rename(columns={"0h": TEX}).replace({"basal": MARKUP, "luminal": FORMULA, "normal": "-1"})
+    rows = cohort()[0].rename(columns={"0h": TEX}).replace({"basal": MARKUP, "luminal": FORMULA, "normal": "-2"})
     rows["cluster"] = "@home"
     rows.to_csv(tmp_path / "table.csv", index=False)
     out = tmp_path / "out"
     ssfcm("cluster", tmp_path / "table.csv", "--out", out, "--label-column", "subtype", "--clusters", 3, "--folds", 2)
     found = read_csv(out / "memberships.csv")
     assert list(found) == [
-        *("id", "cluster", "membership", "-1", MARKUP, f"'{FORMULA}"),
+        *("id", "cluster", "membership", "-2", MARKUP, f"'{FORMULA}"),
         *("ambiguous", "outlier", "given_label", "cluster (2)"),
         *("nearest_class", "typicality", "stability", "core", "call"),
     ]

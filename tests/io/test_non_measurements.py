@@ -90,7 +90,7 @@ def test_real_measurements_are_kept(load):
 def test_nor_do_counts_answers_or_logarithms(seed):
     rng = np.random.default_rng(seed)
     counts = rng.poisson(np.exp(rng.normal(2, 2, 300)), (50, 300))
-    for values in (counts, counts.T, np.log2(counts + 1), rng.integers(1, 6, (80, 20)), rng.normal(size=(30, 12))):
+    for values in (counts, counts.T, np.log2(counts + 0.5), rng.integers(1, 6, (80, 20)), rng.normal(size=(30, 12))):
         names = [f"g{column}" for column in range(values.shape[1])]
         assert not non_measurements(names, values.astype(float))
         check_missing_codes(names, values.astype(float))

@@ -210,8 +210,6 @@ def _check_can_be_used(problem: Problem, method: Method, options: AnalysisSettin
 
 def _early_warnings(problem: Problem, options: AnalysisSettings) -> list[str]:
     found = []
-    if {"-1", "0"} <= set(problem.side.classes) and not options.exact_labels:
-        found.append("-1 is taken as a class. If it marks the rows that have no label, leave those blank.")
     n_clusters = max(len(problem.side.classes), 0 if options.clusters == "auto" else options.clusters)
     if MOST_CLUSTERS_SHOWN < n_clusters <= MOST_CLUSTERS:  # more are refused
         found.append(

@@ -302,7 +302,9 @@ def check_missing_codes(names: Sequence[str], values: Matrix) -> None:
         n_cells = np.count_nonzero(values[:, columns] == code)
         # Among hundreds of columns of counts, some end on 99 by chance. Others then hold 98 or 100.
         is_chance = len(names) >= 100 and n_cells <= np.count_nonzero((values == code - 1) | (values == code + 1))
-        if n_cells > 1 and not is_chance:
+        # A gene that was not seen has the logarithm -1 after adding 0.5 (to base 2) or 0.1 (to base 10).
+        is_floor = code == -1 and max(len(names), len(values) / 10) >= 100 and (values % 1 > 0).any()
+        if n_cells > 1 and not (is_chance or is_floor):
             raise InputError(
                 f"The value {code:.7g} repeats far beyond all others in {listing(names[k] for k in columns)}. Give "
                 f"--missing-words={code:.7g} if it stands for a missing value, or add --missing-words none if it was "

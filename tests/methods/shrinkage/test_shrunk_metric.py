@@ -28,7 +28,7 @@ from ssfcm.methods.shrinkage.blending import LEARNED_PRIOR, LEARNED_SHARES, aver
 from ssfcm.methods.shrinkage.evidence import candidate_weights, split
 from ssfcm.model_selection.sampling import cannot_links, must_links, stratified_rows
 from ssfcm.utils.errors import InputError
-from ssfcm.utils.side_information import check_side_information
+from ssfcm.utils.side_information import ClassCodes, check_side_information
 from tests.benchmarks.shrinkage_tables import nested_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::ssfcm.clustering.base.DegenerateClustersWarning")
@@ -292,7 +292,7 @@ def test_weights_leave_the_prior_as_evidence_grows():
 @given(seed=st.integers(0, 10**6), n_labels=st.integers(0, 12), n_pairs=st.integers(0, 10), size=st.integers(1, 8))
 def test_nothing_scored_in_a_fold_is_told_in_it(seed, n_labels, n_pairs, size):
     rng = np.random.default_rng(seed)
-    labels = np.where(np.arange(20) < n_labels, rng.integers(4, size=20), -1)
+    labels = np.where(np.arange(20) < n_labels, rng.integers(4, size=20), -1).view(ClassCodes)
     side = check_side_information(20, labels, *rng.integers(20, size=(2, n_pairs, 2)))
     groups = rng.permutation(20) // size
     folds = split(side, groups, 4, rng)
