@@ -14,12 +14,12 @@ from ssfcm.utils.geometry import FEWEST_ROWS, TINY, centroids, evenly_spaced, ne
 
 TREE_ROWS = 700
 GRAPH_ROWS = 1500  # with a label, and again without
-THRESHOLD = 0.3  # on a part's support times the root of its leakage, beside one class
+THRESHOLD = 0.33  # on a part's support times the root of its leakage, beside one class
 FLOOR = 0.05  # added to both, so that a whole cluster ranks above its slices
 BY_CHANCE = 3.0  # labels that a part may well lack. It is also the odds that one without labels is a mere subgroup
 LEAST_SHORTAGE = 5  # a new cluster has at most one in this many of the labels that it would be expected to have
 RATE_MARGIN = 1.5  # rows of other kinds count with their nearest class too, and make its rate of labels seem lower
-WIDE = 3.0  # times a class's scatter: a part so far from every class is remote, and one so wide is background
+WIDE = 4.0  # times a class's scatter: a part so far from every class is remote, and one so wide is background
 SUSPICION = 2.0  # times the threshold, within which some part must come for a closer look
 CLAIM = 1 / 3  # a class keeps a cluster that has this share of its labels, or no more than this remoteness
 
@@ -50,6 +50,7 @@ def find_new_clusters(
         if min(ratios.min(), of_plain.min(initial=np.inf)) < 1:  # a class is missing, and so may others be
             is_unclaimed = (plain.T @ judge.labels < CLAIM * judge.labels.sum(axis=0)).all(axis=1)
             is_new = is_unclaimed & (judge.remoteness(plain) > CLAIM)
+            is_new &= 2 * is_explained[rows] @ plain < plain.sum(axis=0)
             of_plain[is_new] = np.minimum(of_plain[is_new], 0.99)
         parts, ratios = np.hstack([parts, plain]), np.append(ratios, of_plain)
 
@@ -97,7 +98,7 @@ class _Judge:
         unlabelled = parts * ~self.is_labelled[:, None]
         scores = (self.support @ unlabelled / unlabelled.sum(axis=0) + FLOOR) * np.sqrt(leakage + FLOOR)
         expected = self.expected_labels(parts)
-        thresholds = THRESHOLD * self.remoteness(parts) * expected / (expected + BY_CHANCE)
+        thresholds = THRESHOLD * self.remoteness(parts) ** 2 * expected / (expected + BY_CHANCE)
         thresholds *= self.labels.shape[1] ** 0.2  # where there are many kinds of row, one more is likelier
         is_short = LEAST_SHORTAGE * (self.is_labelled @ parts) <= self._at_table_rate(parts)
         is_tight = self._scatters(parts) <= WIDE * self.class_scatter
