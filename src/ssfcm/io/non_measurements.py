@@ -79,7 +79,7 @@ def without_non_measurements(table: Dataset, is_transposed: bool) -> Dataset:
 
 def _check_one_family(names: Sequence[str], values: Matrix) -> None:
     """Refuse a few columns of whole numbers that differ from all the rest in both size and name."""
-    if not _FEWEST_ALIKE < len(names) < _MANY_COLUMNS or len(values) < 10:
+    if not _FEWEST_ALIKE < len(names) < 100 or len(values) < 10:  # among more, one column decides nothing
         return
     values = some_rows(values)
     with np.errstate(all="ignore"):
