@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 import ssfcm
 from ssfcm.methods.model_file import write_model
@@ -70,6 +71,16 @@ def test_a_new_cohort_is_aligned_to_a_fit_that_had_no_batch(width, gain, sizes):
     new = shifted(new * (1 + gain * np.random.default_rng(2).uniform(size=width)), 3)
     found = result.predict(new.assign(site="second"), batch_column="site").memberships
     assert (found["cluster"] == truth).all() and (found["call"] == truth).mean() > 0.85
+
+
+@pytest.mark.parametrize("known", [[0, 1, 2], [1, 2]])
+def test_a_batch_that_lies_in_place_is_not_moved_for_a_class_that_it_lacks_or_adds(known):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    is_new = (X.index % 2 == 1) & ((y == 2) | (len(known) == 2))
+    first = (X.index % 2 == 0) & y.isin(known)
+    result = ssfcm.analyse(X[first], labels=y[first][::2], **QUICK)
+    calls = result.predict(X[is_new].assign(site="x"), batch_column="site").memberships["call"]
+    assert np.mean((calls != "unassigned") & (calls != y[is_new].astype(str))) < 0.2 < np.mean(calls == "2")
 
 
 def test_a_batch_column_that_cannot_be_used_is_refused():

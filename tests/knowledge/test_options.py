@@ -41,6 +41,7 @@ def signs_of(X, markers):
         ("lists.csv", 'cell type,markers\nB,"HLA-DR+, CD3−"\nT,CD3+\n'),
         ("two.csv", "class,positive,negative\nB,HLA-DR,CD3\nT,CD3,\n"),
         ("wide.csv", "class,CD3,CD4,HLA-DR\nB,-,,+\nT,+,,\n"),
+        ("wide.csv", "Kind,Lineage,,Other\nclass,CD3,CD4,HLA-DR\nB,-,,+\nT,+,,\n"),
         ("turned.csv", ",B,T\nCD3,-1,1\nCD4,0,0\nHLA-DR,1,NA\n"),
         ("sets.gmt", "B\t\tHLA-DR\tCD3-\nT\t\tCD3\n"),
     ],

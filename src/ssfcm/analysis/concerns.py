@@ -64,6 +64,8 @@ def _of_structure(fitted: Clustered, judgement: Judgement) -> list[Concern]:
     # The verdict speaks for or against labels that it tested, and for pairs that can be predicted.
     if judgement.of_labels or any(comparison["p_chance"] < LEVEL for comparison in judgement.comparisons):
         return []
+    if fitted.options.reference:
+        return []  # it vouches for the classes, even in a table too small to show them
     if len(fitted.problem.side.classes) > 1:
         structure = find_structure(fitted.recipe, fitted.problem)
         if not fitted.problem.side.labelled.any():
@@ -146,7 +148,8 @@ def one_cluster_takes_all(clusters: Indices, names: Sequence[str], side: SideInf
     share = sizes.max() / len(clusters)
     labels = side.codes[side.labelled]
     labels_expect_it = len(set(labels)) > 1 and np.bincount(labels).max() / len(labels) >= share - 0.05
-    if len(names) == 1 or share < NEARLY_ALL or labels_expect_it:
+    is_only_class = side.evidence is not None and share == 1  # the others are absent, which is said
+    if len(names) == 1 or is_only_class or share < NEARLY_ALL or labels_expect_it:
         return []
     text = (
         f"One cluster, {names[int(sizes.argmax())]}, takes nearly all the rows: {sizes.max():,} of {len(clusters):,}. "

@@ -140,5 +140,5 @@ def _holds_known_mix(model: Model, table: Dataset, suspects: Indices) -> bool:
     X[:, suspects] = np.nan
     with_them, without = (model.place(model.see(each)) for each in (restored, X))
     first, second = with_them.memberships.argmax(axis=1), without.memberships.argmax(axis=1)
-    shares = np.sort(np.bincount(first[(first == second) & ~with_them.outliers], minlength=2)) / len(X)
-    return bool(shares.sum() > 0.6 and shares[:-1].sum() > 0.1)
+    shares = np.sort(np.bincount(first[(first == second) & with_them.assigned], minlength=2)) / len(X)
+    return bool(shares.sum() > 0.75 and shares[:-1].sum() > 0.1)

@@ -96,8 +96,10 @@ def _entries(path: str, finder: FeatureFinder, notes: list[str]) -> list[Entry]:
     lines = [cells for cells in read_lines(path, notes) if sum(map(bool, cells)) > 1 or not cells[0]]
     if not lines:
         return []
-    if all(_sign(cell) is not None for cells in lines[1:] for cell in cells[1:]) and len(lines) > 1:
-        return _of_wide_table(lines, finder, path)
+    # The header of a wide table is its last line that holds more than signs.
+    header = max((k for k, cells in enumerate(lines) if None in map(_sign, cells[1:])), default=0)
+    if header < len(lines) - 1 and (header == 0 or _n_found(lines[header], finder) > 1):
+        return _of_wide_table(lines[header:], finder, path)
     return _of_long_table(lines, finder, path)
 
 
@@ -144,7 +146,7 @@ def _of_long_table(lines: list[list[str]], finder: FeatureFinder, path: str) -> 
     others = [k for k in columns if k not in (feature, *negative)]
     signed = headed(_SIGN) or [k for k in others if k and None not in map(_sign, columns[k])]
     names = headed(_CLASS) or [k for k in others if k not in signed and (headings[k] or not has_header)]
-    if feature is None or not names:
+    if feature is None or not names or names[0] in headed(_SIGN) or None not in map(_sign, columns[names[0]]):
         raise InputError(f"{path} is no table of markers. {_FORM}")
     signed = [k for k in signed if k != names[0]]
     entries, name = [], ""

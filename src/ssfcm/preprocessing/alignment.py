@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.geometry import TINY, centroids, principal_axes, softmax, softmax_and_log_total, sq_distances
 from ssfcm.utils.moments import Table, dense, means_and_spreads
 
@@ -22,6 +23,8 @@ AS_GOOD = 0.25  # nats a row. Of alignments that fit within this of the best, th
 LEAST_MIX = 2.0  # the variance between a batch's classes, over that within one, that can identify a shift
 LEAST_AGREEMENT = 0.6  # of the arrangement of those classes with the known one, in direction and in size
 FENCE = 4  # lower half-spreads above the median distance, beyond which a row does not count
+MOST_IN_PLACE = 0.6  # of the rows, that must lie at a class for the shift to be small
+WIDER = 1.5  # than the 99% limit of normal rows, which real ones exceed
 NO_CHANCE = 0.02  # standard errors from 0, within which a mean was put there
 SMALL_SHIFT = 1 / 3  # of the way to the next class
 
@@ -89,37 +92,39 @@ def align(template: Template, X: Matrix) -> Alignment:
     Z = template.standard(X)
     points, centres = template.whitened(Z[:, template.features]), template.whitened(template.contrasts)
     span = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2][: max(len(centres) - 1, 1)].T
+    in_place = _fit_shift(points @ span, centres @ span, None)
+    kept = sq_distances(points, centres).min(axis=1) < WIDER * chdtri(points.shape[1], 0.01)
+    candidates = []
+    if kept.mean() > MOST_IN_PLACE and _is_small(template, Z[kept], in_place.memberships[kept]):
+        # The other rows are then more likely of an unknown class than a sign of a shift.
+        Z, points = Z[kept], points[kept]
+        candidates.append(in_place := _fit_shift(points @ span, centres @ span, None))
+
     largest = np.argsort(-template.sizes, kind="stable")[:MOST_STARTS]
     middles = [template.sizes @ centres / template.sizes.sum(), centres.mean(axis=0), *centres[largest]]
     starts = [np.zeros(span.shape[1]), *((points.mean(axis=0) - middle) @ span for middle in middles)]
     fits = [_fit_shift(points @ span, centres @ span, start) for start in starts]
-
-    mixed = [fit for fit in fits if _is_arranged(points, centres, fit.memberships)]
-    good = [fit for fit in mixed if fit.likelihood >= max(each.likelihood for each in mixed) - AS_GOOD]
+    candidates += [fit for fit in fits if _is_arranged(points, centres, fit.memberships)]
+    good = [fit for fit in candidates if fit.likelihood >= max(each.likelihood for each in candidates) - AS_GOOD]
     best = min(good or fits, key=lambda fit: fit.shift @ fit.shift)
 
     def classify(rows: Matrix) -> Matrix:
         moved = template.whitened(template.standard(rows)[:, template.features]) @ span - best.shift
-        return softmax(
-            _log_densities(sq_distances(moved, centres @ span), best.variance, span.shape[1]) + np.log(best.shares)
-        )
+        log_densities = _log_densities(sq_distances(moved, centres @ span), best.variance, span.shape[1])
+        return softmax(log_densities + np.log(best.shares))
 
-    # Rows of an unknown class would pass for a shift, and the features that set them apart for gains.
-    residuals = points - best.memberships @ centres
-    distances = np.linalg.norm(residuals - np.median(residuals, axis=0), axis=1)
-    is_typical = distances <= np.median(distances) + FENCE * (np.median(distances) - np.quantile(distances, 0.25))
-    Z, memberships = Z[is_typical], best.memberships[is_typical]
+    kept, is_mixed = _typical_rows(points, centres, best), _is_arranged(points, centres, best.memberships)
+    Z, memberships = Z[kept], best.memberships[kept]
     expected = memberships.mean(axis=0) @ template.means
-    if good:
-        gains, shift = _gains(template, Z, memberships), Z.mean(axis=0)
-        shift = (shift - gains * expected) * template.spreads + (1 - gains) * template.centre
+    if good and best is not in_place:
+        gains = _gains(template, Z, memberships)
+        shift = (Z.mean(axis=0) - gains * expected) * template.spreads + (1 - gains) * template.centre
         return Alignment(shift, gains, classify, True)
-
-    shift = Z.mean(axis=0) - expected
-    noise = 1 / len(Z) + memberships.mean(axis=0) ** 2 @ (1 / template.sizes)  # of a mean, in each direction
+    if good and not is_mixed:  # to move them would make a class nearby look like a known one
+        return Alignment(np.zeros(len(expected)), np.ones(len(expected)), classify, True)
+    shift, noise = Z.mean(axis=0) - expected, _noise(template, memberships)
     trust = 1 - noise / max(np.mean(shift**2), noise)  # James and Stein
-    is_small = _is_small(template.whitened(shift[template.features]), noise, centres, memberships)
-    return Alignment(trust * shift * template.spreads, np.ones(len(shift)), classify, is_small)
+    return Alignment(trust * shift * template.spreads, np.ones(len(shift)), classify, bool(good))
 
 
 def are_centred(means: Vector, spreads: Vector, n_rows: int) -> bool:
@@ -145,15 +150,20 @@ class _Fit(NamedTuple):
     likelihood: float  # the mean of its logarithm
 
 
-def _fit_shift(points: Matrix, centres: Matrix, shift: Vector) -> _Fit:
-    """EM for Student t classes with these centres, moved by one shift, with one variance and any shares."""
+def _fit_shift(points: Matrix, centres: Matrix, start: Vector | None) -> _Fit:
+    """EM for Student t classes with these centres, moved by one shift, with one variance and any shares.
+
+    Without a `start`, the shift stays at none.
+    """
     n_axes, shares = points.shape[1], np.full(len(centres), 1 / len(centres))
+    shift = np.zeros(n_axes) if start is None else start
     variance = max(sq_distances(points - shift, centres).min(axis=1).mean() / n_axes, 1)
     for _ in range(N_STEPS):
         sq = sq_distances(points - shift, centres)
         memberships, likelihoods = softmax_and_log_total(_log_densities(sq, variance, n_axes) + np.log(shares))
         weights = memberships * (DEGREES + n_axes) / (DEGREES + sq / variance)
-        shift = (weights.sum(axis=1) @ points - weights.sum(axis=0) @ centres) / weights.sum()
+        if start is not None:
+            shift = (weights.sum(axis=1) @ points - weights.sum(axis=0) @ centres) / weights.sum()
         shares = (memberships.sum(axis=0) + 1) / (len(points) + len(centres))
         variance = max(np.sum(weights * sq) / points.size, 1)
     return _Fit(shift, variance, shares, memberships, float(likelihoods.mean()))
@@ -178,10 +188,25 @@ def _is_arranged(points: Matrix, centres: Matrix, memberships: Matrix) -> bool:
     return bool(of_known > LEAST_MIX and is_as_wide and is_parallel)
 
 
-def _is_small(shift: Vector, noise: float, centres: Matrix, memberships: Matrix) -> bool:
+def _typical_rows(points: Matrix, centres: Matrix, fit: _Fit) -> Mask:
+    """Rows of an unknown class would pass for a shift, and the features that set them apart for gains."""
+    residuals = points - fit.memberships @ centres
+    distances = np.linalg.norm(residuals - np.median(residuals, axis=0), axis=1)
+    return distances <= np.median(distances) + FENCE * (np.median(distances) - np.quantile(distances, 0.25))
+
+
+def _noise(template: Template, memberships: Matrix) -> float:
+    """The variance that sampling gives an estimated shift, in each direction."""
+    return float(1 / len(memberships) + memberships.mean(axis=0) ** 2 @ (1 / template.sizes))
+
+
+def _is_small(template: Template, Z: Matrix, memberships: Matrix) -> bool:
+    """Whether the rows lie at their classes, but for noise and a small part of the way to the next class."""
+    shares, centres = memberships.mean(axis=0), template.whitened(template.contrasts)
+    shift = template.whitened((Z.mean(axis=0) - shares @ template.means)[template.features])
     between = sq_distances(centres, centres) + np.diag(np.full(len(centres), np.inf if len(centres) > 1 else 0))
-    allowed = max(SMALL_SHIFT**2 * memberships.mean(axis=0) @ between.min(axis=1), 1)
-    return bool(shift @ shift <= allowed + noise * (len(shift) + 3 * np.sqrt(2 * len(shift))))
+    allowed = max(SMALL_SHIFT**2 * shares @ between.min(axis=1), 1)
+    return bool(shift @ shift <= allowed + _noise(template, memberships) * (len(shift) + 3 * np.sqrt(2 * len(shift))))
 
 
 def _gains(template: Template, Z: Matrix, memberships: Matrix) -> Vector:
