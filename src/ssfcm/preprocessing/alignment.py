@@ -20,6 +20,7 @@ MOST_STARTS = 8
 N_STEPS = 20
 DEGREES = 8  # of freedom of a class's tails, so that rows of no class pull little
 AS_GOOD = 0.25  # nats a row. Of alignments that fit within this of the best, the shortest wins
+SAME_CLASSES = 0.8  # the overlap of two alignments' memberships
 LEAST_MIX = 2.0  # the variance between a batch's classes, over that within one, that can identify a shift
 LEAST_AGREEMENT = 0.6  # of the arrangement of those classes with the known one, in direction and in size
 FENCE = 4  # lower half-spreads above the median distance, beyond which a row does not count
@@ -107,6 +108,9 @@ def align(template: Template, X: Matrix) -> Alignment:
     candidates += [fit for fit in fits if _is_arranged(points, centres, fit.memberships)]
     good = [fit for fit in candidates if fit.likelihood >= max(each.likelihood for each in candidates) - AS_GOOD]
     best = min(good or fits, key=lambda fit: fit.shift @ fit.shift)
+    # An estimate that leaves most rows in the same classes only refines it.
+    alike = [fit for fit in good if np.minimum(fit.memberships, best.memberships).sum(axis=1).mean() > SAME_CLASSES]
+    best = max(alike or [best], key=lambda fit: fit.likelihood)
 
     def classify(rows: Matrix) -> Matrix:
         moved = template.whitened(template.standard(rows)[:, template.features]) @ span - best.shift
