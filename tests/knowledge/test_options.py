@@ -141,3 +141,14 @@ def test_rows_stay_inside_their_parent_label_and_a_stored_model_calls_parents(tm
     model = ssfcm.read_result(tmp_path / "out").model
     placed = Placement(np.array([[0, 0.5, 0.5]]), np.array([0.5]), np.zeros(1, bool), np.ones(1), np.zeros(1, bool))
     assert model.calls(placed, "unassigned").tolist() == ["T cell"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_an_absent_class_does_not_take_an_unknown_one_by_its_negative_signs(seed):
+    truth = np.arange(400) % 4
+    X = pd.DataFrame(np.random.default_rng(seed).normal(size=(400, 20)) + 5 * np.eye(20)[truth]).add_prefix("m")
+    markers = {f"c{own}": [f"m{own}+", *(f"m{k}-" for k in range(3) if k != own)] for own in (0, 1, 2, 4)}
+    result = ssfcm.analyse(X, markers=markers, **QUICK)
+    assert result.summary["absent_classes"] == ["c4"]
+    assert not result.memberships["call"][truth == 3].isin(list(markers)).any()

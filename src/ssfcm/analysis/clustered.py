@@ -32,6 +32,7 @@ from ssfcm.utils.moments import Table, dense, means_and_spreads
 from ssfcm.utils.side_information import ContradictionWarning, SideInformation, cluster_names
 
 MOST_CLUSTERS = 500
+RULED_OUT = 1e-6  # evidence that is the same in every row never makes a class present
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,14 @@ class Clustered:
 
     def with_model(self, **changes: Any) -> Self:
         return replace(self, model=replace(self.model, **changes))
+
+    def without_classes(self, names: list[str]) -> Self:
+        """Fitted again with the markers of these classes set aside, so that they are absent."""
+        of_markers, *others = self.knowledge.evidence
+        evidence = [of_markers.assign(**dict.fromkeys(names, RULED_OUT)), *others]
+        knowledge = replace(self.knowledge, evidence=evidence)
+        with warnings.catch_warnings(action="ignore"):  # the first fit has given them
+            return replace(self, knowledge=knowledge).without_answers(np.zeros(len(self.clusters), dtype=bool))
 
     def without_answers(self, hidden: Mask) -> Self:
         """Fitted again without these rows' labels and pairs. The rows stay in the table."""

@@ -6,10 +6,12 @@ import pandas as pd
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.knowledge.markers import on_probabilities
+from ssfcm.utils.geometry import FEWEST_ROWS
 from ssfcm.utils.moments import dense
 
 COLUMNS = ["class", "marker", "sign", "feature", "share_on", "share_on_elsewhere", "finding"]
 CLEAR_DIFFERENCE = 0.1  # in the share of rows, which bears out a sign that does not hold for most of a class
+RAISED = 0.25  # by which the share of a cluster's rows with a marker on exceeds the lowest cluster's
 MOST_DOTS = 50  # features in the plot
 DROPOUT = 0.1  # the share of zeros above which a feature is on wherever it is detected
 
@@ -32,6 +34,26 @@ def sign_table(fitted: Clustered) -> pd.DataFrame:
         line |= {"feature": fitted.table.feature_names[column], "share_on": inside, "share_on_elsewhere": outside}
         lines.append(line | {"finding": finding if members[name].any() else "class absent"})
     return pd.DataFrame(lines, columns=COLUMNS)
+
+
+def unsupported_classes(fitted: Clustered) -> list[str]:
+    """Those that took a cluster by their negative signs alone: none of their positive markers is raised in it."""
+    signs, is_on = fitted.knowledge.signs, fitted.knowledge.is_on
+    if signs is None or is_on is None:
+        return []
+    names = np.array(fitted.names, dtype=object)[fitted.clusters]
+    shares = is_on.groupby(names).mean()
+    is_raised = shares - shares[is_on.groupby(names).size() >= FEWEST_ROWS].min() > RAISED
+    positive = signs[(signs["sign"] > 0) & (signs["column"] >= 0) & signs["class"].isin(shares.index)]
+    # A marker that every class has is raised in none.
+    is_common = positive.groupby("column")["class"].transform("size") == positive["class"].nunique()
+    is_telling = ~is_common | (positive["class"].nunique() == 1 and len(shares) > 1)
+    vouched_for = set(fitted.table.labels).union(*fitted.knowledge.evidence[1:])
+    return [
+        name
+        for name, columns in positive[is_telling].groupby("class")["column"]
+        if name not in vouched_for and not is_raised.loc[name, columns].any()
+    ]
 
 
 def dots(fitted: Clustered, found: pd.DataFrame) -> pd.DataFrame:

@@ -42,6 +42,8 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Previous |
     inputs = read_inputs(with_earlier_answers(options), drawn)
     options = checking.with_room_for_answers(options, inputs.table, drawn)
     fitted = cluster_table(inputs, options, method)
+    if unsupported := given_markers.unsupported_classes(fitted):
+        fitted = fitted.without_classes(unsupported)
     return with_round(*assess(fitted, inputs), previous)
 
 
