@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 
-def measure(*arguments):
+def measure(*arguments, python=sys.executable):
     """Seconds of wall time and of processor time, and the peak memory in GB, of Python with these arguments."""
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=one_thread)
+    process = subprocess.Popen([python, *map(str, arguments)], stdout=subprocess.DEVNULL, env=one_thread)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")

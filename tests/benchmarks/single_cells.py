@@ -16,27 +16,27 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.benchmarks.reading import measure
 
-N_GENES, N_TYPES, DEPTH = 20_000, 8, 1500
+N_TYPES, DEPTH = 8, 1500
 
 
-def write_cells(path, n_cells):
+def write_cells(path, n_cells, n_genes=20_000, n_labels=None):
     """Returns each cell's type, and the share of the counts that are not 0."""
     rng = np.random.default_rng(0)
-    rates = rng.lognormal(0, 1.8, N_GENES) * np.where(rng.random((N_TYPES, N_GENES)) < 0.03, 5, 1)
-    pools = np.array([rng.choice(N_GENES, 2**20, p=rate / rate.sum()) for rate in rates], dtype=np.int32)
+    rates = rng.lognormal(0, 1.8, n_genes) * np.where(rng.random((N_TYPES, n_genes)) < 0.03, 5, 1)
+    pools = np.array([rng.choice(n_genes, 2**20, p=rate / rate.sum()) for rate in rates], dtype=np.int32)
     types = rng.integers(N_TYPES, size=n_cells)
     blocks = []
     for own in np.array_split(types, n_cells // 2000 + 1):
         cells = np.repeat(np.arange(len(own)), (DEPTH * rng.lognormal(0, 0.35, len(own))).astype(int))
         genes = pools[own[cells], rng.integers(pools.shape[1], size=len(cells))]
-        blocks.append(sparse.csr_matrix((np.ones(len(cells), np.float32), (cells, genes)), (len(own), N_GENES)))
-    labelled = rng.choice(np.flatnonzero(types < N_TYPES - 1), n_cells // 200, replace=False)
+        blocks.append(sparse.csr_matrix((np.ones(len(cells), np.float32), (cells, genes)), (len(own), n_genes)))
+    labelled = rng.choice(np.flatnonzero(types < N_TYPES - 1), n_labels or n_cells // 200, replace=False)
     labels = np.full(n_cells, "", dtype=object)
     labels[labelled] = [f"type {k}" for k in types[labelled]]
     obs = pd.DataFrame({"type": labels}, index=[f"c{k}" for k in range(n_cells)])
     X = sparse.vstack(blocks)
-    anndata.AnnData(X, obs=obs, var=pd.DataFrame(index=[f"g{k}" for k in range(N_GENES)])).write_h5ad(path)
-    return types, X.nnz / n_cells / N_GENES
+    anndata.AnnData(X, obs=obs, var=pd.DataFrame(index=[f"g{k}" for k in range(n_genes)])).write_h5ad(path)
+    return types, X.nnz / n_cells / n_genes
 
 
 def main(sizes):
