@@ -1,4 +1,4 @@
-"""Annotation beside SingleR and CellTypist: python -m tests.benchmarks.references PEERS_PYTHON REFERENCE TABLE [MARKERS]
+"""Beside SingleR and CellTypist: python -m tests.benchmarks.references PEERS_PYTHON REFERENCE TABLE [MARKERS]
 
 Both h5ad files hold counts, and the classes in obs["label"]. PEERS_PYTHON has `pip install celltypist singler
 scikit-learn==1.6.*`. With a number of cells in the place of the arguments, it measures a simulated reference's memory.

@@ -39,12 +39,16 @@ class PreparedRows:
 
     def space(self, scales: Vector) -> Space:
         """The principal axes once each feature is multiplied by its scale."""
-        weighted = self.Z * scales
-        weighted -= weighted.mean(axis=0)
+        weighted = self._centred * scales.astype(self._centred.dtype)
         projection = (principal_axes(weighted, self.least_axes) * scales).T
         points = self.Z @ projection
         unit = np.sqrt(points.var(axis=0).mean()) + TINY
         return Space(projection / unit, points / unit, (projection.T * self.noise) @ projection / unit**2)
+
+    @cached_property
+    def _centred(self) -> Matrix:
+        """The axes of a large table come from a randomised SVD, whose own error is far above single precision's."""
+        return (self.Z - self.Z.mean(axis=0)).astype(np.float32 if self.Z.size > 1e6 else np.float64)
 
     def relevance(self, codes: Indices) -> Vector:
         """A scale for each feature, from the rows whose code is not -1."""
@@ -62,8 +66,9 @@ class PreparedRows:
         As in factor analysis, a feature is measured against the part of it that the others do not share. Coarse
         features are played down, and so is a row's length, which in omics is mostly technical.
         """
-        axes = principal_axes(self.Z, at_most=min(N_FACTORS, max(self.Z.shape[1] // 3, 1)))
-        uniqueness = np.maximum((self.Z - self.Z @ axes.T @ axes).var(axis=0), LEAST_UNIQUENESS)
+        axes = principal_axes(self._centred, at_most=min(N_FACTORS, max(self.Z.shape[1] // 3, 1)))
+        residuals = self._centred - self._centred @ axes.T @ axes
+        uniqueness = np.maximum(residuals.var(axis=0).astype(float), LEAST_UNIQUENESS)
         points = self.space(uniqueness**-0.5 / (1 + self.noise)).points
         points = points - points.mean(axis=0)
         return points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + TINY)
