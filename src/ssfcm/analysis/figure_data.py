@@ -37,21 +37,34 @@ def figure_data(
     shown_columns = _shown_columns(fitted, associated)
     categories = associated.query("measure != 'eta of ranks'")["annotation"]
     bars = [name for name in categories if name in shown_columns][:_MOST_ANNOTATIONS]
-    place = {name: column for column, name in enumerate(table.feature_names)}
-    markers = _leading_markers(tables["markers"], [fitted.names[k] for k in np.sort(_largest(fitted.clusters))])
-    marker_values = standardised(table.X[:, [place[name] for name in markers]])[rows] if markers else None
     return {
         "sample": sample.assign(
-            cluster=fitted.clusters[rows], labelled=fitted.is_answered[rows], assigned=fitted.assigned[rows]
+            cluster=fitted.clusters[rows], labelled=fitted.is_answered[rows], assigned=fitted.assigned[rows], row=rows
         ),
         "shown_columns": shown_columns,
         "annotations": pd.DataFrame({name: [table.annotations[name][row] for row in rows] for name in bars}),
         "refits": pd.DataFrame({k: each[rows].astype(np.int16) for k, each in enumerate(stability.refits)}),
-        "marker_values": pd.DataFrame(marker_values, columns=list(map(table.title, markers)), dtype=np.float32),
+        "marker_values": _marker_values(fitted, tables["markers"], rows),
         "features": _feature_table(fitted),
         **_profiles(fitted, rows),
         **_maps(fitted, rows, embedding),
     }
+
+
+def rows_to_check(fitted: Clustered, markers: pd.DataFrame, rows: Indices) -> dict[str, pd.DataFrame]:
+    """What the page shows of the drawn rows, which may be outside the sample."""
+    return {
+        "check_profiles": _profiles(fitted, rows)["profiles"],
+        "check_marker_values": _marker_values(fitted, markers, rows),
+    }
+
+
+def _marker_values(fitted: Clustered, markers: pd.DataFrame, rows: Indices) -> pd.DataFrame:
+    table = fitted.table
+    place = {name: column for column, name in enumerate(table.feature_names)}
+    leading = _leading_markers(markers, [fitted.names[k] for k in np.sort(_largest(fitted.clusters))])
+    values = standardised(table.X[:, [place[name] for name in leading]])[rows] if leading else None
+    return pd.DataFrame(values, columns=list(map(table.title, leading)), dtype=np.float32)
 
 
 def _shown_columns(fitted: Clustered, associated: pd.DataFrame) -> list[str]:
