@@ -27,7 +27,7 @@ plugins:
 nav:
   - index.md
   - installation.md
-  - Your own table: [tutorial.md, your-data.md, formats.md, counts.md, knowledge.md, verdict.md, interpretation.md, patients.md, reports.md, outputs.md]
+  - Your own table: [tutorial.md, your-data.md, formats.md, counts.md, knowledge.md, verdict.md, interpretation.md, samples.md, patients.md, reports.md, outputs.md]
   - Python: [library.md, api.md]
   - Studies: [configuration.md, methods-paper.md, datasets.md, workflow.md, slurm.md]
   - Methods: [guided.md, clusterers.md, learners.md, safe-metrics.md, rivals.md, methods.md]

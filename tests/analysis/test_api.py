@@ -117,7 +117,7 @@ def test_each_line_has_the_index_of_its_own_row_whatever_the_ids(frame, index):
     for lines in (found.memberships, found.label_next, found.predict(table, annotation_columns="row").memberships):
         assert 0 < len(lines) < 90 and lines.index.equals(index[lines.row.to_numpy()])
     changed = found.memberships.index[found.memberships.call.to_numpy() != again.memberships.call.to_numpy()]
-    assert len(changed) and again.moved.index.equals(changed)
+    assert len(changed) and again.moved.index.sort_values().equals(changed.sort_values())
 
 
 def test_a_default_index_names_the_rows_from_zero(frame):
@@ -213,7 +213,9 @@ def test_a_round_lists_the_calls_that_changed(frame, result, tmp_path, undrawn):
     second = ssfcm.analyse(frame[::-1], previous=result, **strict)
     before, after = result.memberships.call, second.memberships.call
     changed = after.index[after != before[after.index]]
-    assert len(changed) and second.moved.index.equals(changed) and result.moved.empty
+    assert len(changed) and sorted(second.moved.index) == sorted(changed) and result.moved.empty
+    assert second.moved.probability.is_monotonic_decreasing and second.moved.probability.max() < 0.5
+    changed = second.moved.index
     assert second.moved.before.equals(before[changed]) and second.moved.after.equals(after[changed])
     assert f"since the previous result: {len(changed)} of 90" in repr(second)
 
@@ -246,7 +248,8 @@ def test_a_clusters_new_number_is_no_change_but_another_class_is(n_classes, tmp_
     rows.loc[odd, ["cluster", "call"]] = second
     rows.to_csv(tmp_path / "memberships.csv", index=False)
     found = ssfcm.analyse(X, previous=tmp_path, **options)
-    assert found.moved.to_numpy().tolist() == [[str(odd), second, second]] and f"{first} is now {second}" in repr(found)
+    assert found.moved.iloc[:, :3].to_numpy().tolist() == [[str(odd), second, second]]
+    assert f"{first} is now {second}" in repr(found)
     rows.replace("a", "b").to_csv(tmp_path / "memberships.csv", index=False)
     assert len(ssfcm.analyse(X, previous=tmp_path, **options).moved) == 1 + (rows.call == "a").sum()
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from ssfcm.analysis.associations import associations
+from ssfcm.analysis.columns import tidied
 from ssfcm.analysis.enrichment import enrichment
 from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.time_course import time_course
@@ -60,7 +61,7 @@ def test_neither_one_patients_replicates_nor_a_few_known_values_make_markers():
 def test_numbered_plates_are_categories_and_a_stray_word_leaves_ages_numbers():
     plates = np.arange(120) % 12
     annotations = {"plate": plates.astype(str).tolist(), "age": ["<1", *map(str, 200 * (plates[1:] % 2) + range(119))]}
-    found = associations(annotations, plates % 2, "12", categorical=["plate"]).set_index("annotation")
+    found = associations(annotations.items(), plates % 2, "12", categorical=["plate"]).set_index("annotation")
     assert (found.strength > 0.8).all() and found.n.to_dict() == {"plate": 120, "age": 119}
 
 
@@ -77,13 +78,14 @@ def test_unrelated_annotations_are_seldom_associated_even_in_replicates():
     groups = np.arange(150) // 5
     annotations = {f"site {k}": rng.choice(list("abc"), 30)[groups].tolist() for k in range(60)}
     annotations |= {f"age {k}": rng.normal(size=30)[groups].astype(str).tolist() for k in range(60)}
-    assert (associations(annotations, groups % 2, "12", groups).p_value < 0.05).mean() < 0.1
-    assert (associations(annotations, groups % 2, "12").p_value < 0.05).mean() > 0.3
+    assert (associations(annotations.items(), groups % 2, "12", groups).p_value < 0.05).mean() < 0.1
+    assert (associations(annotations.items(), groups % 2, "12").p_value < 0.05).mean() > 0.3
 
 
 def test_annotations_that_say_nothing_are_left_out_and_spellings_are_merged():
     annotations = {"note": [f"n{row}" for row in range(40)], "same": ["x"] * 40, "sex": ["F", "M", "f", "m ", "NA"] * 8}
-    (row,) = associations(annotations, np.array([0, 1, 0, 1, 0] * 8), "12").itertuples()
+    tidy = [(name, tidied(cells)) for name, cells in annotations.items()]
+    (row,) = associations(tidy, np.array([0, 1, 0, 1, 0] * 8), "12").itertuples()
     assert (row.annotation, row.n, row.strength) == ("sex", 32, pytest.approx(1, abs=0.01))
 
 
@@ -120,5 +122,5 @@ def test_numbers_beside_a_time_are_no_time(names, order):
 
 def test_categories_that_are_named_by_numbers_are_tested_as_categories():
     leiden = np.arange(240) % 12
-    found = associations({"leiden": leiden.astype(str)}, np.isin(leiden, [0, 1, 2, 9, 10, 11]) * 1, ["a", "b"])
+    found = associations([("leiden", leiden.astype(str))], np.isin(leiden, [0, 1, 2, 9, 10, 11]) * 1, ["a", "b"])
     assert found["strength"][0] > 0.95 and found["measure"][0] == "Cramér's V"

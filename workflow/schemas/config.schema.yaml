@@ -500,9 +500,18 @@ $defs:
         - type: string
         - type: number
         default: []
-        description: Covariates of the Cox model, such as age,sex.
+        description: Covariates of the Cox model and of --compare, such as age,sex.
         metavar: NAMES
         title: Adjust For
+      compare:
+        anyOf:
+        - type: string
+        - type: number
+        - type: 'null'
+        default: null
+        description: The column of each group's condition, or NAME=VALUE to set the reference. It stays out of the fit.
+        metavar: NAME
+        title: Compare
       write_h5ad:
         anyOf:
         - minLength: 1
@@ -1461,7 +1470,7 @@ $defs:
         - type: string
         - type: number
         default: []
-        description: Covariates of the Cox model, such as age,sex.
+        description: Covariates of the Cox model and of --compare, such as age,sex.
         metavar: NAMES
         title: Adjust For
       table:

@@ -1,12 +1,11 @@
 """How far the clusters of an analysis can be trusted, and what they mean."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis import enrichment, markers
+from ssfcm.analysis import columns, enrichment, markers
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.inputs import GeneSets
@@ -16,11 +15,7 @@ from ssfcm.analysis.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.io.groups import group_numbers
 from ssfcm.methods.problem import part
 from ssfcm.model_selection.stability import Stability
-from ssfcm.utils.arrays import Mask
-
-_BATCH_NAME = re.compile(
-    r"(?<![a-z])(batch|site|plate|platform|run|lane|chip|flow.?cell|cent(re|er)|hospital|lab|instrument)(?![a-z])"
-)
+from ssfcm.utils.arrays import Indices, Mask
 
 
 def validate(fitted: Clustered) -> tuple[Judgement, Stability]:
@@ -61,15 +56,39 @@ def expected_error(fitted: Clustered, judgement: Judgement) -> float | None:
 
 
 def batch_columns(fitted: Clustered) -> list[str]:
-    return [name for name in fitted.table.annotations if name == fitted.batch_name or _BATCH_NAME.search(name.lower())]
+    return [name for name in fitted.table.annotations if name == fitted.batch_name or columns.names_batches(name)]
 
 
 def associate(fitted: Clustered, untested: Collection[str]) -> pd.DataFrame:
     """`untested` are carried columns that say nothing as plain values, such as censored times."""
     table = fitted.table
     group_column = table.design.get(fitted.options.group_column or "")
-    annotations = {name: cells for name, cells in table.annotations.items() if name not in (group_column, *untested)}
-    return associations(annotations, fitted.clusters, fitted.names, fitted.problem.groups, batch_columns(fitted))
+    tested = (name for name in table.annotations if name not in (group_column, *untested))
+    annotations = ((name, columns.cells(table, name, fitted.options)) for name in tested)
+    batches = group_numbers(table.batches)
+    return associations(annotations, fitted.clusters, fitted.names, _cases(fitted), batch_columns(fitted), batches)
+
+
+def _cases(fitted: Clustered) -> Indices | None:
+    """The rows that count as one case: a stated sample, or likely replicates."""
+    samples = columns.sample_numbers(fitted.table, fitted.options)
+    return fitted.problem.groups if samples is None else samples
+
+
+def held_out_memberships(fitted: Clustered, judgement: Judgement) -> pd.DataFrame:
+    """Each labelled row's place and id, and its memberships from a fit without it or else from its measurements."""
+    rows, classes = np.flatnonzero(fitted.is_answered), fitted.fit.cluster_classes
+    memberships = fitted.placement.memberships[rows].astype(float)
+    if judgement.held_out and fitted.fit.grown_from_classes and len(judgement.held_out.rows):
+        scored, shares = np.searchsorted(rows, judgement.held_out.rows), judgement.held_out.aided.class_shares
+        # A fold's other clusters are not the fit's, so only the split between the classes is taken from it.
+        of_class = classes[:, None] == np.arange(shares.shape[1])
+        shares = (shares + 1e-12) @ (of_class / np.maximum(of_class.sum(axis=0), 1)).T
+        in_classes = memberships[scored][:, classes >= 0].sum(axis=1, keepdims=True)
+        held_out = in_classes * shares / shares.sum(axis=1, keepdims=True)
+        memberships[scored] = np.where(classes >= 0, held_out, memberships[scored])
+    about = pd.DataFrame({"row": rows, "id": [fitted.table.ids[row] for row in rows]})
+    return about.join(pd.DataFrame(memberships).add_prefix("cluster_"))
 
 
 def _described_rows(fitted: Clustered) -> Mask:
@@ -87,7 +106,7 @@ def markers_of(fitted: Clustered) -> pd.DataFrame:
     if fitted.model.is_void:
         return pd.DataFrame(columns=markers.COLUMNS)
     rows, X = _described_rows(fitted), fitted.table.X
-    batch, groups = (part(values, rows) for values in (group_numbers(fitted.table.batches), fitted.problem.groups))
+    batch, groups = (part(values, rows) for values in (group_numbers(fitted.table.batches), _cases(fitted)))
     return markers.find_markers(X if rows.all() else X[rows], fitted.clusters[rows], batch, groups)
 
 

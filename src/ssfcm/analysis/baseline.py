@@ -1,40 +1,55 @@
 """The table of baseline characteristics by cluster, with which a clinical paper opens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ssfcm.analysis.associations import with_categories, with_numbers
 from ssfcm.io.names import natural_order
 from ssfcm.persistence.tables import side_by_side
 from ssfcm.utils.arrays import Indices, Vector
 
-_MOST_CODES = 5  # a column with no more distinct whole numbers than this holds categories, such as stages 1 to 4
+_MOST_CODES = 5  # a column with no more distinct numbers than this holds categories, such as stages 1 to 4
 _MOST_LEVELS = 12  # more are ids or free text
 
 
-def baseline_table(
-    columns: Mapping[str, Vector | Sequence[str]],
-    clusters: Indices,
-    names: Sequence[str],
-    p_values: Mapping[str, float],
-) -> pd.DataFrame:
-    """Median (quartiles) for numbers and n (%) for categories. A gap is NaN or blank."""
-    parts = [np.arange(len(clusters)), *(np.flatnonzero(clusters == k) for k in range(len(names)))]
-    lines: list[list[object]] = []
-    for name, values in columns.items():
-        found = _numbers(values, parts) if isinstance(values, np.ndarray) else _categories(np.array(values), parts)
-        lines += [[name, *line, np.nan if place else p_values.get(name, np.nan)] for place, line in enumerate(found)]
-    lines = [["n", "", *(str(len(rows)) for rows in parts), np.nan], *lines] if lines else []
+def as_shown(values: NDArray[Any]) -> NDArray[Any]:
+    """Numbers with NaN for a gap, or categories with a blank. The table and its test both take this form."""
+    if values.dtype.kind != "f" or len(pd.unique(values[~np.isnan(values)])) > _MOST_CODES:
+        return values
+    codes, levels = pd.factorize(values)
+    return np.array([*(f"{level:g}" for level in levels), ""], dtype=object)[codes]
+
+
+def p_value(shown: NDArray[Any], clusters: Indices) -> float:
+    """By the Kruskal-Wallis or chi-squared test, with each row as a case."""
+    is_number = shown.dtype.kind == "f"
+    known = ~np.isnan(shown) if is_number else shown != ""
+    shown, clusters = shown[known], clusters[known]
+    if len(np.unique(clusters)) < 2 or not (is_number or 2 <= len(pd.unique(shown)) <= _MOST_LEVELS):
+        return np.nan
+    return (with_numbers if is_number else with_categories)(shown, clusters, range(clusters.max() + 1)).p_value
+
+
+def lines_of(name: str, shown: NDArray[Any], clusters: Indices, n_clusters: int, p: float) -> list[list[object]]:
+    """Median (quartiles) for numbers and n (%) for categories."""
+    parts = [np.arange(len(clusters)), *(np.flatnonzero(clusters == k) for k in range(n_clusters))]
+    found = (_numbers if shown.dtype.kind == "f" else _categories)(shown, parts)
+    return [[name, *line, np.nan if place else p] for place, line in enumerate(found)]
+
+
+def baseline_table(lines: list[list[object]], clusters: Indices, names: Sequence[str]) -> pd.DataFrame:
+    sizes = [len(clusters), *np.bincount(clusters, minlength=len(names))]
+    lines = [["n", "", *map(str, sizes), np.nan], *lines] if lines else []
     table = pd.DataFrame(lines, columns=["characteristic", "level", "all", *names, "p_value"])
     return side_by_side(dict(table.iloc[:, :3].items()), table.iloc[:, 3:-1], {"p_value": table.iloc[:, -1]})
 
 
 def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
     is_known = ~np.isnan(values)
-    distinct = np.unique(values[is_known])
-    if len(distinct) <= _MOST_CODES and not (distinct % 1).any():
-        return _categories(np.where(is_known, np.char.mod("%g", values), ""), parts)
 
     def summary(known: Vector) -> str:
         quartiles = np.quantile(known, [0.5, 0.25, 0.75]) if len(known) else known

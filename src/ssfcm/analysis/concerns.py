@@ -172,7 +172,8 @@ def batch_is_class(fitted: Clustered, shows_no_clusters: bool) -> list[Concern]:
 
 
 def follows_batches(fitted: Clustered, associated: pd.DataFrame) -> list[Concern]:
-    is_strong = (associated["p_adjusted"] < LEVEL) & (associated["strength"] >= BATCH_STRENGTH)
+    # Where the samples are too few for a test, nothing speaks against a strong association.
+    is_strong = (associated["p_adjusted"].fillna(0) < LEVEL) & (associated["strength"] >= BATCH_STRENGTH)
     found = []
     for line in associated[is_strong & associated["annotation"].isin(batch_columns(fitted))].itertuples():
         if line.annotation != fitted.batch_name:

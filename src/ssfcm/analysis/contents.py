@@ -8,6 +8,7 @@ RESULT_FILES = (
     *("memberships.csv", "mixtures.csv", "groups.csv", "centres.csv", "feature_weights.csv"),
     *("classes.csv", "confusion.csv", "moved.csv", *FORMS),
     *("markers.csv", "marker_signs.csv", "enrichment.csv", "associations.csv"),
+    *("abundance.csv", "abundance_tests.csv"),
     *("doubtful_labels.csv", "label_next.csv", "unmet_pairs.csv", "changes.csv", *_OF_PATIENTS),
     *("summary.json", "methods.txt", "model.npz", "findings.npz"),
 )
@@ -19,7 +20,7 @@ PREDICTION_FILES = (
 RESULT_MARKS, PREDICTION_MARKS = ("model.npz", "findings.npz"), ("cohorts.csv", "shared_markers.csv")
 FIGURE_NAMES = (
     *("map", "profiles", "centres", "features", "markers", "dots"),
-    *("stability", "consensus", "cluster_number", "side_information", "survival"),
+    *("stability", "consensus", "cluster_number", "side_information", "survival", "abundance", "moved"),
 )
 PREDICTION_FIGURES = ("cohorts", "markers", "survival")
 SUMMARY_VERSION = 1

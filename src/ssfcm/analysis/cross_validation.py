@@ -49,6 +49,7 @@ class HeldOut:
     ease_ranks: Vector  # of each labelled row: the share of the unlabelled rows in classes that were harder; or NaN
     n_unlabelled_units: int
     refitted_clusters: list[Indices]  # of all the table's rows, from each fit that lacked a fifth of the groups
+    rows: Indices  # each labelled row's place in the table
 
 
 def cross_validate(
@@ -107,8 +108,9 @@ def cross_validate(
             record(unaided[scale], fold, memberships, names)
         tick()
     pair_units, n_unlabelled = units[pairs].min(axis=1), len(np.unique(units[~side.labelled]))
+    rows = np.flatnonzero(sampled)[is_scored]
     return HeldOut(
-        truth, units[is_scored], is_must_link, pair_units, aided, unaided, ease_ranks, n_unlabelled, refitted
+        truth, units[is_scored], is_must_link, pair_units, aided, unaided, ease_ranks, n_unlabelled, refitted, rows
     )
 
 

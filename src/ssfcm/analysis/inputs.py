@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.analysis import patients
+from ssfcm.analysis import columns, conditions, patients
 from ssfcm.analysis.embedding import Embedding, embedding_columns, read_embedding
 from ssfcm.analysis.progress import aligned
 from ssfcm.config.analysis import AnalysisSettings
@@ -37,6 +37,7 @@ class Inputs(NamedTuple):
     outcome: patients.Outcome | None
     embedding: Embedding | None
     gene_sets: "GeneSets | None"
+    design: conditions.Design | None
 
     @property
     def untested(self) -> list[str]:
@@ -47,15 +48,16 @@ class Inputs(NamedTuple):
 def read_inputs(options: AnalysisSettings, drawn: Sequence[str] = ()) -> Inputs:
     if options.folds == 1:
         raise InputError("--folds 1 would leave nothing to learn from. Give 2 or more, or 0 to skip the test.")
-    reading = patients.carrying(options, [*patients.outcome_columns(options), *embedding_columns(options)])
+    aside = [*patients.outcome_columns(options), *conditions.compared_columns(options), *embedding_columns(options)]
+    reading = columns.carrying(options, aside)
     table, side, knowledge, cautions = read_table(reading, drawn)
-    if unread := patients.unread_covariates(table, options):
-        table, side, knowledge, cautions = read_table(patients.carrying(reading, unread), drawn)
+    if unread := columns.unread_covariates(table, options):
+        table, side, knowledge, cautions = read_table(columns.carrying(reading, unread), drawn)
     outcome, embedding = patients.read_outcome(table, options), read_embedding(table, options)
     gene_sets = read_gene_sets(options.gene_sets, table) if options.gene_sets else None
-    return Inputs(
-        patients.with_patients(table, outcome, options), side, knowledge, cautions, outcome, embedding, gene_sets
-    )
+    table = patients.with_patients(table, outcome, options)
+    design = conditions.read_design(table, options)
+    return Inputs(table, side, knowledge, cautions, outcome, embedding, gene_sets, design)
 
 
 def read_table(

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.analysis.abundance import are_mixtures
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.moments import Table, means_and_spreads, weighted_sums
 
 LEAST_EFFECT = 0.5  # standard deviations
@@ -38,12 +39,15 @@ def find_markers(
     elsewhere = ((counts * means).sum(axis=0) - counts * means) / n_elsewhere
     effects = (means - elsewhere) / deviations
 
-    # Replicates add little, so each group counts as one case.
-    cases = np.maximum(counts * _cases_per_row(clusters, groups)[:, None], 1e-9)
+    # Replicates add little, so each group counts as one case. Samples of cells are put to a test of their own.
+    samples = groups if groups is not None and are_mixtures(groups, clusters) else None
+    cases = np.maximum(counts * _cases_per_row(clusters, groups if samples is None else None)[:, None], 1e-9)
     t = np.abs(effects) / np.sqrt(1 / cases + 1 / np.maximum(cases.sum(axis=0) - cases, 1e-9))
     degrees, place = np.unique(np.maximum(cases.sum(axis=0).round() - n_clusters, 1), return_inverse=True)
     n_tests = X.shape[1] * (n_clusters if n_clusters > 2 else 1)
     is_marker = (np.abs(effects) >= LEAST_EFFECT) & (t >= stats.t.isf(SCREEN_LEVEL / (2 * n_tests), degrees)[place])
+    if samples is not None:
+        is_marker &= _holds_across_samples(X, clusters, samples, overall, np.sign(effects))
     for k in range(n_clusters):
         gaps = np.sign(effects[k]) * (means[k] - means) / deviations[k]
         is_marker[k] &= (gaps >= np.abs(effects[k]) / 2).sum(axis=0) > (n_clusters - 1) / 2
@@ -55,9 +59,30 @@ def find_markers(
     return markers.iloc[np.lexsort((-markers["effect"].abs(), cluster))].reset_index(drop=True)
 
 
+def _holds_across_samples(X: Table, clusters: Indices, samples: Indices, about: Vector, signs: Matrix) -> Mask:
+    """(clusters, features): a one-sided t test of each sample's difference between the cluster and its other rows.
+
+    Where only one sample holds a cluster, that sample's difference must have the sign.
+    """
+    n, total, squares = np.zeros((3, *signs.shape))
+    for sample in np.unique(samples):
+        rows = np.flatnonzero(samples == sample)
+        counts, sums, _ = weighted_sums(X[rows], clusters[rows, None] == np.arange(len(signs)), about)
+        n_others = counts.sum(axis=0) - counts
+        has_both = (counts > 0) & (n_others > 0)
+        differences = sums / np.maximum(counts, 1) - (sums.sum(axis=0) - sums) / np.maximum(n_others, 1)
+        n += has_both
+        total += has_both * signs * differences
+        squares += has_both * differences**2
+    means, degrees = total / np.maximum(n, 1), np.maximum(n - 1, 1).astype(int)
+    errors = np.sqrt(np.maximum(squares - n * means**2, 0) / degrees / np.maximum(n, 1))
+    return means > stats.t.isf(SCREEN_LEVEL, np.arange(1, degrees.max() + 1))[degrees - 1] * errors
+
+
 def _cases_per_row(clusters: Indices, groups: Indices | None) -> Vector:
     """For each cluster, Kish's effective number of groups over its number of rows."""
-    groups = np.arange(len(clusters)) if groups is None else groups
+    if groups is None:
+        return np.ones(clusters.max() + 1)
     (cluster, _), sizes = np.unique([clusters, groups], axis=1, return_counts=True)
     return np.bincount(cluster, sizes) / np.bincount(cluster, sizes**2)
 

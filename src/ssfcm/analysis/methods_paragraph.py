@@ -39,6 +39,7 @@ def methods_paragraph(fitted: Clustered, tables: Mapping[str, pd.DataFrame], sum
         *_check(summary),
         *_interpretation(fitted, len(tables["associations"])),
         *_survival(fitted, is_adjusted),
+        *_comparison(summary.get("compared")),
     ]
     return " ".join(sentences)
 
@@ -111,6 +112,20 @@ def _survival(fitted: Clustered, is_adjusted: bool) -> list[str]:
     ]
 
 
+def _comparison(compared: Mapping[str, Any] | None) -> list[str]:
+    if compared is None or compared["why_not_tested"]:
+        return []
+    terms = ["the group of paired samples"] * compared["is_paired"] + compared["covariates"]
+    return [
+        f"The clusters' shares of {compared['n_samples']:,} samples were compared by {compared['column']}, which took "
+        "no part in the clustering, in weighted linear models of their log odds"
+        + f", adjusted for {_in_words(terms)}"
+        * bool(terms)
+        + ". With more than two clusters, variances were moderated by empirical Bayes. P-values were adjusted by the "
+        "Benjamini-Hochberg method."
+    ]
+
+
 def _in_words(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
@@ -149,8 +164,8 @@ def _interpretation(fitted: Clustered, n_associations: int) -> list[str]:
         ),
         (
             n_associations,
-            "Annotations were tested against the clusters by chi-squared or Kruskal-Wallis tests, with "
-            "Benjamini-Hochberg adjustment.",
+            "Annotations were tested against the clusters by chi-squared or Kruskal-Wallis tests or, for samples "
+            "of many rows, by linear models with the sample as the unit, with Benjamini-Hochberg adjustment.",
         ),
     ]
     return [sentence for applies, sentence in steps if applies]

@@ -7,28 +7,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 
-from ssfcm.analysis import survival
-from ssfcm.analysis.baseline import baseline_table
-from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
-from ssfcm.io.cells import rough_value, to_numbers
+from ssfcm.analysis import baseline, columns, survival, validation
+from ssfcm.analysis.associations import is_nested
+from ssfcm.analysis.columns import Options
+from ssfcm.config.analysis import AnalysisSettings
+from ssfcm.io.cells import rough_value
 from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.groups import group_numbers
-from ssfcm.io.names import ColumnFinder, folded
-from ssfcm.preprocessing.values import Log
+from ssfcm.io.names import folded
+from ssfcm.methods.model import Model, Placement
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.moments import dense
-from ssfcm.utils.side_information import MISSING_WORDS, group_classes
-
-Options = AnalysisSettings | PredictionSettings
+from ssfcm.utils.side_information import group_classes
 
 _MOST_DESCRIBED = 40  # features; a table with more is no clinical one
 _EVENTS_PER_TERM = 10  # below which a Cox model's intervals are unreliable (Peduzzi et al. 1995)
-_MOSTLY = 0.8
 _PATIENT = re.compile(r"(?i)(bcr.?)?(patient|subject|participant|donor|individual|case).?(id|no|number|barcode)?")
 _SAMPLE_SUFFIX = re.compile(r"(?<=^TCGA.{8}).+|[\W_][^\W_]+$")
 _FEWEST_PATIENTS = 10
@@ -48,11 +44,13 @@ class Outcome:
 
 def outcome_columns(options: Options) -> list[str]:
     """To be carried along, and never clustered."""
-    if not (options.survival_time or options.survival_event or options.adjust_for):
+    adjusts_survival = options.adjust_for and not (isinstance(options, AnalysisSettings) and options.compare)
+    if not (options.survival_time or options.survival_event or adjusts_survival):
         return []
     if not (options.survival_time and options.survival_event):
         raise InputError(
             "Survival needs the follow-up and the outcome. Give both --survival-time and --survival-event."
+            + " Or give --compare, for --adjust-for to apply to that." * bool(adjusts_survival)
         )
     names = [options.survival_time, options.survival_event.partition("=")[0].strip()]
     label = options.label_column if isinstance(options, AnalysisSettings) else None
@@ -62,92 +60,22 @@ def outcome_columns(options: Options) -> list[str]:
     return names
 
 
-def _column_names(table: Dataset) -> list[str]:
-    levels = set(table.encoding.level_names)
-    measured = (name for name in table.feature_names if name not in levels)
-    return [*table.annotations, *(encoder.name for encoder in table.encoding.categories), *measured]
-
-
-def _finder(table: Dataset) -> tuple[ColumnFinder, list[str]]:
-    names = _column_names(table)
-    return ColumnFinder(names, ()), names
-
-
-def unread_covariates(table: Dataset, options: Options) -> list[str]:
-    """Columns of numbers that --columns passed over."""
-    if not options.adjust_for:
-        return []
-    finder, _ = _finder(table)
-    return [part for part in finder.parts(options.adjust_for) if not finder.knows(part)]
-
-
-def carrying(options: Options, names: Sequence[str]) -> Any:
-    """The options, with these columns set aside too."""
-    return options.model_copy(update={"annotation_columns": [*options.annotation_columns, *names]})
-
-
-def _cells(table: Dataset, name: str, options: Options) -> list[str]:
-    """An annotation, with a blank for each gap."""
-    gaps = {*MISSING_WORDS, "unknown", *(folded(word) for item in options.missing_words for word in item.split(","))}
-    tidy = {cell: "" if folded(cell) in gaps - {"none"} else cell.strip() for cell in set(table.annotations[name])}
-    return [tidy[cell] for cell in table.annotations[name]]
-
-
-def _numbers(cells: list[str], name: str, table: Dataset, options: Options) -> Vector:
-    """Any cell that is neither blank nor a number is refused."""
-    rows, values = np.flatnonzero([cell != "" for cell in cells]), np.full(len(cells), np.nan)
-
-    def describe(k: int) -> str:
-        return f"'{cells[rows[k]]}' for {table.ids[rows[k]]} in '{name}'"
-
-    values[rows], _ = to_numbers(
-        pa.array([cells[row] for row in rows], pa.large_string()), options.decimal, None, describe
-    )
-    if len(bad := np.flatnonzero(np.isnan(values[rows]))):
-        raise InputError(
-            f"These are no numbers: {listing(map(describe, bad.tolist()), 3)}. Correct them, or give --missing-words."
-        )
-    return values
-
-
-def _values(table: Dataset, name: str, options: Options, is_strict: bool) -> Vector | list[str]:
-    """A column as numbers or else as categories, whether it was carried along or clustered."""
-    if name in table.annotations:
-        cells = _cells(table, name, options)
-        rough = {cell: rough_value(cell) for cell in set(cells) - {""}}
-        if not rough or np.isfinite(list(rough.values())).mean() < _MOSTLY:
-            return cells
-        try:
-            return _numbers(cells, name, table, options)
-        except InputError:
-            if is_strict:
-                raise
-            return np.array([rough.get(cell, np.nan) for cell in cells])
-    for encoder in table.encoding.categories:
-        if encoder.name == name:
-            block = table.unscaled[:, [table.feature_names.index(level) for level in encoder.feature_names()]]
-            is_level = (block[:, None] == encoder.transform(encoder.levels)).all(axis=2)
-            return np.where(is_level.any(axis=1), np.array(encoder.levels)[is_level.argmax(axis=1)], "").tolist()
-    values, log = dense(table.unscaled[:, [table.feature_names.index(name)]]), table.encoding.values.find(Log)
-    return (log.inverse(values) if log else values).ravel().astype(float)
-
-
 def read_outcome(table: Dataset, options: Options) -> Outcome | None:
     if not (asked := outcome_columns(options)):
         return None
-    finder, names = _finder(table)
-    columns = [names[finder.one(name)] for name in (*finder.parts(asked[:1]), asked[1])]
-    time, event = columns[0], columns[-1]
-    if clustered := [name for name in columns if name not in table.annotations]:
+    finder, names = columns.finder(table)
+    found = [names[finder.one(name)] for name in (*finder.parts(asked[:1]), asked[1])]
+    time, event = found[0], found[-1]
+    if clustered := [name for name in found if name not in table.annotations]:
         raise InputError(f"The clusters rest on '{clustered[0]}', so it cannot test them. Fit again without it.")
-    follow_ups = [_numbers(_cells(table, name, options), name, table, options) for name in columns[:-1]]
+    follow_ups = [columns.numbers(columns.cells(table, name, options), name, table, options) for name in found[:-1]]
     times = pd.DataFrame(follow_ups).bfill().iloc[0].to_numpy()  # the first that is known
     if len(negative := np.flatnonzero(times < 0)):
         raise InputError(
             f"'{time}' is negative for {listing((table.ids[row] for row in negative), 5)}. Correct the follow-up, or "
             "give --missing-words if that stands for a gap."
         )
-    cells, stated = _cells(table, event, options), str(options.survival_event).partition("=")[2].lstrip("=")
+    cells, stated = columns.cells(table, event, options), str(options.survival_event).partition("=")[2].lstrip("=")
     codes = survival.event_codes(cells, event, stated.split(",") if stated else ())
     events = np.array([codes.get(cell, np.nan) for cell in cells], dtype=float)
     known = ~np.isnan(times + events)
@@ -157,14 +85,14 @@ def read_outcome(table: Dataset, options: Options) -> Outcome | None:
     happened, censored = (listing(cell for cell, code in codes.items() if code == kind) for kind in (True, False))
     coding = f"In '{event}', the events are: {happened or 'none'}." + f" Censored: {censored}." * bool(censored)
     covariates = [names[k] for k in finder.several(options.adjust_for)]
-    if set(columns) & set(covariates):
+    if set(found) & set(covariates):
         raise InputError("--adjust-for names the outcome itself. Give only what was known at the start.")
     values = (
-        survival.covariate_matrix({name: _values(table, name, options, True) for name in covariates})
+        survival.covariate_matrix({name: columns.values(table, name, options, True) for name in covariates})
         if covariates
         else None
     )
-    return Outcome(columns, times, events, coding, covariates, values)
+    return Outcome(found, times, events, coding, covariates, values)
 
 
 def _check_censored_have_times(times: Vector, events: Vector, column: str) -> None:
@@ -195,7 +123,10 @@ def with_patients(table: Dataset, outcome: Outcome | None, options: Options) -> 
 
 def _grouped_by_patient(table: Dataset, cases: pd.DataFrame, outcome: list[str], options: Options) -> Dataset:
     """By a column that is named for patients, or by any key whose rows always share their follow-up and outcome."""
-    keys = {f"'{name}'": _cells(table, name, options) for name in table.annotations if name not in outcome}
+    if table.batches and cases.assign(batch=pd.Series(table.batches)).drop_duplicates()["batch"].is_unique:
+        table.notes.append("The rows of each batch share their outcome, so each batch counts as one patient.")
+        return table.with_column(Role.GROUP, table.batches)
+    keys = {f"'{name}'": columns.cells(table, name, options) for name in table.annotations if name not in outcome}
     keys["the start of their ids"] = [_SAMPLE_SUFFIX.sub("", name, count=1) for name in table.ids]
     for source, cells in keys.items():
         key = pd.Series([cell or f"row {row}" for row, cell in enumerate(cells)])
@@ -230,20 +161,23 @@ def survival_by_cluster(
     names: Sequence[str],
     assigned: NDArray[np.bool_],
     labelled: NDArray[np.bool_],
+    first: Mapping[str, Any] | None = None,
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """Two tables, and entries for the summary. The unassigned patients count: to drop them would select."""
+    """Two tables, and entries for the summary. The unassigned patients count: to drop them would select.
+
+    For a second cohort, `first` is the `first_finding` of the model's own.
+    """
     headings = [*survival.COLUMNS, *survival.RATIO_COLUMNS]
     if outcome is None:
         empty = {"survival": headings, "survival_curves": survival.CURVE_COLUMNS}
         return {name: pd.DataFrame(columns=each) for name, each in empty.items()}, {}
     known = ~np.isnan(outcome.times + outcome.events)
-    rows, own = _patients(table, clusters, known)
-    times, events = outcome.times[rows], outcome.events[rows].astype(int)
+    rows, own, times, events = _followed(outcome, table, clusters)
     curves = {k: survival.kaplan_meier(times[own == k], events[own == k]) for k in np.unique(own)}
     sizes, n_events = (np.bincount(own, weights, len(names)).astype(int) for weights in (None, events))
     found = pd.DataFrame({"cluster": names, "n": sizes, "events": n_events})
     found["median"] = pd.Series({k: survival.median_time(curve) for k, curve in curves.items()})
-    reference = int(np.argmax(sizes * (n_events > 0)))
+    reference = int(first["reference"] if first else np.argmax(sizes * (n_events > 0)))
     found = found.join(survival.hazard_ratios(times, events, own, reference))
 
     notes = [outcome.coding, f"All {len(rows):,} patients with an outcome count, each in the nearest cluster."]
@@ -283,24 +217,75 @@ def survival_by_cluster(
     return tables, {"p_logrank": about["p_logrank"], "survival": about}
 
 
+def _followed(outcome: Outcome, table: Dataset, clusters: Indices) -> tuple[Indices, Indices, Vector, Indices]:
+    """For each patient with an outcome: a row, the cluster, the follow-up and the event."""
+    rows, own = _patients(table, clusters, ~np.isnan(outcome.times + outcome.events))
+    return rows, own, outcome.times[rows], outcome.events[rows].astype(int)
+
+
+def first_finding(
+    outcome: Outcome, table: Dataset, clusters: Indices, found: pd.DataFrame, about: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What a model keeps of its cohort's survival. `found` and `about` are from `survival_by_cluster`."""
+    _, own, times, events = _followed(outcome, table, clusters)
+    return {name: found[name].to_numpy(float) for name in validation.KEPT_COLUMNS} | {
+        "reference": found["cluster"].tolist().index(about["reference"]),
+        "p_logrank": about["p_logrank"],
+        "risks": validation.risks(times, events, own, len(found)),
+    }
+
+
+def second_cohort(
+    outcome: Outcome | None, table: Dataset, model: Model, placed: Placement, is_placed: bool
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """As `survival_by_cluster`, with the first cohort's reference, its numbers beside the new ones, and a verdict."""
+    first, clusters, assigned = (model.cohort or {}).get("survival"), placed.memberships.argmax(axis=1), placed.assigned
+    tables, about = survival_by_cluster(
+        outcome, table, clusters, model.cluster_names, assigned, assigned & False, first
+    )
+    if outcome is None:
+        return tables, about
+    confirmed = None
+    if first is None:
+        text = (
+            "No verdict on survival: the model keeps none of its own cohort, as it is from an earlier release or was "
+            "fitted without --survival-time. Fit it again with the first cohort's outcome."
+        )
+    elif model.is_void or not is_placed:
+        text = "No verdict on survival: these rows could not be placed in clusters that can be relied on."
+    else:
+        _, own, times, events = _followed(outcome, table, clusters)
+        confirmed, text = validation.verdict(first, tables["survival"], times, events, own)
+    if first:
+        tables["survival"] = tables["survival"].assign(
+            **{f"first_{name}": first[name] for name in validation.KEPT_COLUMNS}
+        )
+    return tables, about | {"survival_confirmed": confirmed, "survival_verdict": text}
+
+
 def characteristics(
     table: Dataset,
     options: Options,
     clusters: Indices,
     names: Sequence[str],
-    associated: pd.DataFrame,
+    of_samples: Mapping[str, float],
     untested: Sequence[str],
 ) -> pd.DataFrame:
     """The carried columns and, if they are few, the features. Those made the clusters, so they get no p-value."""
-    described = _column_names(table) if len(table.feature_names) <= _MOST_DESCRIBED else list(table.annotations)
+    described = columns.names_of(table) if len(table.feature_names) <= _MOST_DESCRIBED else list(table.annotations)
     left_out = {*untested, table.design.get(options.group_column or "")}
-    rows, own = _patients(table, clusters, np.ones(len(clusters), dtype=bool))
-    if len(rows) < len(clusters) and not options.survival_time:  # groups may be donors of cells in many clusters
-        rows, own = np.arange(len(clusters)), clusters
-    columns = {name: _values(table, name, options, False) for name in described if name not in left_out}
-    kept = {
-        table.title(name): values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
-        for name, values in columns.items()
-    }
-    p_values: Mapping[str, float] = dict(zip(associated["annotation"], associated["p_value"], strict=True))
-    return baseline_table(kept, own, names, p_values)
+    rows, own = np.arange(len(clusters)), clusters
+    if options.survival_time:  # otherwise groups may be donors, whose cells are in many clusters
+        rows, own = _patients(table, clusters, np.ones(len(clusters), dtype=bool))
+    # Where the table's rows are no independent cases, its p-values are those `of_samples`.
+    are_cases = bool(options.survival_time) or columns.sample_numbers(table, options) is None
+    batches = group_numbers(table.batches)
+    lines = []
+    for name in (name for name in described if name not in left_out):
+        values = columns.values(table, name, options, False)
+        shown = baseline.as_shown(values[rows] if isinstance(values, np.ndarray) else np.array(values, object)[rows])
+        p = of_samples.get(name, np.nan)
+        if are_cases and name in table.annotations and not (batches is not None and is_nested(values, batches)):
+            p = baseline.p_value(shown, own)
+        lines += baseline.lines_of(table.title(name), shown, own, len(names), p)
+    return baseline.baseline_table(lines, own, names)

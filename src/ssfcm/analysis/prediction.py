@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ssfcm.analysis import patients
+from ssfcm.analysis import columns, patients
 from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.progress import aligned
 from ssfcm.analysis.tables import named
@@ -33,10 +33,10 @@ def read_new_rows(model: Model, options: PredictionSettings) -> tuple[Dataset, P
     stored = {name: value for name, value in model.options.items() if name != "layer" or holds_matrix(options.table)}
     settings = PredictionSettings.parse({"table": "new", "error_rate": model.error_rate, **stored})
     settings = settings.model_copy(update={name: getattr(options, name) for name in options.model_fields_set})
-    reading = patients.carrying(settings, patients.outcome_columns(settings))
+    reading = columns.carrying(settings, patients.outcome_columns(settings))
     table = read_new_table(reading, model.sources, model.encoding)
-    if unread := patients.unread_covariates(table, settings):
-        table = read_new_table(patients.carrying(reading, unread), model.sources, model.encoding)
+    if unread := columns.unread_covariates(table, settings):
+        table = read_new_table(columns.carrying(reading, unread), model.sources, model.encoding)
     if options.batch_column and table.batches is None:
         raise InputError(f"{options.table} has no column '{options.batch_column}'. Check --batch-column.")
     if options.batch_column and not model.aligns_batches:
@@ -83,8 +83,8 @@ def cohort_table(model: Model, counts: list[int]) -> pd.DataFrame:
         assigned = model.cohort["n_assigned"]
         first = np.pad(assigned, (0, len(counts) - len(assigned)))
         first[-1] = model.cohort["n_rows"] - sum(assigned)
-    columns = {"call": [*model.cluster_names, UNASSIGNED], "n_first": first, "share_first": first / first.sum()}
-    return pd.DataFrame(columns | {"n_new": counts, "share_new": np.array(counts) / sum(counts)})
+    before = {"call": [*model.cluster_names, UNASSIGNED], "n_first": first, "share_first": first / first.sum()}
+    return pd.DataFrame(before | {"n_new": counts, "share_new": np.array(counts) / sum(counts)})
 
 
 def shared_markers(model: Model, table: Dataset, clusters: Indices, assigned: NDArray[np.bool_]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import optimize, stats
 
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError, listing
@@ -22,6 +22,7 @@ _SAYS_THE_OPPOSITE = re.compile(
     r"cens|cnsr|alive|living|surviv(ed|or|ing)|remission|free(?! ?(survival ?)?event| ?survival ?(status|indicator))"
     r"|\b(no|not|non|never|without) ?(event|dea[dt]|die|decease|relaps|recur|progress|disease|evidence)"
 )
+Z = stats.norm.isf(0.025)  # standard errors to each end of a 95% interval
 _LARGEST_ERROR = 10  # of a log hazard ratio; beyond it the likelihood has no maximum
 
 
@@ -107,8 +108,6 @@ def hazard_ratios(
     times: Vector, events: Indices, clusters: Indices, reference: int, covariates: Matrix | None = None
 ) -> pd.DataFrame:
     """Cox's model with Efron's ties, indexed by cluster. One whose ratio cannot be estimated is absent."""
-    from statsmodels.duration.hazard_regression import PHReg
-
     covariates = np.empty((len(times), 0)) if covariates is None else covariates
     rows = ~np.isnan(covariates).any(axis=1)
     # Without events a cluster's ratio tends to 0, and in that limit its rows drop out of the likelihood.
@@ -121,12 +120,32 @@ def hazard_ratios(
     design = np.hstack([clusters[rows, None] == others, (varying - varying.mean(axis=0)) / varying.std(axis=0)])
     if np.linalg.matrix_rank(design - design.mean(axis=0)) < design.shape[1]:
         return nothing
-    try:
-        with warnings.catch_warnings(action="ignore"):  # a fit that runs away shows in its standard errors
-            fit = PHReg(times[rows], design, events[rows], ties="efron").fit()
-            ratios = np.column_stack([np.exp(fit.params), np.exp(fit.conf_int()), fit.pvalues])[: len(others)]
-    except np.linalg.LinAlgError:
-        return nothing
-    table = pd.DataFrame(ratios, others, RATIO_COLUMNS)[fit.bse[: len(others)] < _LARGEST_ERROR]
+    effects, errors = (each[: len(others)] for each in cox(times[rows], events[rows], design))
+    effects, errors, others = (each[errors < _LARGEST_ERROR] for each in (effects, errors, others))
+    ratios = np.exp([effects, effects - Z * errors, effects + Z * errors])
+    table = pd.DataFrame(np.column_stack([*ratios, 2 * stats.norm.sf(np.abs(effects) / errors)]), others, RATIO_COLUMNS)
     table.loc[reference] = [1, np.nan, np.nan, np.nan]
     return table
+
+
+def cox(times: Vector, events: Indices, design: Matrix, prior_spread: float = 1e6) -> tuple[Vector, Vector]:
+    """Log hazard ratios and their standard errors, under a normal prior that by default is as good as flat.
+
+    The likelihood is statsmodels'. Its own Newton steps overshoot at strong effects, so a trust region holds them.
+    """
+    from statsmodels.duration.hazard_regression import PHReg
+
+    model, precision = PHReg(times, design, events, ties="efron"), prior_spread**-2
+
+    def information(effects: Vector) -> Matrix:
+        return precision * np.eye(len(effects)) - model.hessian(effects)
+
+    fit = optimize.minimize(
+        lambda effects: precision * effects @ effects / 2 - model.loglike(effects),
+        np.zeros(design.shape[1]),
+        jac=lambda effects: precision * effects - model.score(effects),
+        hess=information,
+        method="trust-exact",
+        options={"gtol": 1e-7, "max_trust_radius": 5},
+    )
+    return fit.x, np.sqrt(np.abs(np.diag(np.linalg.inv(information(fit.x)))))

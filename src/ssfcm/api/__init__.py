@@ -3,7 +3,7 @@
 from typing import Any
 
 from ssfcm.analysis.progress import quietly
-from ssfcm.analysis.rounds import Previous
+from ssfcm.analysis.rounds import as_previous
 from ssfcm.api.commands import copy_writer, method_of, with_warnings
 from ssfcm.api.pipeline import run_analysis
 from ssfcm.api.result import Result, read_result
@@ -40,7 +40,7 @@ def analyse(data: Any, **options: Any) -> Result:
     """
     previous = None
     if isinstance(earlier := options.get("previous"), Result):
-        previous, options["previous"] = Previous(earlier.frames["memberships"], earlier.details.get("draws", [])), None
+        previous, options["previous"] = as_previous(earlier.frames["memberships"], earlier.details), None
     settings = settings_of(AnalysisSettings, data, options)
     write_copy = copy_writer(settings)
     with quietly():

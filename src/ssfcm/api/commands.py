@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ssfcm.analysis import contents
 from ssfcm.analysis.progress import announce, say
-from ssfcm.analysis.rounds import Previous, compare_calls, read_previous
+from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, read_previous
 from ssfcm.api.pipeline import run_analysis, run_prediction
 from ssfcm.api.result import Result
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
@@ -71,7 +71,7 @@ def write_result(result: Result, folder: Path, style: FigureStyle, force: bool) 
     inputs = _files_read(result.options) if result.options else []
     with _result_folder(folder, style, force, inputs, "survival" in result.summary, result.is_prediction) as stage:
         if not (result.is_prediction or result.details["moved"]) and (previous := _replaced(folder)):
-            moved, movement = compare_calls(previous.memberships, result.frames["memberships"])
+            moved, movement = compare_calls(previous, as_previous(result.frames["memberships"], result.details))
             summary = result.summary | {"n_moved": movement and movement["n_moved"]}
             frames, details = result.frames | {"moved": moved}, result.details | {"moved": movement}
             result = replace(result, frames=frames, summary=summary, details=details)

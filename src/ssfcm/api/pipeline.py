@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis import assessment, checking, given_markers, patients, prediction, scale, tables
-from ssfcm.analysis.associations import associations
+from ssfcm.analysis import assessment, checking, columns, conditions, given_markers, patients, prediction, scale, tables
 from ssfcm.analysis.clustered import Clustered, cluster_table
 from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.contents import SUMMARY_VERSION, UNASSIGNED
@@ -21,7 +20,7 @@ from ssfcm.analysis.inputs import Inputs, read_inputs
 from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.methods_paragraph import methods_paragraph
 from ssfcm.analysis.progress import announce, say
-from ssfcm.analysis.rounds import Previous, compare_calls, previous_of, with_earlier_answers
+from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, with_earlier_answers
 from ssfcm.analysis.summary import cluster_facts, summarise
 from ssfcm.api.result import Result
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
@@ -60,25 +59,31 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     outcomes, about_survival = patients.survival_by_cluster(
         inputs.outcome, table, clusters, names, fitted.assigned, fitted.problem.side.labelled
     )
-    frames = tables.fit_tables(fitted, judgement.confusion) | outcomes
+    shares, about_shares = conditions.compare_conditions(inputs.design, clusters, names, fitted.model.is_void)
+    frames = tables.fit_tables(fitted, judgement.confusion) | outcomes | shares
+    p_values = dict(zip(associated["annotation"], associated["p_value"], strict=True))
     frames |= {
         "memberships": memberships,
         "markers": tables.marker_table(table, names, markers),
         "enrichment": assessment.enrichment_of(fitted, markers, memberships["core"].to_numpy(), inputs.gene_sets),
         "marker_signs": given_markers.sign_table(fitted),
         "associations": associated,
-        "baseline": patients.characteristics(table, fitted.options, clusters, names, associated, inputs.untested),
+        "baseline": patients.characteristics(table, fitted.options, clusters, names, p_values, inputs.untested),
     }
     of_clusters = cluster_facts(fitted, memberships, frames["markers"], stability.of_clusters)
     summary, details = summarise(fitted, judgement, concerns, of_clusters)
     details |= figure_data(fitted, frames, stability, inputs.embedding) | _places(table.input_rows)
+    details["held_out"] = assessment.held_out_memberships(fitted, judgement)
     details["dots"] = given_markers.dots(fitted, markers)
 
     cohort = prediction.cohort_summary(details["table_name"], table, clusters, fitted.assigned, markers)
     cohort |= {"labels_are_easier": judgement.labels_are_easier, "scale": scale.scale_summary(fitted)}
+    if inputs.outcome:
+        found = (frames["survival"], about_survival["survival"])
+        cohort["survival"] = patients.first_finding(inputs.outcome, table, clusters, *found)
     model = replace(fitted.model, cohort=cohort)
     coordinates = partial(model.coordinates, fitted.fit.seen, fitted.problem.batch)
-    return Result(frames, summary | about_survival, details, model, fitted.options, coordinates), fitted
+    return Result(frames, summary | about_survival | about_shares, details, model, fitted.options, coordinates), fitted
 
 
 def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> Result:
@@ -86,7 +91,7 @@ def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> 
     memberships, warned = result.frames["memberships"], []
     is_renumbered = previous and NUMBERED in fitted.notes and len(previous.memberships) != len(memberships)
     earlier = Previous(memberships[:0], []) if previous is None or is_renumbered else previous
-    moved, movement = compare_calls(earlier.memberships, memberships)
+    moved, movement = compare_calls(earlier, as_previous(memberships, result.details))
     if previous and not movement:
         warned = ["No row of the previous result could be matched by its id, so no calls were compared."]
         say(f"Warning: {warning}" for warning in warned)
@@ -121,25 +126,24 @@ def run_prediction(fitted_model: Model, options: PredictionSettings) -> Result:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", BatchWarning)
         placed = model.place(seen, batch)
-    if cautions := scale.check_scale(model, table, placed):
+    is_placed = not (cautions := scale.check_scale(model, table, placed))
+    if not is_placed:
         placed = placed._replace(error_probabilities=np.ones(len(table.ids)), assigned=placed.assigned & False)
     cautions += dict.fromkeys(str(each.message) for each in caught)
     cautions += prediction.prediction_warnings(fitted_model, table, placed, model.error_rate)
 
     names, clusters, assigned = model.cluster_names, placed.memberships.argmax(axis=1), placed.assigned
     sizes, n_assigned = (np.bincount(rows, minlength=len(names)).tolist() for rows in (clusters, clusters[assigned]))
-    design = (part(group_numbers(values), assigned) for values in (table.batches, table.groups))
-    carried = {name: cells for name, cells in table.annotations.items() if outcome and name not in outcome.columns}
-    associated = associations(carried, clusters, names, group_numbers(table.groups))
-    frames, about_survival = patients.survival_by_cluster(outcome, table, clusters, names, assigned, assigned & False)
+    design = (
+        part(values, assigned) for values in (group_numbers(table.batches), columns.sample_numbers(table, settings))
+    )
+    frames, about_survival = patients.second_cohort(outcome, table, model, placed, is_placed)
     frames |= {
         "memberships": tables.membership_table(table, model, placed, model.calls(placed, UNASSIGNED), {}),
         "cohorts": prediction.cohort_table(model, [*n_assigned, int((~assigned).sum())]),
         "markers": tables.marker_table(table, names, find_markers(table.X[assigned], clusters[assigned], *design)),
         "shared_markers": prediction.shared_markers(model, table, clusters, assigned),
-        "baseline": patients.characteristics(
-            table, settings, clusters, names, associated, outcome.columns if outcome else []
-        ),
+        "baseline": patients.characteristics(table, settings, clusters, names, {}, outcome.columns if outcome else []),
     }
     has_chances = model.clusters.own.predict_assigned is not None and assigned.any()
     summary = {

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ssfcm.config.analysis import (
     AnalysisSettings,
     CallSettings,
+    ComparisonSettings,
     FitSettings,
     KnowledgeSettings,
     OutputSettings,
@@ -37,7 +38,7 @@ _SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Rounds of checking": (RoundSettings,),
     "Reading the file": (FileSettings, QuerySettings),
     "Preparing the table, in this order": (PreparationSettings,),
-    "Survival": (SurvivalSettings,),
+    "Conditions and survival": (ComparisonSettings, SurvivalSettings),
 }
 _PREPARED_AS_IN_THE_MODEL = PreparationSettings.model_fields.keys() - {"sample_sheet", "average_by"}
 
@@ -99,7 +100,7 @@ def _checked(
 @_with_options(
     LabelSettings, PairSettings, GroupSettings, FitSettings, RoundSettings, FileSettings, PreparationSettings
 )
-@_with_options(KnowledgeSettings, SurvivalSettings, OutputSettings)
+@_with_options(KnowledgeSettings, ComparisonSettings, SurvivalSettings, OutputSettings)
 @click.option("--figure-width", metavar="MM", type=click.FloatRange(80, 1000), help="The width of every figure.")
 @click.option(
     "--figure-format",

@@ -77,7 +77,15 @@ class SurvivalSettings(Options):
     survival_event: Word | None = option(
         None, "NAME", "The column of outcomes, or NAME=VALUE to say which value is the event. It stays out of the fit."
     )
-    adjust_for: Words = option([], "NAMES", "Covariates of the Cox model, such as age,sex.")
+    adjust_for: Words = option([], "NAMES", "Covariates of the Cox model and of --compare, such as age,sex.")
+
+
+class ComparisonSettings(Options):
+    compare: Word | None = option(
+        None,
+        "NAME",
+        "The column of each group's condition, or NAME=VALUE to set the reference. It stays out of the fit.",
+    )
 
 
 class OutputSettings(Options):
@@ -88,7 +96,14 @@ class OutputSettings(Options):
 
 
 class AnalysisSettings(
-    OutputSettings, SurvivalSettings, RoundSettings, FitSettings, KnowledgeSettings, PairSettings, TableSettings
+    OutputSettings,
+    ComparisonSettings,
+    SurvivalSettings,
+    RoundSettings,
+    FitSettings,
+    KnowledgeSettings,
+    PairSettings,
+    TableSettings,
 ):
     @property
     def input_files(self) -> list[str]:

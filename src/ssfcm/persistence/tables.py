@@ -13,7 +13,7 @@ from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
 # These hold names, even where the names are numbers.
 _NAMES = re.compile(
     r"((first|second|nearest|other|group|given|held_out)_)?(id|cluster|class|label|call)"
-    r"|group|feature|name|before|after|gene_set"
+    r"|group|feature|name|before|after|condition|reference|gene_set"
 )
 _NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
 

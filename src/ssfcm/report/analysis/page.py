@@ -10,7 +10,7 @@ import pandas as pd
 from ssfcm.analysis.contents import figures_of
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report.analysis import wording
-from ssfcm.report.analysis.figures import dots, features, maps, profiles, survival, trust
+from ssfcm.report.analysis.figures import dots, features, maps, profiles, samples, survival, trust
 from ssfcm.report.analysis.figures.labels import cluster_colours
 from ssfcm.report.analysis.listings import listings
 from ssfcm.report.analysis.tables import patient_sections
@@ -32,6 +32,8 @@ DRAWERS = {
     "cluster_number": trust.draw_cluster_number,
     "side_information": trust.draw_side_information,
     "survival": survival.draw_survival,
+    "abundance": samples.draw_abundance,
+    "moved": samples.draw_moved,
 }
 _SIGNIFICANT = 0.05
 

@@ -23,7 +23,8 @@ def baseline_table(table: pd.DataFrame) -> Table:
     if any(p_values):
         values, headings = [*values, p_values], (*headings, "p")
         note += (
-            " The p-values are from the Kruskal-Wallis or chi-squared test, without adjustment. A column that was "
+            " The p-values are from the Kruskal-Wallis or chi-squared test, without adjustment; where several rows "
+            "come from one sample, they are those of associations.csv, which counts samples. A column that was "
             "clustered has none, since the clusters were made to differ in it."
         )
     groups = [
@@ -42,13 +43,32 @@ def survival_table(columns: pd.DataFrame, survival: Mapping[str, Any]) -> Table:
         cells = [f"{columns['n'][k]:,}", f"{columns['events'][k]:,}"]
         cells.append(f"{median:,.6g}" if median == median else "not reached" * bool(columns["n"][k]))
         for prefix in models:
-            ratio, low, high = (columns[f"{prefix}hazard_ratio{end}"][k] for end in ("", "_low", "_high"))
-            text = fixed(ratio, ".2f") + f" ({low:.2f} to {high:.2f})" * bool(low == low)
-            cells += ["reference" if name == survival["reference"] else text, _p(columns[f"{prefix}p_value"][k])]
+            text = "reference" if name == survival["reference"] else _ratio(columns, prefix, k)
+            cells += [text, _p(columns[f"{prefix}p_value"][k])]
         rows.append([name, *numbers(*cells)])
     titles = [heading for title in models.values() for heading in (title, "p")]
     note = "A hazard ratio above 1 is a higher risk than the reference's. A dash is one that cannot be estimated."
     return Table(["Cluster", *numbers("Patients", "Events", f"Median {survival['time']}", *titles)], [rows], note)
+
+
+def both_cohorts(table: pd.DataFrame, survival: Mapping[str, Any]) -> Table | None:
+    """From a second cohort's survival.csv, if its model kept the first one's."""
+    if "first_hazard_ratio" not in table:
+        return None
+    rows: list[Row] = []
+    for k, name in enumerate(table["cluster"]):
+        cells = []
+        for prefix in ("first_", ""):
+            cells.append(f"{table[f'{prefix}n'][k]:,.0f} ({table[f'{prefix}events'][k]:,.0f})")
+            cells.append("reference" if name == survival["reference"] else _ratio(table, prefix, k))
+        rows.append([name, *numbers(*cells)])
+    headings = ("First cohort: patients (events)", "Hazard ratio (95% CI)", "This cohort", "Hazard ratio (95% CI)")
+    return Table(["Cluster", *numbers(*headings)], [rows], "Both cohorts have the first one's clusters and reference.")
+
+
+def _ratio(table: pd.DataFrame, prefix: str, row: int) -> str:
+    ratio, low, high = (table[f"{prefix}hazard_ratio{end}"][row] for end in ("", "_low", "_high"))
+    return fixed(ratio, ".2f") + f" ({low:.2f} to {high:.2f})" * bool(low == low)
 
 
 def patient_sections(result: Findings) -> dict[str, Any]:
@@ -57,5 +77,6 @@ def patient_sections(result: Findings) -> dict[str, Any]:
     return {
         "survival": survival,
         "survival_table": survival and survival_table(result.tables["survival"], survival),
+        "both_cohorts": both_cohorts(result.tables["survival"], survival) if survival else None,
         "baseline": baseline_table(baseline) if len(baseline) else None,
     }

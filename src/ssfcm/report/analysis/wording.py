@@ -9,7 +9,7 @@ import pandas as pd
 from ssfcm.analysis.verdict import LEAST_GAIN, Comparison, gain, leading
 from ssfcm.io.dataset import counted
 from ssfcm.methods.model import Model
-from ssfcm.report.analysis import calls
+from ssfcm.report.analysis import calls, comparisons
 from ssfcm.report.analysis.view import Findings, is_void, present_clusters
 from ssfcm.report.common.blocks import Point, in_words
 from ssfcm.utils.errors import listing
@@ -23,7 +23,8 @@ _OUTCOMES = {"helped": "helped", "no_clear_difference": "made no clear differenc
 
 def headline(result: Findings) -> list[str]:
     """The answer. It opens with what is wrong, if anything is."""
-    sentences = [concern["text"] for concern in result.details["concerns"]] + calls.doubts(result)
+    sentences = [concern["text"] for concern in result.details["concerns"]] + comparisons.sentences(result)
+    sentences += calls.doubts(result)
     clusters, n = present_clusters(result), result.summary["n_rows"]
     if len(clusters) == 1 and not _is_one_class(result):
         return (sentences or [f"The {n:,} rows show no clear sign of more than one cluster."]) + of_knowledge(result)
@@ -53,8 +54,24 @@ def prediction_answer(
         sentences.append(f"{unassigned}: {is_unassigned.mean():.0%} here, and {before:.0%} in {model.cohort['table']}.")
     if memberships["outlier"].any():
         sentences.append(f"Outliers, far from every cluster: {listing(memberships['id'][memberships['outlier']])}.")
-    outlook = [survival_point(summary["survival"], tables["survival"]).text] if "survival" in summary else []
-    return sentences + scores + outlook
+    if "survival" not in summary:
+        return sentences + scores
+    outlook = survival_point(summary["survival"], tables["survival"]).text
+    return [summary["survival_verdict"], *_ratios_in_both(tables["survival"], summary), *sentences, *scores, outlook]
+
+
+def _ratios_in_both(table: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
+    if "first_hazard_ratio" not in table:
+        return []
+    reference = summary["survival"]["reference"]
+    known = table[table["cluster"] != reference].dropna(subset=["first_hazard_ratio", "hazard_ratio"])
+    ratios = [
+        f"{line.first_hazard_ratio:.2f} and {line.hazard_ratio:.2f} for cluster {line.cluster}"
+        for line in known.itertuples()
+    ]
+    return [f"Hazard ratios against cluster {reference}, in the first cohort and here: {listing(ratios)}."] * bool(
+        ratios
+    )
 
 
 def opening(result: Findings) -> str:
@@ -69,6 +86,8 @@ def opening(result: Findings) -> str:
         return f"Do not rely on these clusters: {division}, which tested no better than noise."
     if _may_be_one_group(result):
         return f"The {n:,} rows were divided into {n_clusters} clusters, but may be one group."
+    if compared := comparisons.sentences(result):
+        return compared[0]
     sentence, n_classes = (
         f"The {n:,} rows fall into {n_clusters} clusters",
         sum(each["is_class"] for each in present_clusters(result)),
@@ -118,15 +137,14 @@ def trust_points(result: Findings) -> list[Point]:
     """How far to trust the answer, for the first screen."""
     if is_void(result) or len(present_clusters(result)) == 1:
         return []
-    points = [*calls.points(result), _label_point(result), _stability_point(result)]
+    points = [*comparisons.points(result), *calls.points(result), _label_point(result), _stability_point(result)]
     if known := of_knowledge(result):
         points.append(Point("Your markers" if len(result.tables["marker_signs"]) else "Your classes", " ".join(known)))
     if survival := result.summary.get("survival"):
         points.append(survival_point(survival, result.tables["survival"]))
     if moved := result.details["moved"]:
-        points.append(
-            Point("Since the previous result", f"{moved['n_moved']:,} of {moved['n_shared']:,} calls changed.")
-        )
+        changed = f"{moved['n_moved']:,} of {moved['n_shared']:,} calls changed."
+        points.append(Point("Since the previous result", " ".join([*_likely_moves(result), changed])))
     return [point for point in points if point]
 
 
@@ -206,7 +224,21 @@ def _movement(result: Findings) -> list[str]:
     return [
         f"Calls that changed since the previous result: {moved['n_moved']:,} of {moved['n_shared']:,} "
         f"({moved['n_gained']:,} newly assigned, {moved['n_lost']:,} no longer assigned, {n_switched:,} in another "
-        f"cluster). moved.csv lists them.{caveat}"
+        f"cluster). moved.csv lists them.{caveat}",
+        *_likely_moves(result),
+    ]
+
+
+def _likely_moves(result: Findings) -> list[str]:
+    moved = result.details["moved"]
+    if "n_likely" not in moved or not moved["n_moved"]:
+        return []
+    if not moved["n_likely"]:
+        return ["No row is likely to have changed its class."]
+    leading_rows = listing(result.frames["moved"]["id"][: min(moved["n_likely"], 3)])
+    return [
+        f"Rows that likely changed their class: {moved['n_likely']:,} ({moved['n_sure']:,} with a probability above "
+        f"0.9), led by {leading_rows}."
     ]
 
 
