@@ -44,6 +44,7 @@ def first_step_alone(space, side, start, *_):
     return fit_guided(space, side, start, max_iter=1)
 
 
+noise_with_ridge = mixture._noise_with_ridge
 ABLATIONS = {
     "Nothing": nullcontext(),
     "The density": without_term(0),
@@ -51,7 +52,7 @@ ABLATIONS = {
     "Calibration": patch.object(fitting, "fit_weights", lambda *_: calibration.USUAL_WEIGHTS),
     "The unlabelled rows": patch.object(fitting, "fit_guided", first_step_alone),
     "The background": patch.object(mixture, "BACKGROUND_WIDTH", 1e12),
-    "Whitening": patch.object(mixture, "LEAST_RIDGE", 100.0),
+    "Whitening": patch.object(mixture, "_noise_with_ridge", lambda *given: noise_with_ridge(*given[:-1], 100)),
     "Relevance": patch.object(space, "feature_relevance", lambda Z, _: np.ones(Z.shape[1])),
     "Weighting by variance": patch.object(space, "weighted_by_variance", lambda relevance, _: relevance),
     "Support": patch.object(fitting, "_supports", lambda *_: []),

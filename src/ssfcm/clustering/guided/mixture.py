@@ -71,11 +71,16 @@ class Mixture(NamedTuple):
 
 
 def fit_mixture(
-    space: Space, log_prior: Matrix, start: Matrix, max_iter: int = STEPS, tol: float = TOLERANCE
+    space: Space,
+    log_prior: Matrix,
+    start: Matrix,
+    max_iter: int = STEPS,
+    tol: float = TOLERANCE,
+    ridge: float = LEAST_RIDGE,
 ) -> Mixture:
     """Iterate from the memberships `start` (n, k), in which a row may be all zero, until they move by `tol` or less."""
     points = space.points
-    noise = _noise_with_ridge(space, start, len(points))
+    noise = _noise_with_ridge(space, start, len(points), ridge)
     # Among many features, free radii would sort the rows by how noisy they are, so each feature adds to the prior.
     prior_rows = RADIUS_PRIOR + len(space.projection)
     background = _background(space)
@@ -104,7 +109,7 @@ def fit_mixture(
 
 def components_of(space: Space, memberships: Matrix) -> Components:
     """The centres and the metric of a given partition. From labels alone, it is regularised LDA."""
-    noise = _noise_with_ridge(space, memberships, memberships.sum())
+    noise = _noise_with_ridge(space, memberships, memberships.sum(), LEAST_RIDGE)
     return _centres_and_metric(space.points, noise, memberships, 1, np.ones(memberships.shape[1]))
 
 
@@ -119,12 +124,12 @@ def _centres_and_metric(
     return Components(metric, centres @ metric, variances, float(np.vdot(metric, noise @ metric)))
 
 
-def _noise_with_ridge(space: Space, start: Matrix, n_rows: float) -> Matrix:
+def _noise_with_ridge(space: Space, start: Matrix, n_rows: float, least_ridge: float) -> Matrix:
     """The covariance by which every row is taken to be blurred. The fewer rows the metric is learned from, the more."""
     n_axes = space.points.shape[1]
     scatter = np.vdot(start, sq_distances(space.points, centroids(space.points, start))) / n_axes
     within = (scatter + 1) / (start.sum() + 1)  # and one row of the table's variance: a class may have one label
-    return space.noise + max(LEAST_RIDGE, n_axes / (2 * n_rows + TINY)) * within * np.eye(n_axes)
+    return space.noise + max(least_ridge, n_axes / (2 * n_rows + TINY)) * within * np.eye(n_axes)
 
 
 def _background(space: Space) -> Vector:

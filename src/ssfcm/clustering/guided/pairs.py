@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ssfcm.clustering.guided.mixture import TOLERANCE, Mixture, fit_mixture
+from ssfcm.clustering.guided.mixture import LEAST_RIDGE, TOLERANCE, Mixture, fit_mixture
 from ssfcm.clustering.guided.priors import log_priors
 from ssfcm.clustering.guided.space import Space
 from ssfcm.utils.arrays import Indices, Matrix, Vector
@@ -15,6 +15,7 @@ USUAL_RELIABILITY = 0.99
 RELIABILITY_PRIOR = 10.0  # pairs' worth of belief in the usual reliability
 SWEEPS = 4  # of belief propagation
 UNGUIDED_ROWS = 30  # the most that all the rows without a label or a pair weigh, while a start is sought
+PAIR_RIDGE = 0.06  # pairs alone give no kernel, so only whitening can reveal classes that a wider factor hides
 ROUNDS = 8  # of passing messages, and refitting the clusters to them
 # When pairs are enforced, no row is surer than exp(SUREST) to 1, and a pair is far surer than that.
 SUREST, ENFORCED_RELIABILITY, ENFORCED_SWEEPS = 9.0, 1 - 1e-6, 20
@@ -88,8 +89,9 @@ def fit_guided(space: Space, side: SideInformation, start: Matrix, max_iter: int
     pairs, log_prior = Pairs(side.must_link, side.cannot_link), log_priors(side, start.shape[1])
     own, weights = log_prior[pairs.rows, :-1], guidance_weights(side)[:, None]
     log_prior[pairs.rows, -1] = -np.inf  # like a labelled row, one in a pair is no background
+    ridge = PAIR_RIDGE if len(pairs) and not side.labelled.any() else LEAST_RIDGE
     for _ in range(ROUNDS if len(pairs) else 0):
-        mixture = fit_mixture(space, log_prior, start * weights, max_iter=1)
+        mixture = fit_mixture(space, log_prior, start * weights, max_iter=1, ridge=ridge)
         scores = mixture.scores[pairs.rows] + own
         reliability, _ = pairs.evidence(softmax(scores), mixture.sizes)
         messages = pairs.log_factors(softmax(scores), mixture.sizes, reliability)
@@ -97,7 +99,7 @@ def fit_guided(space: Space, side: SideInformation, start: Matrix, max_iter: int
         log_prior[pairs.rows, :-1] = own + messages
         start = mixture.memberships
         start[pairs.rows] = softmax(scores + messages)
-    return fit_mixture(space, log_prior, start, max_iter, tol)
+    return fit_mixture(space, log_prior, start, max_iter, tol, ridge)
 
 
 def _distinct(pairs: Indices) -> Indices:

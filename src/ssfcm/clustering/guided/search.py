@@ -22,7 +22,7 @@ N_STARTS = 9  # of k-means; half as many for each number of clusters that is tri
 TRIAL_STEPS = 8
 MOST_NEW = 40
 PATIENCE = 4  # further clusters to try after the best number so far
-PAIR_WEIGHT = 22.0  # of the pairs' log-likelihood in the choice of a start, if they are all reliable
+PAIR_WEIGHT = 16.0  # of the pairs' log-likelihood in the choice of a start, if they are all reliable
 PAIR_EVIDENCE = 5.0  # nats, by which pairs can stand in for a valley
 
 
