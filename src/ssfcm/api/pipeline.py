@@ -15,7 +15,7 @@ from ssfcm.analysis.clustered import Clustered, cluster_table
 from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.contents import SUMMARY_VERSION, UNASSIGNED
 from ssfcm.analysis.diagnosis import N_SUGGESTED
-from ssfcm.analysis.figure_data import figure_data
+from ssfcm.analysis.figure_data import figure_data, rows_to_check
 from ssfcm.analysis.inputs import Inputs, read_inputs
 from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.methods_paragraph import methods_paragraph
@@ -113,6 +113,7 @@ def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> 
         "warnings": fitted.warnings + warned,
         "methods_paragraph": methods_paragraph(fitted, result.frames, summary),
     }
+    details |= rows_to_check(fitted, result.frames["markers"], form.index.to_numpy())
     return replace(result, frames=result.frames | frames, summary=summary, details=details)
 
 

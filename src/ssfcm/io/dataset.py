@@ -63,6 +63,7 @@ class Dataset:
     unscaled: Table = None  # X before its rows were scaled
     absent: list[str] = field(default_factory=list)  # the columns that a model asked for in vain
     dropped: list[tuple[str, str]] = field(default_factory=list)  # each such row's id, and the reason
+    dropped_obs: pd.DataFrame = field(default_factory=pd.DataFrame)  # their lines of `obs`, in the same order
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)  # what was done to it, in order, for the methods paragraph
@@ -143,7 +144,8 @@ class Dataset:
         if drops.all():
             raise InputError(f"No row of the table is left. {' '.join(self.notes[-2:])}")
         dropped = [*self.dropped, *((name, reason) for name in names)]
-        return replace(self.of_rows(np.flatnonzero(~drops)), dropped=dropped)
+        dropped_obs = pd.concat([self.dropped_obs, self.obs[drops]], ignore_index=True)
+        return replace(self.of_rows(np.flatnonzero(~drops)), dropped=dropped, dropped_obs=dropped_obs)
 
     def of_columns(self, columns: Sequence[int]) -> Self:
         """These columns, in this order, before any are averaged."""

@@ -15,6 +15,7 @@ from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.side_information import no_label_marks
 
 Labels = list[str | None]
+REMOVED = "(removed)"  # in a later file it takes a label away, which a blank does not
 
 
 def labels_of(
@@ -37,7 +38,7 @@ def labels_of(
     given = [list(filter(None, labels)) for labels in zip(*sources, strict=True)]
     if changed := [name for name, own in zip(ids, given, strict=True) if len(set(map(folded, own))) > 1]:
         notes.append(f"Labelled in two ways, of which the later counts: {listing(changed)}.")
-    return tidy_labels([own[-1] if own else "" for own in given], options, notes)
+    return tidy_labels([own[-1] if own and own[-1] != REMOVED else "" for own in given], options, notes)
 
 
 def tidy_labels(cells: Sequence[str], options: TableSettings, notes: list[str]) -> Labels:
