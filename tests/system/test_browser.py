@@ -1,9 +1,12 @@
 """The pages, used in headless Chromium and Firefox."""
 
+import json
 import os
 import subprocess
+import sys
 from base64 import b64decode
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,9 +15,11 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
+from selenium.webdriver.support.expected_conditions import alert_is_present
 from selenium.webdriver.support.ui import WebDriverWait
 
 from ssfcm.config.figures import FigureStyle
+from ssfcm.io.names import made_unique
 from ssfcm.report.study_page import write_study_report
 from tests.analysis.cohort import as_table, read_csv, ssfcm
 from tests.report.test_figures import many_classes
@@ -31,7 +36,9 @@ CLASSES = np.array(["a", "<i>b</i>", "=c"])
 
 @pytest.fixture(scope="module")
 def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
+    folder = tmp_path_factory.mktemp("home") / "Downloads"
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -66,7 +73,7 @@ def write_cohort(folder, n_rows):
     ids = [MARKUP, *(f"S{row}" for row in range(1, n_rows))]
     about = {"dose": rng.choice([0.5, 0.07, 0.25, 0.125], n_rows), "gene": [f"GAL{row}x" for row in range(n_rows)]}
     as_table(X, ids, label=labels, **about)[::-1].to_csv(folder / "t.csv", index=False)
-    cluster(folder, "--label-column", "label", "--annotation-columns", "dose,gene")
+    cluster(folder, "--label-column", "label", "--annotation-columns", "dose,gene", "--check-rows", 0)
     return folder
 
 
@@ -131,6 +138,120 @@ def search(browser, query):
     return " ".join(texts(browser, "#matches .card"))
 
 
+def reply(browser, agrees=True):
+    """Answer the page's question, and return it."""
+    question = WebDriverWait(browser, 5).until(alert_is_present())
+    text = question.text
+    question.accept() if agrees else question.dismiss()
+    return text
+
+
+def give(browser, label):
+    browser.find_element(By.ID, "label").clear()
+    browser.find_element(By.ID, "label").send_keys(label + "\n")
+
+
+def save_and_run(browser, downloads, folder):
+    """Paste the page's command into a shell."""
+    browser.find_element(By.CSS_SELECTOR, "#labelling [data-save]").click()
+    saved = downloads / texts(browser, "#saved-name")[0]
+    WebDriverWait(browser, 20).until(lambda _: saved.exists() and saved.stat().st_size)
+    command = browser.find_element(By.ID, "command").text
+    variables = {"HOME": str(downloads.parent), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-c", command], cwd=folder, env=os.environ | variables, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    visit(browser, folder)
+
+
+def given_labels(folder):
+    table = pd.read_csv(folder / "out/memberships.csv", dtype=str, keep_default_na=False)
+    return dict(zip(made_unique(table.id.tolist()), table.given_label.str.removeprefix("'"), strict=True))
+
+
+def write_pairs(folder, *options):
+    """Each id names two rows, of different classes. Returns the class of each row."""
+    truth, classes = np.arange(120) % 3, np.array(["+/+", "+/-", "-/-"])
+    X = 7 * np.eye(3, 8)[truth] + np.random.default_rng(0).normal(size=(120, 8))
+    ids, labels = [f"mouse {row // 2}" for row in range(120)], np.where(np.arange(120) < 30, classes[truth], "")
+    as_table(X, ids, genotype=labels).to_csv(folder / "t.csv", index=False)
+    cluster(folder, "--id-column", "id", "--label-column", "genotype", "--folds", 0, *options)
+    return dict(zip(made_unique(ids), classes[truth].tolist(), strict=True))
+
+
+def test_rows_checked_in_the_page_measure_the_error(browser, downloads, tmp_path):
+    folder = tmp_path / "Ann's mice"
+    folder.mkdir()
+    truth = write_pairs(folder)
+    before, drawn = given_labels(folder), read_csv(folder / "out/check_next.csv").id.tolist()
+    visit(browser, folder)
+    assert "hidden until" in search(browser, drawn[0]) and truth[drawn[0]] not in texts(browser, "#matches")[0]
+    assert not texts(browser, "#listing-rows td") and len(texts(browser, "#map > circle")) == 100
+
+    browser.find_element(By.CSS_SELECTOR, ".next a").click()
+    answers = {name: truth[name] for name in drawn} | {drawn[3]: "other"}
+    answers[drawn[5]] = "+/+" if truth[drawn[5]] != "+/+" else "-/-"
+    ActionChains(browser).send_keys("1su").perform()
+    assert texts(browser, "#check-id") == [drawn[1]]
+    ActionChains(browser).send_keys("u").perform()
+    for place, (name, answer) in enumerate(answers.items()):
+        assert texts(browser, "#check-id") == [name] and texts(browser, "#check-evidence svg")
+        button = in_view(browser, f"//*[@id='check-choices']/button[@value='{answer}']")
+        if place < 10:
+            ActionChains(browser).send_keys(button.get_attribute("aria-keyshortcuts")).perform()
+        else:
+            button.click()
+        if place == 12:
+            visit(browser, folder)
+    assert texts(browser, "#check-status") == ["20 of 20 answered"] and len(texts(browser, "#map > circle")) == 120
+    assert f"call{truth[drawn[0]]}" in search(browser, drawn[0])
+
+    save_and_run(browser, downloads, folder)
+    summary = json.loads((folder / "out/summary.json").read_text())
+    assert (summary["n_checked"], summary["check"]["n_wrong"]) == (20, 2)
+    assert f"measured error of {summary['measured_error']:.0%}" in texts(browser, ".support")[0]
+    assert given_labels(folder) == before | answers | {drawn[3]: ""}
+
+    name = texts(browser, "#check-id")[0]
+    in_view(browser, f"//*[@id='check-choices']/button[@value='{truth[name]}']").click()
+    save_and_run(browser, downloads, folder)
+    assert json.loads((folder / "out/summary.json").read_text())["n_checked"] == 21
+
+
+def test_only_what_the_user_changed_is_changed(browser, downloads, tmp_path):
+    write_pairs(tmp_path)
+    before = given_labels(tmp_path)
+    visit(browser, tmp_path)
+    search(browser, "mouse")
+    press(browser, "Pick these")
+    give(browser, "+/=")
+    assert "new class" in reply(browser, agrees=False) and texts(browser, "#changed") == ["0 changes"]
+    give(browser, "+/+")
+    question = reply(browser)
+    assert "90 rows" in question and "20 labels" in question  # and none of the rows that are to be checked
+    browser.find_element(By.ID, "undo").click()
+    search(browser, "mouse 0 (2)")
+    press(browser, "Pick it")
+    give(browser, "-/-")
+    search(browser, "mouse 1 (1)")
+    press(browser, "Pick it")
+    press(browser, "Remove their labels")
+    visit(browser, tmp_path)
+    assert texts(browser, "#changed") == ["2 changes, not saved"]
+    save_and_run(browser, downloads, tmp_path)
+    assert given_labels(tmp_path) == before | {"mouse 0 (2)": "-/-", "mouse 1 (1)": ""}
+
+
+def test_a_click_on_an_id_changes_only_the_card(browser, cohort):
+    visit(browser, cohort)
+    unfold(browser)
+    before = texts(browser, "main td")
+    in_view(browser, "//*[@id='listing-doubtful_labels']//button[.='S1']").click()
+    assert texts(browser, "#matches h3") == ["S1"] and texts(browser, "main td") == before
+    assert browser.switch_to.active_element.get_attribute("id") == "matches"
+    press(browser, "Back to the table")
+    assert browser.switch_to.active_element.text == "S1"
+
+
 def test_columns_of_numbers_sort_by_value(browser, cohort):
     visit(browser, cohort)
     unfold(browser)
@@ -152,6 +273,7 @@ def test_a_search_gives_all_that_is_known_of_a_row(browser, cohort):
     assert "Its label, a, is in doubt: the measurements point to <i>b</i>" in search(browser, "s1")
     assert texts(browser, "#listing-rows td:first-child")[:2] == ["S1", "S19"]
     assert "This row was dropped: more than half" in search(browser, "S89")
+    assert search(browser, "gal89x").startswith("S89This row was dropped: more than half")
     assert "higher in<i>b</i>" in search(browser, "f1")
     assert MARKUP in search(browser, MARKUP.lower())
     assert search(browser, "gal40x").startswith("S40") and "S40 (GAL40x)" in texts(browser, "#map text")
@@ -173,11 +295,6 @@ def test_labels_given_in_the_page_guide_the_next_round(browser, downloads, tmp_p
     visit(browser, write_cohort(tmp_path, 90))
     before = read_csv(tmp_path / "out/memberships.csv").set_index("id")
 
-    def give(label):
-        browser.find_element(By.ID, "label").clear()
-        browser.find_element(By.ID, "label").send_keys(label)
-        press(browser, "Give this label")
-
     points = pd.read_csv(tmp_path / "out/figures/map.csv")
     left = set(points.id[points.learned_pc1 < points.learned_pc1.agg(["min", "max"]).mean()])
     svg = in_view(browser, "//*[@id='map']")
@@ -186,21 +303,19 @@ def test_labels_given_in_the_page_guide_the_next_round(browser, downloads, tmp_p
     for corner in ((8, -y), (8, y), (-x, y)):  # the axis's title moves the middle of the points to the right
         lasso.move_to_element_with_offset(svg, *corner)
     lasso.release().perform()
-    give("left")
-    press(browser, "Pick them all")
-    press(browser, "Remove their labels")
+    give(browser, "left")
+    assert "new class" in reply(browser) and f"{len(left)} rows" in reply(browser)
     search(browser, "S1")
     press(browser, "Pick it")
-    give("corrected, at last")
-    press(browser, "Save labels.csv")
-    saved = downloads / "labels.csv"
+    give(browser, "corrected, at last")
+    reply(browser)
+    browser.find_element(By.CSS_SELECTOR, "#labelling [data-save]").click()
+    saved = downloads / texts(browser, "#saved-name")[0]
     WebDriverWait(browser, 20).until(lambda _: saved.exists() and saved.stat().st_size)
-    saved = saved.rename(tmp_path / "labels.csv")
 
-    suggested = read_csv(tmp_path / "out/label_next.csv").id
-    cluster(tmp_path, "--labels", saved, "--annotation-columns", "dose,label")
+    cluster(tmp_path, "--label-column", "label", "--labels", saved, "--check-rows", 0, "--annotation-columns", "dose")
     after = read_csv(tmp_path / "out/memberships.csv").set_index("id")
-    expected = before.given_label.mask(before.index.isin(left), "left").mask(before.index.isin(suggested), "")
+    expected = before.given_label.mask(before.index.isin(left), "left")
     assert after.given_label.to_dict() == expected.to_dict() | {"S1": "corrected, at last"}
     assert 20 < len(left) < 70 and "'=c" in set(before.given_label)
     visit(browser, tmp_path)
@@ -241,5 +356,6 @@ def test_a_phone_gets_readable_figures_and_a_page_that_scrolls_only_down(browser
     unfold(browser)
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
     scales = browser.execute_script("return [...document.images].map((image) => image.width / image.naturalWidth)")
+    WebDriverWait(browser, 5).until(lambda _: texts(browser, ".scroll.wide table"))
     assert min(scales) * FigureStyle().resolution * 10 / 72 >= 10  # pixels, of 10-point text
     assert all(svg.value_of_css_property("touch-action") == "auto" for svg in browser.find_elements(By.ID, "map"))

@@ -43,6 +43,7 @@ def figure_data(
         ),
         "shown_columns": shown_columns,
         "annotations": pd.DataFrame({name: [table.annotations[name][row] for row in rows] for name in bars}),
+        "dropped_cells": table.dropped_obs.filter(shown_columns).fillna(""),
         "refits": pd.DataFrame({k: each[rows].astype(np.int16) for k, each in enumerate(stability.refits)}),
         "marker_values": _marker_values(fitted, tables["markers"], rows),
         "features": _feature_table(fitted),

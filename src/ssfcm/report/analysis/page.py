@@ -3,20 +3,21 @@
 import gzip
 import json
 from base64 import b64encode
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
 
 from ssfcm.analysis.contents import figures_of
 from ssfcm.config.figures import FigureStyle
-from ssfcm.report.analysis import wording
+from ssfcm.report.analysis import first_screen, wording
 from ssfcm.report.analysis.figures import dots, features, maps, profiles, samples, survival, trust
 from ssfcm.report.analysis.figures.labels import cluster_colours
-from ssfcm.report.analysis.listings import listings
+from ssfcm.report.analysis.page_data import page_data
 from ssfcm.report.analysis.tables import patient_sections
-from ssfcm.report.analysis.view import Findings, is_void, sampled
+from ssfcm.report.analysis.view import Findings, is_void
 from ssfcm.report.common.page import write_page
-from ssfcm.report.common.style import GREY, drawing, save_figure
+from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.utils.parallel import in_parallel
 
 _TEMPLATE = Path(__file__).parent / "analysis.html"
@@ -48,8 +49,9 @@ def draw_report(result: Findings, folder: Path, style: FigureStyle) -> None:
 
     with drawing(style):
         saved = dict(zip(names, in_parallel(draw, names), strict=True))
-    listed = listings(result)
-    data = _page_data(result, saved["map"][1]) | {"listings": listed}
+    data = page_data(result, saved["map"][1])
+    # Gzipped and in base64 it is small, and no text of a user's can end the script element that holds it.
+    packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)
     write_page(
         _TEMPLATE,
         folder / "report.html",
@@ -62,12 +64,15 @@ def draw_report(result: Findings, folder: Path, style: FigureStyle) -> None:
         wording=wording,
         images={name: image for name, (image, _) in saved.items()},
         colours=cluster_colours(result),
-        listed=listed,
+        listed=data["listings"],
+        check=data["check"],
+        drawn_ids={data["repeated"].get(name, name) for name in data["check"]["ids"]},
+        first_screen=first_screen,
         is_series=profiles.is_series(result),
         gene_sets=_leading_gene_sets(result.tables["enrichment"]),
         **patient_sections(result),
-        # Gzipped and in base64 it is small, and no text of a user's can end the script element that holds it.
-        data=b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)).decode(),
+        data=b64encode(packed).decode(),
+        digest=sha256(packed).hexdigest()[:16],
     )
 
 
@@ -77,29 +82,3 @@ def _leading_gene_sets(enrichment: pd.DataFrame) -> dict[str, list[str]]:
     leading = enrichment[enrichment["p_adjusted"] < _SIGNIFICANT].groupby("cluster").head(3)
     names = leading["gene_set"].where(~leading["tested"].str.startswith("down"), leading["gene_set"] + " (lower)")
     return names.groupby(leading["cluster"]).agg(list).to_dict()
-
-
-def _page_data(result: Findings, points: pd.DataFrame) -> dict[str, object]:
-    """What explore.js draws. `points` is the data of the map."""
-    colour_of = cluster_colours(result)
-
-    def on_unit_scale(values: pd.Series) -> list[float | None]:
-        scaled = ((values - values.min()) / (values.max() - values.min() or 1)).astype(float).round(4)
-        return scaled.astype(object).where(scaled.notna(), None).tolist()
-
-    return {
-        "clusters": [
-            {"name": each["name"], "colour": colour_of.get(k, GREY)}
-            for k, each in enumerate(result.details["clusters"])
-        ],
-        "maps": [
-            view._asdict() | {"points": [on_unit_scale(points[column]) for column in view.columns]}
-            for view in maps.views(result)
-        ],
-        "ids": sampled(result, "id").tolist(),
-        "rowClusters": sampled(result, "cluster").tolist(),
-        "memberships": sampled(result, "membership").round(2).tolist(),
-        "outlined": maps.outlined_rows(result).tolist(),
-        "coloured": maps.coloured_rows(result).tolist(),
-        "annotations": result.details["annotations"].to_dict("list"),
-    }

@@ -1,12 +1,37 @@
-// What every page does: a link opens the section that it points into, and print shows everything, whole.
+// What every page does: a link opens and focuses what it points to, wide tables say that they scroll, and print shows everything, whole.
 "use strict";
 
-addEventListener("click", ({ target }) => {
-  const link = target.closest("a[href^='#']");
-  for (let part = link && document.getElementById(link.hash.slice(1)); part; part = part.parentElement) {
+function moveFocus(element, block = "nearest") {
+  for (let part = element; part; part = part.parentElement) {
     if (part.tagName === "DETAILS") part.open = true;
   }
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({ block });
+}
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  const target = link && document.getElementById(link.hash.slice(1));
+  if (!target) return;
+  event.preventDefault();
+  moveFocus(target, "start");
 });
+
+// What is wider than its place says so, and the arrow keys can scroll it.
+const overflows = new ResizeObserver((entries) => {
+  for (const holder of entries.map(({ target }) => target.closest(".scroll")).filter(Boolean)) {
+    if (holder.classList.toggle("wide", holder.firstElementChild.offsetWidth > holder.clientWidth + 1)) holder.tabIndex = 0;
+    else holder.removeAttribute("tabindex");
+  }
+});
+
+function watchWidths() {
+  for (const part of document.querySelectorAll(".scroll, .scroll > *")) overflows.observe(part);
+}
+
+watchWidths();
+new MutationObserver(watchWidths).observe(document.body, { childList: true, subtree: true });
 
 const PAGE_WIDTH = 840; // of A4, in the pixels of a table on screen, whose letters are larger
 
@@ -36,7 +61,7 @@ addEventListener("afterprint", restoreScreen);
 addEventListener("beforeprint", () => {
   restoreScreen();
   for (const details of document.querySelectorAll("details:not([open])")) details.open = details.classList.toggle("unfolded");
-  for (const table of document.querySelectorAll("table")) {
+  for (const table of document.querySelectorAll("table:not(.levels)")) {
     const runs = columnRuns(table);
     if (runs.length === 1) continue;
     for (const run of runs) {

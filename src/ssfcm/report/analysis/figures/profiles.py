@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from operator import lt
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,8 @@ from ssfcm.report.common.style import (
 from ssfcm.utils.arrays import Indices
 
 _LINES_PER_CLUSTER = 250
+_SHORTEST_REPLICATE = 3
+_SHADES = LinearSegmentedColormap.from_list("membership", ["#fdd95c", "#e8853a", "#a2466b", "#3c3552"])
 _MOST_DOTTED, _MOST_WITH_BARS = 20, 6  # features and clusters
 
 
@@ -86,16 +89,18 @@ def _draw_series(result: Findings) -> Drawn:
     )
     figure = new_figure(10, height)
     panels = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
-    shades = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("membership", ["0.92", "0.45"]))
+    rows_of = {k: np.flatnonzero(sampled(result, "cluster") == k)[:_LINES_PER_CLUSTER] for k in shown}
+    drawn_rows = np.concatenate(list(rows_of.values()))
+    least_sure = min(np.floor(10 * sampled(result, "membership")[drawn_rows].min()) / 10, 0.5)
+    shades = ScalarMappable(Normalize(least_sure, 1), _SHADES)
     centres = result.details["profile_centres"].to_numpy()
-    low, high = np.nanquantile(result.details["profiles"], [0.001, 0.999])
-    low, high = min(low, np.nanmin(centres)), max(high, np.nanmax(centres))
+    values = np.vstack([result.details["profiles"].to_numpy()[drawn_rows], centres[shown]])
+    low, high = np.nanmin(values), np.nanmax(values)
     margin = 0.05 * (high - low) or 1
-    runs, palette, drawn_rows = _conditions(result), colours(n), []
+    runs, palette = runs_of_features(result), colours(n)
     for place, (axes, k) in enumerate(zip(panels, shown, strict=False)):
-        own = np.flatnonzero(sampled(result, "cluster") == k)[:_LINES_PER_CLUSTER]
+        own = rows_of[k]
         own = own[np.argsort(sampled(result, "membership")[own], kind="stable")]  # the surest are drawn on top
-        drawn_rows.append(own)
         for condition, steps in runs:
             _draw_lines(axes, result, k, own, steps, shades, palette[place])
             if condition:
@@ -103,7 +108,7 @@ def _draw_series(result: Findings) -> Drawn:
                 axes.text(
                     steps.mean(), 1, label, transform=axes.get_xaxis_transform(), ha="center", va="top", size="small"
                 )
-        top = high + margin * (4 if len(runs) > 1 else 1)
+        top = high + margin * (4 if runs[0][0] else 1)
         axes.set(xlim=(-0.3, len(names) - 0.7), ylim=(low - margin, top), xticks=[])
         axes.set_title(titles[place])
         axes.tick_params(labelleft=place % n_columns == 0, labelsize="small")
@@ -115,14 +120,23 @@ def _draw_series(result: Findings) -> Drawn:
         axes.remove()
     figure.supylabel(wrapped(result.details["profile_unit"], height - 0.3), fontsize="medium", ma="center")
     figure.colorbar(shades, ax=list(panels[:n]), label="membership", shrink=min(1, 2 / n_rows), aspect=25, pad=0.015)
-    return Drawn(figure, _data(result, np.concatenate(drawn_rows)))
+    return Drawn(figure, _data(result, drawn_rows))
 
 
-def _conditions(result: Findings) -> list[tuple[str, Indices]]:
-    """The features of each condition. No line joins the end of one to the start of the next."""
-    conditions = [point["condition"] for point in result.details["time_course"]] or [""] * len(feature_names(result))
+def runs_of_features(result: Findings) -> list[tuple[str, Indices]]:
+    """The features of each condition or replicate. No line joins the end of one to the start of the next."""
+    if not (conditions := [point["condition"] for point in result.details["time_course"]]):
+        return [("", steps) for steps in _replicates(feature_names(result))]
     runs = groupby(range(len(conditions)), conditions.__getitem__)
     return [(condition, np.array(list(steps))) for condition, steps in runs]
+
+
+def _replicates(names: list[str]) -> list[Indices]:
+    """A replicate begins where a number in the names starts again, as in F7A, F11A, F2B or 130, 131, 126."""
+    numbers = [list(map(float, re.findall(r"\d+(?:\.\d+)?", name))) for name in names]
+    starts = [k for k in range(1, len(names)) if any(map(lt, numbers[k], numbers[k - 1]))]
+    runs = np.split(np.arange(len(names)), starts)
+    return runs if min(map(len, runs)) >= _SHORTEST_REPLICATE else [np.arange(len(names))]
 
 
 def _draw_lines(
