@@ -40,7 +40,7 @@ def test_outputs_keep_the_order_and_users_text_stays_text(tmp_path):
     page, *scripts = re.split("<script[ >]", (out / "report.html").read_text())
     assert "&lt;script&gt;" in page and "alert(1)" not in "".join(scripts)
     assert f"'{FORMULA}" in set(read_csv(out / "figures/map.csv").cluster)
-    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:", "#clus", "#sect"}
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:", "#chec", "#clus", "#sect"}
     expected = {f"{name}.{extension}" for name in figures_of(False) for extension in ("png", "pdf", "csv")}
     assert {path.name for path in (out / "figures").iterdir()} == expected
 

@@ -88,7 +88,7 @@ def _check(result: Findings, sample_names: Any) -> dict[str, Any]:
     form, details = result.frames["check_next"], result.details
     if form.empty or is_void(result):
         return {"ids": [], "carried": []}
-    ids, is_series = form["id"].tolist(), profiles.is_series(result) and "markers" not in details["options"]
+    ids, is_series = form["id"].tolist(), profiles.is_series(result)
     has_all = details["profiles"].shape[1] == result.summary["n_features"]
     kind = "profiles" if has_all or details["marker_values"].empty else "marker_values"
     sample = details[kind].set_axis(sample_names)

@@ -46,6 +46,7 @@ def is_series(result: Findings) -> bool:
     """Whether a line from one feature to the next means anything: they are times, or numbered and on one scale."""
     names, unit = feature_names(result), result.details["profile_unit"]
     is_numbered = all(re.search(r"\d", name) for name in names) and not unit.endswith("feature's mean")
+    is_numbered &= "markers" not in result.details["options"]  # CD3, CD4 and CD8 are no series
     is_ordered = bool(result.details["time_course"]) or unit.endswith("row's mean") or is_numbered
     return is_ordered and len(names) == result.summary["n_features"]
 
