@@ -15,8 +15,8 @@ from ssfcm.io.names import ColumnFinder
 from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import part
 from ssfcm.model_selection.stability import Stability
-from ssfcm.utils.arrays import Indices, Matrix
-from ssfcm.utils.moments import Table, dense, means_and_spreads, standardised
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.moments import Table, dense, means_and_spreads
 
 _MOST_FEATURES, _MOST_TIMES = 40, 120
 _MOST_ROWS, _MOST_DOUBTFUL = 4000, 200
@@ -64,8 +64,14 @@ def _marker_values(fitted: Clustered, markers: pd.DataFrame, rows: Indices) -> p
     table = fitted.table
     place = {name: column for column, name in enumerate(table.feature_names)}
     leading = _leading_markers(markers, [fitted.names[k] for k in np.sort(_largest(fitted.clusters))])
-    values = standardised(table.X[:, [place[name] for name in leading]])[rows] if leading else None
+    X = table.X[:, [place[name] for name in leading]]
+    values = _standard(dense(X[rows]), *means_and_spreads(X)) if leading else None
     return pd.DataFrame(values, columns=list(map(table.title, leading)), dtype=np.float32)
+
+
+def _standard(values: Matrix, means: Vector, spreads: Vector) -> Matrix:
+    """A few rows on the scale of the whole table, which is too large to copy."""
+    return np.nan_to_num((values - means) / np.where(spreads > 0, spreads, np.inf))
 
 
 def _shown_columns(fitted: Clustered, associated: pd.DataFrame) -> list[str]:
@@ -95,11 +101,13 @@ def _profiles(fitted: Clustered, rows: Indices) -> dict[str, Any]:
     heaviest = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
     columns = np.array([point["feature"] for point in course]) if course else heaviest
     names = [fitted.table.title(fitted.features[column]) for column in columns]
-    profiles = dense(fitted.X[:, columns])
-    standard, (means, spreads) = standardised(profiles), means_and_spreads(profiles)
+    X = fitted.X[:, columns]
+    profiles, centres, (means, spreads) = dense(X[rows]), weighted_centres(X, fitted.fit), means_and_spreads(X)
+    standard_centres = (centres - means) / np.where(spreads > 0, spreads, np.inf)
     share_a_scale = spreads.max() <= 4 * np.median(spreads) and np.ptp(means) <= 3 * np.median(spreads)
     if options.scales_columns or (options.scale == "none" and not share_a_scale):
-        profiles, unit = standard, "standard deviations from the feature's mean"
+        profiles, centres = _standard(profiles, means, spreads), standard_centres
+        unit = "standard deviations from the feature's mean"
     elif options.scale == "rows":
         unit = "standard deviations from the row's mean"
     else:
@@ -108,9 +116,9 @@ def _profiles(fitted: Clustered, rows: Indices) -> dict[str, Any]:
         "time_course": course,
         "profile_unit": unit,
         "weights": pd.DataFrame({"feature": names, "weight": weights[columns]}),
-        "profiles": pd.DataFrame(profiles[rows], columns=names),
-        "profile_centres": pd.DataFrame(weighted_centres(profiles, fitted.fit), columns=names),
-        "standard_centres": pd.DataFrame(weighted_centres(standard, fitted.fit), columns=names),
+        "profiles": pd.DataFrame(profiles, columns=names),
+        "profile_centres": pd.DataFrame(centres, columns=names),
+        "standard_centres": pd.DataFrame(standard_centres, columns=names),
     }
 
 
