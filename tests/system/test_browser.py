@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from selenium import webdriver
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.expected_conditions import alert_is_present
@@ -148,7 +148,7 @@ def reply(browser, agrees=True):
 
 def give(browser, label):
     browser.find_element(By.ID, "label").clear()
-    browser.find_element(By.ID, "label").send_keys(label + "\n")
+    browser.find_element(By.ID, "label").send_keys(label, Keys.ENTER)
 
 
 def save_and_run(browser, downloads, folder):
@@ -338,7 +338,11 @@ def test_print_loses_no_column(browser, page, request, tmp_path):
     visit(browser, request.getfixturevalue(page))
     options = PrintOptions()
     options.page_width, options.page_height, options.shrink_to_fit = 21, 29.7, False
-    (tmp_path / "page.pdf").write_bytes(b64decode(browser.print_page(options)))
+    if browser.name == "firefox":
+        pdf = browser.print_page(options)
+    else:  # there print_page gives up after ten seconds
+        pdf = browser.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"]
+    (tmp_path / "page.pdf").write_bytes(b64decode(pdf))
     command = [required("pdftotext"), "-raw", tmp_path / "page.pdf", "-"]
     printed = Counter(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     cells = Counter(word for cell in texts(browser, "td.number:not(.corrected)") for word in cell.split())
