@@ -47,7 +47,8 @@ def b_cells(result):
 
 
 @pytest.mark.parametrize(
-    ("option", "column"), [("batch_column", "donor"), ("batch_column", "lot"), ("group_column", "donor")]
+    ("option", "column"),
+    [("batch_column", "donor"), ("batch_column", "lot"), ("group_column", "donor"), ("annotation_columns", "donor")],
 )
 def test_donors_who_differ_are_no_effect_of_their_arm(option, column):
     result = analyse(cells(NULL).rename(columns={"donor": column}), label_column="label", **{option: column}, **QUICK)
@@ -87,6 +88,11 @@ def test_pairs_and_covariates_take_out_what_donors_differ_in():
     assert b_cells(compared(by_file, **options, adjust_for="donor")).p_value == pytest.approx(b_cells(paired).p_value)
 
 
+def test_files_of_one_donor_are_one_sample_if_the_donors_are_the_batches():
+    table = cells(NULL).assign(file=lambda rows: rows.donor + "-" + (rows.index % 4).astype(str))
+    assert compared(table, group_column="file", batch_column="donor").summary["compared"]["n_samples"] == 8
+
+
 def test_each_of_several_conditions_is_compared_with_the_control():
     result = compared(cells({"a": SHIFT["drug"], "b": SHIFT["ctrl"], "vehicle": SHIFT["ctrl"], "single": [0.5]}))
     tests = result.abundance_tests.query("cluster == 'B'").set_index("condition")
@@ -108,7 +114,7 @@ def test_where_no_test_is_possible_the_shares_are_given_and_the_cause(shares, op
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"group_column": None}, "--group-column"),
+        ({"group_column": "none"}, "--group-column"),
         ({"compare": "arn"}, "Did you mean 'arm'"),
         ({"compare": "arm=none"}, "never holds"),
         ({"compare": "label"}, "no fit may see it"),

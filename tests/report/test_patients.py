@@ -234,7 +234,7 @@ def test_the_baseline_test_is_of_the_table_that_is_shown():
     result = analysed(table, columns="f*", annotation_columns="edema", adjust_for="age", missing_words="999")
     assert result.survival.n.sum() == 192
     for name, n_levels in (("smoker", 2), ("sex", 2), ("edema", 3)):
-        lines = result.baseline.query("characteristic == @name and level != 'missing'")
+        lines = result.baseline[(result.baseline.characteristic == name) & (result.baseline.level != "missing")]
         counts = lines[["1", "2"]].map(lambda cell: int(cell.split()[0]))
         assert len(lines) == n_levels and lines.p_value.iloc[0] == pytest.approx(chi2_contingency(counts).pvalue)
 

@@ -66,7 +66,8 @@ def associate(fitted: Clustered, untested: Collection[str]) -> pd.DataFrame:
     tested = (name for name in table.annotations if name not in (group_column, *untested))
     annotations = ((name, columns.cells(table, name, fitted.options)) for name in tested)
     batches = group_numbers(table.batches)
-    return associations(annotations, fitted.clusters, fitted.names, _cases(fitted), batch_columns(fitted), batches)
+    of_design = [*batch_columns(fitted), columns.sample_column(table, fitted.options) or ""]
+    return associations(annotations, fitted.clusters, fitted.names, _cases(fitted), of_design, batches)
 
 
 def _cases(fitted: Clustered) -> Indices | None:

@@ -38,17 +38,16 @@ def associations(
     """A row for each annotation that can be tested, the strongest first. `strength` runs from 0 to 1.
 
     A gap is blank. The cases are the groups. Without groups they are the rows, but the batches for an annotation that
-    only describes those. `categorical` names the batches' own columns, which hold categories even if they are numbers.
+    only describes those. `categorical` names the columns of batches or samples, whose numbers are categories.
     """
     rows = []
     for annotation, cells in annotations:
         values, is_batch = np.array(cells, dtype=object), annotation in categorical
         known, units = values != "", groups
-        if batches is not None and is_nested(cells, batches):
-            # Whether samples differ from each other can only be asked of their rows.
-            is_itself = is_batch and is_nested(batches, pd.factorize(values)[0])
-            if groups is None or np.array_equal(groups, batches):
-                units = None if is_itself else batches
+        if groups is None and batches is not None and is_nested(cells, batches):
+            units = batches
+        if is_batch and units is not None and is_nested(cells, units) and is_nested(units, pd.factorize(values)[0]):
+            units = None  # whether the samples themselves differ can only be asked of their rows
         if len(np.unique(clusters[known])) < 2:
             continue
         values, own = values[known], clusters[known]
@@ -65,7 +64,7 @@ def associations(
     return table.sort_values("strength", ascending=False, kind="stable")[COLUMNS].reset_index(drop=True)
 
 
-def is_nested(values: Any, units: Indices) -> bool:
+def is_nested(values: Any, units: Any) -> bool:
     """Whether the rows of each unit share one value, gaps aside."""
     return bool((pd.Series(values).replace("", None).groupby(units).nunique() <= 1).all())
 

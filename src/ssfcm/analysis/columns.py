@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ssfcm.analysis.associations import is_nested
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
 from ssfcm.io.cells import rough_value, to_numbers
 from ssfcm.io.dataset import Dataset
@@ -38,10 +39,27 @@ def names_samples(column: str) -> bool:
     return bool(_SAMPLE.fullmatch(column.lower()))
 
 
+def sample_column(table: Dataset, options: Options) -> str | None:
+    """A column that is named for donors or samples: that of the batches or, if no group is stated, the coarsest."""
+    if names_samples(batch := table.design.get(options.batch_column or "", "")):
+        return batch if table.groups is None or is_nested(table.batches, group_numbers(table.groups)) else None
+    if table.groups is not None or options.group_column is not None:
+        return None
+    named = {name: cells(table, name, options) for name in table.annotations if names_samples(name)}
+    counts = {name: len(set(own)) for name, own in named.items() if "" not in own}
+    return min(
+        (name for name, n in counts.items() if 3 <= n <= len(table.ids) / 2), key=counts.__getitem__, default=None
+    )
+
+
+def samples(table: Dataset, options: Options) -> list[str] | None:
+    """For each row, the donor or sample that is the unit of every test."""
+    column = sample_column(table, options)
+    return table.groups if column is None else cells(table, column, options)
+
+
 def sample_numbers(table: Dataset, options: Options) -> Indices | None:
-    """Each row's group or else, if the column of batches is named for donors or samples, its batch."""
-    are_samples = names_samples(table.design.get(options.batch_column or "", ""))
-    return group_numbers(table.groups or (table.batches if are_samples else None))
+    return group_numbers(samples(table, options))
 
 
 def names_of(table: Dataset) -> list[str]:

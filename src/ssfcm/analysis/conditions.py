@@ -53,7 +53,7 @@ def read_design(table: Dataset, options: AnalysisSettings) -> Design | None:
         return None
     name, _, reference = (part.strip() for part in options.compare.partition("="))
     finder, names = columns.finder(table)
-    name, groups = names[finder.one(name)], table.groups or table.batches
+    name, groups = names[finder.one(name)], columns.samples(table, options) or table.batches
     if groups is None:
         raise InputError(
             "--compare tests samples, and nothing says which sample each row is from. Name that column with "
@@ -141,7 +141,10 @@ def compare_conditions(
             share=means[tests["term"] + 1, tests["cluster"]],
             share_reference=means[0, tests["cluster"]],
             cluster=[names[k] for k in tests["cluster"]],
-        ).sort_values("p_value", kind="stable", ignore_index=True)[TEST_COLUMNS]
+        )
+        # Of two clusters with one p-value between them, the one that rises comes first.
+        order = np.lexsort((-tests["effect"], tests["p_value"].astype(np.float32)))
+        tests = tests.iloc[order].reset_index(drop=True)[TEST_COLUMNS]
 
     left_out = {
         "Rows without a condition are left out": [f"{(~has_sample).sum():,}"] * (not has_sample.all()),

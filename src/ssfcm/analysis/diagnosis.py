@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.utils import gen_batches
 
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.clustering.mixtures import fit_profiles, pure_weights
@@ -14,6 +15,7 @@ from ssfcm.utils.moments import stored_values, weighted_means
 
 N_SUGGESTED = 20
 _FEATURES_PER_CLUSTER = 10  # that it takes to tell a row's brightness from its shares
+_BLOCK_ROWS = 50_000
 
 
 def mixture_shares(fitted: Clustered) -> Matrix:
@@ -36,7 +38,9 @@ def mixture_shares(fitted: Clustered) -> Matrix:
         rows = np.where(np.isnan(rows), expected, rows)
     any_total = holds_amounts and (fitted.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
     amounts, shares = steps.inverse(rows), np.zeros_like(fit.memberships)
-    shares[:, occupied] = fit_profiles(amounts, weights[:, occupied], any_total).shares(amounts)
+    profiles = fit_profiles(amounts, weights[:, occupied], any_total)
+    for block in gen_batches(len(shares), _BLOCK_ROWS):
+        shares[block, occupied] = profiles.shares(amounts[block])
     return shares
 
 

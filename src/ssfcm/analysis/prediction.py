@@ -64,9 +64,10 @@ def cohort_summary(
 def _effects(markers: Mapping[str, Any], table: Dataset, clusters: Indices, assigned: NDArray[np.bool_]) -> Vector:
     """For each marker, Cohen's d between the assigned rows of its cluster and the others. NaN if either are too few."""
     place = {name: column for column, name in enumerate(table.feature_names)}
-    values = dense(table.X[:, [place[name] for name in markers["feature"]]][assigned])
-    effects = np.full(values.shape[1], np.nan)
-    for number, (cluster, column) in enumerate(zip(markers["cluster"], values.T, strict=True)):
+    features, places = np.unique([place[name] for name in markers["feature"]], return_inverse=True)
+    values, effects = table.X[:, features.astype(np.intp)], np.full(len(places), np.nan)
+    for number, cluster in enumerate(markers["cluster"]):
+        column = dense(values[:, [places[number]]]).ravel()[assigned]
         inside, outside = (
             column[~np.isnan(column) & ((clusters[assigned] == cluster) == own)] for own in (True, False)
         )

@@ -26,7 +26,7 @@ def scale_summary(fitted: Clustered) -> dict[str, Any]:
     """What a model keeps for these checks: the clusters' means and spreads in the features that matter."""
     X, kept = fitted.table.X, fitted.model.selection.kept
     columns = kept[fitted.feature_weights >= _LEAST_WEIGHT]
-    values, large = dense(X[:, columns]), np.flatnonzero(np.bincount(fitted.clusters) >= FEWEST_ROWS)
+    values, large = X[:, columns], np.flatnonzero(np.bincount(fitted.clusters) >= FEWEST_ROWS)
     of_clusters = np.array([means_and_spreads(values[fitted.clusters == k]) for k in large if len(columns)])
     return {
         "columns": columns,
@@ -52,9 +52,12 @@ def check_scale(model: Model, table: Dataset, placed: Placement) -> list[str]:
 
 def _third_moment(X: Table, kept: Indices) -> float:
     """It tells the fitted table from another, even if both were standardised."""
-    values = dense(X[:, kept[:_FIRST_COLUMNS]]).astype(float)
-    means, spreads = means_and_spreads(values)
-    return float(np.abs(np.nan_to_num((values - means) / (spreads + TINY)) ** 3).mean())
+    moments = []
+    for column in kept[:_FIRST_COLUMNS]:  # one at a time, since a copy of a million rows is large
+        values = dense(X[:, [column]])
+        mean, spread = means_and_spreads(values)
+        moments.append(np.abs(np.nan_to_num((values - mean) / (spread + TINY)) ** 3).mean())
+    return float(np.mean(moments))
 
 
 def _check_whole_table(model: Model, table: Dataset, placed: Placement) -> None:

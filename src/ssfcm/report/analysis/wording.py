@@ -143,7 +143,7 @@ def trust_points(result: Findings) -> list[Point]:
     if survival := result.summary.get("survival"):
         points.append(survival_point(survival, result.tables["survival"]))
     if moved := result.details["moved"]:
-        changed = f"{moved['n_moved']:,} of {moved['n_shared']:,} calls changed."
+        changed = f"{moved['n_moved']:,} of {moved['n_shared']:,} rows changed their call or class."
         points.append(Point("Since the previous result", " ".join([*_likely_moves(result), changed])))
     return [point for point in points if point]
 
@@ -222,7 +222,7 @@ def _movement(result: Findings) -> list[str]:
         return [f"Since the previous result, none of the {moved['n_shared']:,} calls has changed.{caveat}"]
     n_switched = moved["n_moved"] - moved["n_gained"] - moved["n_lost"]
     return [
-        f"Calls that changed since the previous result: {moved['n_moved']:,} of {moved['n_shared']:,} "
+        f"Changes of call or class since the previous result: {moved['n_moved']:,} of {moved['n_shared']:,} "
         f"({moved['n_gained']:,} newly assigned, {moved['n_lost']:,} no longer assigned, {n_switched:,} in another "
         f"cluster). moved.csv lists them.{caveat}",
         *_likely_moves(result),

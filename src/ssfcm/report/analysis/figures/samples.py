@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
 
 from ssfcm.report.analysis.figures.labels import cluster_names, name_ticks, upright_height
 from ssfcm.report.analysis.view import Findings
@@ -48,7 +47,7 @@ def draw_abundance(result: Findings) -> Drawn:
         tested = f"\n{'least ' * (len(p) > 1)}adj. {p_in_words(p.min())}" if len(p) else ""
         axes.set_title(shortened(name, 20) + tested, fontsize="medium")
         axes.set(xlim=(-0.6, len(conditions) - 0.4), ylim=(0, 1.08 * own["share"].max()))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         name_ticks(axes, range(len(conditions)), conditions, width - 0.6)
     for axes in panels[len(names) :]:
         axes.remove()
