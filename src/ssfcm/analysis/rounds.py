@@ -33,7 +33,14 @@ def as_previous(memberships: pd.DataFrame, details: Mapping[str, Any]) -> Previo
     held_out = details.get("held_out")
     if held_out is not None and memberships["id"].reindex(held_out["row"]).tolist() != held_out["id"].tolist():
         held_out = None  # the user has sorted or cut memberships.csv
-    return Previous(memberships, details.get("draws", []), held_out)
+    return Previous(_needed(memberships), details.get("draws", []), held_out)
+
+
+def _needed(table: pd.DataFrame) -> pd.DataFrame:
+    """The calls, labels and memberships. As text, all the columns of a million rows would take 700 MB."""
+    end = table.columns.get_loc("ambiguous") + 1 if "ambiguous" in table else 3
+    kept = table.iloc[:, :2].join(table.iloc[:, 2:end].apply(pd.to_numeric, errors="coerce"))
+    return kept.join(table.filter(["given_label", "call"]).drop(columns=kept.columns, errors="ignore"))
 
 
 def previous_of(options: AnalysisSettings) -> Previous | None:
@@ -100,7 +107,7 @@ def _own_memberships(result: Previous) -> pd.DataFrame:
     table = result.memberships
     if "ambiguous" not in table:  # the user has removed columns
         return pd.get_dummies(table["cluster"], dtype=float)
-    memberships = table.iloc[:, 3 : table.columns.get_loc("ambiguous")].apply(pd.to_numeric, errors="coerce")
+    memberships = table.iloc[:, 3 : table.columns.get_loc("ambiguous")]
     # A cluster that is named like one of our own columns has a number in its heading.
     names = set(table["cluster"])
     memberships.columns = [name if name in names else re.sub(r" \(2\)$", "", name) for name in memberships]
