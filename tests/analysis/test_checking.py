@@ -164,3 +164,20 @@ def test_a_row_added_to_the_form_keeps_its_label_but_measures_nothing(hidden_cla
         result = ssfcm.analyse(table, labels=[labels, tmp_path / "check_next.csv"], **QUICK)
         result.write(tmp_path)
         assert result.summary["n_checked"] == 20 and result.memberships.given_label[added] == truth[added]
+
+
+def test_the_command_works_once_every_row_is_answered_and_a_copy_of_an_id_is_dropped(tmp_path, monkeypatch, undrawn):
+    monkeypatch.chdir(tmp_path)
+    X, truth = cohort.blobs(36, 3)
+    truth, rows = np.array(["a", "b", "c"])[truth], np.arange(36)
+    ids, site = [f"r{row % 10}" for row in rows], np.where(rows < 3, "out", "in")
+    table = cohort.as_table(X, ids, label=np.where(rows < 21, truth, ""), site=site, place=[f"p{row}" for row in rows])
+    table.to_csv("t.csv", index=False)
+    words = "cluster t.csv --label-column label --where site==in --group-column none --folds 0 --resamples 0 --out out"
+    cohort.ssfcm(*words.split())
+    form = cohort.read_csv("out/check_next.csv")
+    form.assign(label=truth[form.place.str[1:].astype(int)]).to_csv("out/check_next.csv", index=False)
+    for _ in range(2):
+        cohort.ssfcm(*words.split(), "--labels", "out/check_next.csv")
+        result = ssfcm.read_result("out")
+        assert result.memberships.given_label.tolist() == truth[3:].tolist() and result.summary["n_checked"] == 15

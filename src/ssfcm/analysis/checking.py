@@ -16,7 +16,6 @@ from ssfcm.analysis.rounds import is_form, with_earlier_answers
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset
 from ssfcm.io.labels import read_labels
-from ssfcm.io.names import made_unique
 from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
@@ -30,7 +29,7 @@ Draws = list[list[str]]  # for each round, the unique names of the rows that wer
 
 def draw_rows(fitted: Clustered, earlier: Draws) -> Indices:
     """A simple random sample, in random order, of the rows that have no answer and were not drawn before."""
-    is_open = ~fitted.is_answered & ~pd.Index(made_unique(fitted.table.ids)).isin(list(chain(*earlier)))
+    is_open = ~fitted.is_answered & ~pd.Index(fitted.table.row_names).isin(list(chain(*earlier)))
     # Another order whenever other rows are open, or those that a user passed over would stay at its head.
     rng = np.random.default_rng([fitted.options.seed, 2, is_open.sum()])
     return rng.permutation(np.flatnonzero(is_open))[: fitted.options.check_rows]
@@ -40,7 +39,7 @@ def with_room_for_answers(options: AnalysisSettings, table: Dataset, drawn: list
     """A check may reveal more classes than --clusters allows for, and the next round's command must still run."""
     if options.clusters == "auto" or not drawn:
         return options
-    labels = pd.Series(table.labels, made_unique(table.ids))
+    labels = pd.Series(table.labels, table.row_names)
     if not labels.drop(drawn, errors="ignore").nunique() <= options.clusters < labels.nunique():
         return options
     table.notes.append(f"The checked rows name further classes, so there are {labels.nunique()} clusters.")
@@ -52,7 +51,7 @@ def check(fitted: Clustered, draws: Draws) -> pd.DataFrame:
 
     `held_out_call` is the class that it is called by a fit which knew nothing of it or of its group.
     """
-    names = pd.Index(made_unique(fitted.table.ids))
+    names = pd.Index(fitted.table.row_names)
     lines = pd.DataFrame([(name, k) for k, own in enumerate(draws, 1) for name in own], columns=["id", "round"])
     lines = lines.set_axis(names.get_indexer(lines["id"])).drop(index=-1, errors="ignore")
     lines.insert(1, "label", fitted.answers[lines.index])
@@ -134,10 +133,10 @@ def error_interval(n_wrong: float, n: float, n_calls: int = _MANY_CALLS, n_unkno
 
 def with_added_rows(checked: pd.DataFrame, fitted: Clustered) -> pd.DataFrame:
     """With the rows that the user added to a form, whose labels must last. They are in no round and measure nothing."""
-    ids, options = fitted.table.ids, with_earlier_answers(fitted.options)
+    ids, options = fitted.table.row_names, with_earlier_answers(fitted.options)
     forms = [read_labels(path, ids, options, [], True) for path in options.labels if is_form(path)]
     rows = np.setdiff1d([row for labels in forms for row, label in enumerate(labels) if label], checked.index)
     if not len(rows):
         return checked
-    added = pd.DataFrame({"id": np.array(made_unique(ids))[rows], "label": fitted.answers[rows]}, rows)
+    added = pd.DataFrame({"id": np.array(ids)[rows], "label": fitted.answers[rows]}, rows)
     return pd.concat([checked, added])

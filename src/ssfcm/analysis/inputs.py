@@ -15,7 +15,7 @@ from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.keyed import read_pairs
 from ssfcm.io.labels import read_gmt
-from ssfcm.io.names import folded, made_unique
+from ssfcm.io.names import folded
 from ssfcm.io.source import format_suffix
 from ssfcm.io.table import read_user_table
 from ssfcm.knowledge.combined import Knowledge, read_knowledge
@@ -66,7 +66,7 @@ def read_table(
     """The table, its side information, and the warnings about them. `drawn` names the rows that were to be checked."""
     table = _read_labelled(options)
     is_other = np.isin(table.labels, [label for label in set(table.labels) if label and folded(label) == OTHER])
-    if not set(np.array(made_unique(table.ids), dtype=object)[is_other]) <= set(drawn):
+    if not set(np.array(table.row_names, dtype=object)[is_other]) <= set(drawn):
         is_other[:] = False  # the user has a class of that name
     table = table.with_column(Role.LABEL, np.where(is_other, np.array(None), table.labels))
     table, knowledge = read_knowledge(table, options)

@@ -57,9 +57,12 @@ def with_earlier_answers(options: AnalysisSettings) -> AnalysisSettings:
     """A result's check_next.csv brings the answers of the rounds before it, so that one command serves every round."""
     labels = []
     for path in options.labels:
-        earlier = Path(path).with_name("checked.csv") if is_form(path) else None
-        has_answers = earlier and earlier.is_file() and len(earlier.read_bytes().strip().splitlines()) > 1
-        labels += [str(earlier), path] if has_answers and earlier != Path(path) else [path]
+        if not is_form(path):
+            labels.append(path)
+            continue
+        # Once every row is answered, the form has only its heading.
+        forms = dict.fromkeys([Path(path).with_name("checked.csv"), Path(path)])
+        labels += [str(form) for form in forms if form.is_file() and len(form.read_bytes().strip().splitlines()) > 1]
     return options.model_copy(update={"labels": labels})
 
 

@@ -10,7 +10,6 @@ from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.concerns import unmet_pairs
 from ssfcm.analysis.diagnosis import doubtful_rows, mixture_shares, rows_to_label
 from ssfcm.io.dataset import Dataset
-from ssfcm.io.names import made_unique
 from ssfcm.methods.model import Model, Placement, weighted_centres
 from ssfcm.model_selection.stability import CORE_STABILITY
 from ssfcm.model_selection.typicality import ambiguous_rows
@@ -68,7 +67,7 @@ def marker_table(table: Dataset, names: Sequence[str], markers: pd.DataFrame) ->
 
 def check_form(table: Dataset, rows: Indices) -> pd.DataFrame:
     """It shows no call, which would sway the answers. An id that repeats is numbered, so that it names one row."""
-    return _of_rows(table, rows, {"id": named(made_unique(table.ids), rows), "label": [""] * len(rows)})
+    return _of_rows(table, rows, {"id": named(table.row_names, rows), "label": [""] * len(rows)})
 
 
 def fit_tables(fitted: Clustered, confusion: Indices | None) -> dict[str, pd.DataFrame]:

@@ -36,8 +36,9 @@ def cluster(
     with _result_folder(folder, style, force, _files_read(options), bool(options.survival_time)) as stage:
         result = run_analysis(options, method, _replaced(folder))
         say(result.answer)
-        if words and len(result.check_next):
+        if words:
             result = replace(result, details=result.details | {"next_command": shlex.join(words)})
+        if words and len(result.check_next):
             say([f"Fill in the column 'label' of {folder / 'check_next.csv'}, and run:", f"  {shlex.join(words)}"])
         announce("Drawing the report")
         result.write_tables(stage)

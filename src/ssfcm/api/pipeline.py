@@ -26,6 +26,7 @@ from ssfcm.api.result import Result
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.measurements import NUMBERED
+from ssfcm.io.names import made_unique
 from ssfcm.methods.method import Method
 from ssfcm.methods.model import Model
 from ssfcm.methods.problem import part
@@ -74,6 +75,8 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     summary, details = summarise(fitted, judgement, concerns, of_clusters)
     details |= figure_data(fitted, frames, stability, inputs.embedding) | _places(table.input_rows)
     details["held_out"] = assessment.held_out_memberships(fitted, judgement)
+    if table.row_names != made_unique(table.ids):
+        details["row_names"] = pd.DataFrame({"name": table.row_names})
     details["dots"] = given_markers.dots(fitted, markers)
 
     cohort = prediction.cohort_summary(details["table_name"], table, clusters, fitted.assigned, markers)

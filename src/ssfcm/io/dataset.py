@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ssfcm.io.names import repeated
+from ssfcm.io.names import made_unique, repeated
 from ssfcm.preprocessing.categories import OneHot
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Mask
@@ -114,6 +114,14 @@ class Dataset:
 
     def title(self, feature: str) -> str:
         return self.feature_titles.get(feature, feature)
+
+    @cached_property
+    def row_names(self) -> list[str]:
+        """The ids, numbered where they repeat. Dropped copies count, as they do when a file of labels is read."""
+        if not self.dropped or Role.PLACE not in self.obs:
+            return made_unique(self.ids)
+        every = pd.concat([self.obs, self.dropped_obs]).set_index(Role.PLACE)[Role.ID].sort_index()
+        return pd.Series(made_unique(every.tolist()), every.index)[self.input_rows].tolist()
 
     def record(self, sentence: str, hint: str = "") -> None:
         """Say what a step did, if anything. Only the note has the `hint`."""

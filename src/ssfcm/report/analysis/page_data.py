@@ -30,7 +30,8 @@ class _Renamed:
 def page_data(result: Findings, points: pd.DataFrame) -> dict[str, Any]:
     """`points` is the data of the map."""
     ids = result.frames["memberships"]["id"].tolist()
-    names = np.array(made_unique(ids), dtype=object)
+    given = result.details.get("row_names")  # where a dropped row has changed the numbers
+    names = np.array(made_unique(ids) if given is None else given["name"], dtype=object)
     colour_of, sample = cluster_colours(result), result.details["sample"]
     sample_names = names[sample["row"]] if "row" in sample else sampled(result, "id")
     listed = listings(_with_names(result, names))
