@@ -3,7 +3,7 @@ import os
 import pandas as pd
 import pytest
 
-from tests.analysis.cohort import blobs, cohort
+from tests.analysis.cohort import blobs, cohort, read_csv
 from tests.workflow.project import WarmProject
 
 pytestmark = pytest.mark.slow
@@ -56,7 +56,9 @@ def test_a_deleted_h5ad_copy_is_written_again_without_a_fit_and_no_other_file_is
     (tmp_path / "copy.h5ad").unlink()
     project.run("a")
     copy = anndata.read_h5ad(tmp_path / "copy.h5ad")
-    assert list(copy.obs.ssfcm) == ["ab"[k] for k in truth] and copy.obsm["X_ssfcm"].shape == X.shape
+    assert copy.obsm["X_ssfcm"].shape == X.shape
+    rows = read_csv(project.result("a/memberships.csv"))
+    assert list(copy.obs.ssfcm) == list(rows.call) and list(rows.cluster) == ["ab"[k] for k in truth]
 
 
 def test_a_title_stays_text_in_snakemakes_report(tmp_path):

@@ -211,11 +211,15 @@ def with_prior(side: SideInformation, prior: ArrayLike | None) -> SideInformatio
             "column named after each class."
         )
     codes = np.append(np.searchsorted(classes, side.classes), UNLABELLED)[side.codes]
-    is_label = ((values > 0).sum(axis=1) == 1) & (len(classes) > 1) & ~side.labelled
-    codes[is_label], values[is_label] = values[is_label].argmax(axis=1), 1
-    allowed, evidence = values > 0, np.where(values > 0, values, 1)
-    is_graded = (evidence != evidence[:, :1]).any() or (len(classes) == 1 and np.ptp(evidence) > 0)
-    return replace(side, classes=classes, codes=codes, allowed=allowed, evidence=evidence if is_graded else None)
+    is_label = ((values > 0).sum(axis=1) == 1) & (len(classes) > 1)
+    codes = np.where(is_label & ~side.labelled, values.argmax(axis=1), codes)
+    values[is_label] = 1  # or the label would show through when it is held out
+    if len(classes) == 1:
+        is_graded = np.ptp(values[values > 0]) > 0
+    else:
+        is_graded = ((values > 0) & (values < values.max(axis=1, keepdims=True))).any()
+    allowed, evidence = (None, values) if is_graded else (values > 0, None)
+    return replace(side, classes=classes, codes=codes, allowed=allowed, evidence=evidence)
 
 
 def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], Indices]:

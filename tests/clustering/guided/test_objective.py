@@ -74,6 +74,30 @@ def test_a_row_of_no_class_is_called_none(n_clusters):
     assert model.assigned_.mean() > 0.6
 
 
+def test_a_row_of_no_class_may_be_in_a_pair():
+    prior = np.ones((len(WINE), 3))
+    prior[20] = 0
+    model = fit(WINE, first_labels(CULTIVARS, 6), prior=prior, must_link=[[20, 21]])
+    assert np.mean(model.labels_ == CULTIVARS) > 0.9
+
+
+def test_a_zero_in_a_graded_prior_is_no_evidence_for_its_class():
+    prior = np.array([[0.6, 0.4, 0], [0, 0.6, 0.4], [0.4, 0, 0.6]])[CULTIVARS]
+    assert np.mean(fit(WINE, prior=prior).labels_ == CULTIVARS) > 0.9
+
+
+def test_a_label_that_the_prior_repeats_is_still_held_out():
+    y = first_labels(CULTIVARS, 6)
+    repeated = np.where(y[:, None] < 0, 1, 5 * one_hot(y, 3))
+    np.testing.assert_allclose(fit(WINE, y, prior=repeated).memberships_, fit(WINE, y).memberships_)
+
+
+def test_a_prior_that_no_cluster_bears_out_leaves_the_tables_own_clusters():
+    X, truth = make_blobs(150, 5, centers=3, random_state=0)
+    model = fit(X.repeat(2, axis=0), prior=np.tile([1e-3, 2e-3], (300, 1)), groups=np.arange(300) // 2)
+    assert model.labels_.min() == 2 and adjusted_rand_score(truth.repeat(2), model.labels_) == 1
+
+
 def test_rows_of_no_class_reveal_one_that_has_no_gap_around_it():
     X, truth = make_blobs(600, centers=[[0, 0], [10, 0], [12.5, 0]], random_state=0)
     prior = np.ones((600, 2))

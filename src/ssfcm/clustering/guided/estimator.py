@@ -65,7 +65,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     assigned_ : ndarray of shape (n_rows,)
         Whether each fitted row's cluster in `labels_` can be relied on. It is True for a labelled row.
     doubts_ : ndarray of shape (n_rows,)
-        The chance that each fitted row's cluster is wrong, by distance alone. It is 1 for a row unlike its cluster.
+        The chance that each fitted row's cluster is wrong, without its label or pairs. It is 1 outside the support.
     typicality_, outliers_ : ndarray of shape (n_rows,)
         How central each fitted row is in its cluster, from 0 to 1, and whether it is far from every cluster.
     doubtful_labels_, doubtful_memberships_ : ndarray
@@ -146,7 +146,8 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         prior : array-like or DataFrame of shape (n_rows, n_classes), optional
             How plausible each class is for each row, beside 1 for "none of these". A label is a 1 among zeros, a
             parent class is a 1 for each of its children, and a row of which nothing is known is all ones. A row of
-            zeros is in no class. The columns are the classes in sorted order, or a DataFrame's own.
+            zeros is in no class. A DataFrame's columns name the classes. Otherwise they are the classes 0, 1, ...
+            if y holds no others, or else those of y in sorted order.
 
         Returns
         -------
@@ -214,7 +215,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         return self.classes_[best]
 
     def predict_assigned(self, X: ArrayLike, batch: ArrayLike | None = None) -> NDArray[np.bool_]:
-        """Which rows are like their cluster, and sure enough for `error_rate`. No row's answer depends on the others.
+        """Which rows are like their cluster, and sure enough for `error_rate`.
 
         Parameters
         ----------

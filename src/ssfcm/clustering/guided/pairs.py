@@ -88,6 +88,8 @@ def fit_guided(space: Space, side: SideInformation, start: Matrix, max_iter: int
     """EM under all that is known. Pairs first become priors: what each row's partners say of its cluster."""
     pairs, log_prior = Pairs(side.must_link, side.cannot_link), log_priors(side, start.shape[1])
     own, weights = log_prior[pairs.rows, :-1], guidance_weights(side)[:, None]
+    own[np.isinf(own).all(axis=1)] = 0  # a row of no class, with no other cluster to go to
+    log_prior[pairs.rows, :-1] = own
     log_prior[pairs.rows, -1] = -np.inf  # like a labelled row, one in a pair is no background
     ridge = PAIR_RIDGE if len(pairs) and not side.labelled.any() else LEAST_RIDGE
     for _ in range(ROUNDS if len(pairs) else 0):

@@ -35,10 +35,10 @@ def find_partition(
     # Replicates would pass for evidence of a cluster, so they wait.
     kept = without_replicates(rows.principal.points, sample.groups, side.codes) if n_new is None else np.arange(n_rows)
     found = _partition(rows if len(kept) == n_rows else rows.of_rows(kept), side.take(kept), n_new, rng)
+    found = found if n_new is not None else _with_others(found, side.take(kept))
     start, codes = np.zeros((n_rows, found.start.shape[1])), side.codes.copy()
     start[kept], codes[kept] = found.start, found.codes
-    found = found._replace(start=start, codes=codes)
-    return found if n_new is not None else _with_others(found, side), side, present
+    return found._replace(start=start, codes=codes), side, present
 
 
 def _partition(rows: PreparedRows, side: SideInformation, n_new: int | None, rng: RandomState) -> Partition:

@@ -25,7 +25,9 @@ def log_of_prior(of_classes: Matrix, n_clusters: int) -> Matrix:
 def in_no_class(side: SideInformation) -> Mask:
     """The rows that are known to belong to none of the classes."""
     prior = side.prior
-    return np.zeros(len(side.codes), dtype=bool) if prior is None else ~prior.any(axis=1) & ~side.labelled
+    if prior is None or prior.size == 0:
+        return np.zeros(len(side.codes), dtype=bool)
+    return ~prior.any(axis=1) & ~side.labelled
 
 
 def with_labels(side: SideInformation, codes: Indices, n_clusters: int) -> SideInformation:
