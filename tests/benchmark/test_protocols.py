@@ -167,8 +167,8 @@ def test_an_unknown_number_of_clusters_does_not_give_a_hidden_class_away(tmp_pat
 
 
 def test_a_round_of_checking_measures_an_error_that_the_labels_cannot_show(tmp_path):
-    # Classes 2 and 3 lie on top of class 0 and 1, so no method can call them rightly.
-    truth = np.repeat([0, 1, 2, 3], 60)
+    # The hidden class 2 lies on top of class 0, so no method can call it rightly.
+    truth = np.repeat([0, 1, 2], [60, 60, 120])
     table = np.random.default_rng(0).normal(size=(240, 4)) + 12 * np.eye(4)[truth % 2], truth
     keys = {"methods": ["guided"], "per_class": 8, "folds": None, "n_clusters": "auto", "check_rows": 20}
     study = Study(tmp_path, table, hide_class="2", **keys)

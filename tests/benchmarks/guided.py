@@ -153,14 +153,14 @@ def by_suite(loaded, trials, n_draws):
 def calls(folder):
     loaded = load((*DESIGNED, "further_wide", "further_narrow"), folder)
     trials = [with_noise, with_a_hidden_class, with_two_classes_labelled, with_easy_labels, with_no_labels]
-    print(by_suite(loaded, trials, 4).round(1).to_string())
+    print(by_suite(loaded, trials, 2).round(1).to_string())
 
 
 def ablation(folder):
     loaded = load(DESIGNED, folder)
     for name, without in ABLATIONS.items():
         with without:
-            scores = by_suite(loaded, [with_noise], 2)
+            scores = by_suite(loaded, [with_noise], 1)
         print(f"Without: {name}\n{scores.round(1).to_string()}", flush=True)
 
 

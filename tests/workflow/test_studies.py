@@ -259,7 +259,7 @@ def test_other_blocks_and_cores_give_the_same_bytes_and_changing_back_refits_not
 def test_a_damaged_intermediate_file_is_named_then_rebuilt(project):
     damaged = next(project.result("_cache").glob("cohort-*/fractions0.2-*/clusters/*.npz"))
     before, content = project.result("cluster/scores.csv").read_bytes(), bytearray(damaged.read_bytes())
-    content[len(content) // 2] ^= 1
+    content[len(content) // 2 : len(content) // 2 + 100] = bytes(100)  # one byte may fall where nothing reads it
     damaged.write_bytes(content)
     project.configure(changed(title="Another"))
     assert f"{damaged.name} was damaged" in project.run("cluster", succeeds=False)
