@@ -52,3 +52,13 @@ def test_a_killed_run_is_cleared_away_and_a_live_one_is_left_alone(tmp_path):
         with pytest.raises(InputError, match="Another run"), own.staged():
             pass
     assert {path.name for path in tmp_path.iterdir()} == {"first.csv", own.checksum_file.name}
+
+
+def test_no_file_is_published_unless_its_checksum_can_be(tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("ssfcm.persistence.own_files.write_text", full_disk)
+    with pytest.raises(OSError, match="No space"), OwnFiles(tmp_path, "study").staged() as stage:
+        (stage / "scores.csv").write_text("ours")
+    assert not (tmp_path / "scores.csv").exists()

@@ -44,10 +44,14 @@ class OwnFiles:
 
     def record(self, names: Iterable[str]) -> None:
         """Note that we wrote these files as they are now."""
+        self._write_record(names, self.folder)
+
+    def _write_record(self, names: Iterable[str], place: Path) -> None:
+        """`place` holds these files, and gets the record."""
         checksums = {name: value for name, value in self.recorded().items() if (self.folder / name).exists()}
-        checksums |= {name: _checksum(self.folder / name) for name in names}
+        checksums |= {name: _checksum(place / name) for name in names}
         content = {"format_version": FORMAT_VERSION, "sha256": checksums}
-        write_text(self.checksum_file, json.dumps(content, indent=1, sort_keys=True) + "\n")
+        write_text(place / self.checksum_file.name, json.dumps(content, indent=1, sort_keys=True) + "\n")
 
     def foreign(self, names: Iterable[str]) -> list[str]:
         """Those of these files that exist, and that we did not write as they are now."""
@@ -91,10 +95,10 @@ class OwnFiles:
                 for name in outdated.difference(self.foreign(outdated)):
                     if (self.folder / name).resolve() not in spared:
                         (self.folder / name).unlink(missing_ok=True)
+                self._write_record(names, stage)  # first, or a full disk would leave our files unknown to us
                 ([] if kept is None else kept).extend(self.keep(names))
-                for name in names:
+                for name in (*names, self.checksum_file.name):
                     _moved(stage / name, self.folder / name)
-                self.record(names)
         except OSError as error:
             if error.filename:  # the stage is gone by the time that the message is read
                 error.filename = re.sub(r"\.partial-[^/\\]+[/\\]", "", str(error.filename))
