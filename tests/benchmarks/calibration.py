@@ -49,7 +49,7 @@ def analysed(X, codes, seed, must_link=None, groups=None, clusters="auto"):
     options = AnalysisSettings.parse({"table": "table", "seed": seed, "clusters": clusters, "resamples": 0})
     with quietly():
         result = cluster_table(
-            Inputs(table, check_side_information(len(X), labels, must_link), Knowledge(), [], None, None, None),
+            Inputs(table, check_side_information(len(X), labels, must_link), Knowledge(), [], None, None, None, None),
             options,
             GUIDED,
         )
