@@ -21,7 +21,7 @@ dependencies:
   - pylatexenc >=2.10
   - python-calamine >=0.4
   - pyyaml >=6
-  - requests >=2.28
+  - requests >=2.30
   - scikit-learn >=1.6
   - scipy >=1.14
   - statsmodels >=0.14.4

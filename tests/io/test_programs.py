@@ -122,7 +122,7 @@ def test_row_numbers_in_a_pairs_file_are_not_ids(tmp_path):
 def test_a_parquet_index_gives_the_ids(tmp_path):
     frame = pd.DataFrame({"a": [0.5, 1.5, 4], "b": [2.5, 1, 7]}, index=pd.RangeIndex(3, name="patient_id"))
     assert read(tmp_path, frame.to_parquet()).ids == ["0", "1", "2"]
-    table = read(tmp_path, frame.assign(visit=[1, 2, 1]).set_index("visit", append=True).to_parquet())
+    table = read(tmp_path, frame.reset_index().assign(visit=[1, 2, 1]).set_index(["patient_id", "visit"]).to_parquet())
     assert (table.ids, table.feature_names, list(table.annotations)) == (["0", "1", "2"], ["a", "b"], ["visit"])
 
 

@@ -91,7 +91,7 @@ def _read_parquet(path: str, data: bytes) -> Grid:
         check_cells(path, file.metadata.num_rows, file.metadata.num_columns)
         check_bytes(path, sum(file.metadata.row_group(k).total_byte_size for k in range(file.num_row_groups)))
         frame = file.read().to_pandas(integer_object_nulls=True)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, KeyError) as error:  # the last from metadata that lacks a column
         raise InputError(f"{path} is a damaged Parquet file ({error}). Copy or save it again.") from error
     return grid_of_frame(path, frame)
 
