@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 from sklearn.base import BaseEstimator
 
-from ssfcm.analysis.cross_validation import cross_validate
+from ssfcm.analysis.cross_validation import Answers, HeldOut, cross_validate
 from ssfcm.analysis.refits import Recipe
 from ssfcm.analysis.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
@@ -91,3 +91,17 @@ def test_no_group_is_on_both_sides_of_a_draw_or_a_fold(seed, folds, kind):
 
 def test_a_clean_sweep_allows_for_every_row_being_right():
     assert expected_accuracy(1.0, 15, 400, 0.999)["high"] == 1
+
+
+@pytest.mark.parametrize(("n_right_unaided", "verdict"), [(50, "no_clear_difference"), (90, "worse")])
+def test_labels_are_worse_only_than_clusters_that_beat_chance(n_right_unaided, verdict):
+    rows, none = np.arange(100), np.zeros(0, dtype=int)
+    truth = rows % 2
+
+    def answers(n_right):
+        classes = np.where(rows < n_right, truth, 1 - truth)
+        return Answers(classes, np.eye(2)[classes], none, none)
+
+    unaided = {"standardised": answers(n_right_unaided)}
+    (comparison,) = compare(HeldOut(truth, rows, none, none, answers(30), unaided, np.full(100, np.nan), 0, [], rows))
+    assert comparison["p"] < 0.05 and comparison["verdict"] == verdict

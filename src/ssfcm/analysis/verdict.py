@@ -117,9 +117,10 @@ def _comparison(
         "verdict": "no_clear_difference",
     }
     beats_chance = comparison["p_chance"] < LEVEL and comparison["with"] - comparison["chance_with"] >= LEAST_GAIN
+    has_something_to_lose = comparison["without"] - comparison["chance_without"] >= LEAST_GAIN
     if comparison["p"] < LEVEL and gain(comparison) >= LEAST_GAIN and beats_chance:
         comparison["verdict"] = "helped"
-    elif comparison["p"] < LEVEL and gain(comparison) <= -LEAST_GAIN:
+    elif comparison["p"] < LEVEL and gain(comparison) <= -LEAST_GAIN and has_something_to_lose:
         comparison["verdict"] = "worse"
     return comparison
 
