@@ -45,7 +45,7 @@ def read_tabular(options: TableSettings, needed: Sequence[str] | None) -> tuple[
         check_one_column_a_sample(frame, program)
     frame = without_other_rows(frame, program)
 
-    design_names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
+    design_names = _design_names(options)
     set_aside = [*frame.finder.parts(options.annotation_columns), *design_names]
     in_columns = [part for part in set_aside if frame.finder.knows(part)]
     carried = set(frame.finder.several(in_columns))
@@ -127,9 +127,13 @@ def label_place(finder: ColumnFinder, options: TableSettings) -> int | None:
 
 def design_columns(finder: ColumnFinder, options: TableSettings, fitted: bool) -> dict[str, int]:
     """The columns of groups and batches. A model names its batch column, which a new table may lack."""
-    names = [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
+    names = _design_names(options)
     optional = [options.batch_column] if fitted else []
     return {name: finder.one(name) for name in names if name not in optional or finder.get(name) is not None}
+
+
+def _design_names(options: TableSettings) -> list[str]:
+    return [name for name in (options.group_column, options.batch_column) if names_a_column(name)]
 
 
 def names_a_column(name: str | None) -> TypeGuard[str]:

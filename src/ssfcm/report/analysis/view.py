@@ -2,9 +2,11 @@
 
 from typing import Any, Protocol
 
+import numpy as np
 import pandas as pd
 
 from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
+from ssfcm.utils.arrays import Indices
 
 
 class Findings(Protocol):
@@ -47,3 +49,8 @@ def sampled(result: Findings, column: str) -> Any:
 def feature_names(result: Findings) -> list[str]:
     """Of the features that figures show."""
     return result.details["weights"]["feature"].tolist()
+
+
+def features_by_weight(result: Findings) -> Indices:
+    """Positions in `feature_names`, the heaviest first."""
+    return np.argsort(-result.details["weights"]["weight"].to_numpy(), kind="stable")

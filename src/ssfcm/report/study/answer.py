@@ -125,23 +125,19 @@ def _summary(found: Findings, subject: Subject, tested: dict[str, Tests]) -> str
     if subject.name == _LEARNED and len(tested) < len(found.datasets):
         total += " with no standardised baseline" if subject.caveat else " with a baseline on a fair scale"
     if gained:
-        count = f"{len(gained)} of {total}: {_titles(found, gained)}"
+        count = f"{len(gained)} of {total}: {found.titles_in_words(gained)}"
         sentences = [f"{who('better', gained, name)} {verbs.better} on {count}."]
     else:
         sentences = [f"{name} {verbs.neither} on {'any of the' if len(tested) > 1 else 'the'} {total}."]
     further = {"maybe_better": (hinted, "It"), "worse": (lost, other), "maybe_worse": (suspected, other)}
     sentences += [
-        f"{who(verdict, datasets, pronoun)} {getattr(verbs, verdict)} on {_titles(found, datasets)}."
+        f"{who(verdict, datasets, pronoun)} {getattr(verbs, verdict)} on {found.titles_in_words(datasets)}."
         for verdict, (datasets, pronoun) in further.items()
         if datasets
     ]
     if subject.caveat and (gained or hinted):
         sentences.append(subject.caveat)
     return " ".join(sentences)
-
-
-def _titles(found: Findings, datasets: list[str]) -> str:
-    return in_words([found.title(dataset) for dataset in datasets])
 
 
 def _with_verdict(methods: Tests, verdict: str) -> Tests:

@@ -1,5 +1,6 @@
 """A study's stored findings, with the look-ups that the sections of its report share."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ssfcm.benchmark.study import Design, MethodFacts, Study
 from ssfcm.benchmark.upgrades import current_tables
 from ssfcm.model_selection.scores import SCORES
 from ssfcm.persistence.records import read_records
-from ssfcm.report.common.blocks import fixed, percent
+from ssfcm.report.common.blocks import fixed, in_words, percent
 from ssfcm.report.study.titles import plain_title
 
 _OTHER_MEASURES = {
@@ -73,6 +74,9 @@ class Findings:
 
     def title(self, dataset: str) -> str:
         return self.about.loc[dataset, "title"]
+
+    def titles_in_words(self, datasets: Iterable[str]) -> str:
+        return in_words([self.title(dataset) for dataset in datasets])
 
     def label(self, method: str) -> str:
         """A method as the report names it: by its title, or in plain words if it is built in."""

@@ -1,6 +1,5 @@
 """The first screen of a study: which method did best, by how much, and how sure that is."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
@@ -93,7 +92,7 @@ def ranking(found: Findings) -> Ranking:
         place = sum(gains[method] > 0 and scores[method].count() == len(scores) for method in order)
         standings.insert(max(place, 1), Standing("The baseline", 0, "", found.level(base.mean()), ""))
     amounts = in_words([found.amount(amount) for amount in sorted(set(scores.index.get_level_values("amount")))])
-    datasets = _titles(found, found.datasets)
+    datasets = found.titles_in_words(found.datasets)
     settings = f"{len(scores)} setting{'s' * (len(scores) > 1)}"
     details.append(
         f"Means are over {settings}: {datasets}, at {amounts} "
@@ -116,10 +115,6 @@ def _verdicts(found: Findings, method: str) -> pd.Series:
     return pd.concat(verdicts) if verdicts else pd.Series(dtype=object)
 
 
-def _titles(found: Findings, datasets: Iterable[str]) -> str:
-    return in_words([found.title(dataset) for dataset in datasets])
-
-
 def _certainty(found: Findings, best: str) -> str:
     verdicts = _verdicts(found, best)
     if verdicts.empty:
@@ -132,7 +127,7 @@ def _certainty(found: Findings, best: str) -> str:
         text = f"Its lead is beyond chance in {len(won)} of {len(verdicts)} settings"
     if any(found.may_owe_to_scaling(dataset, best) for dataset in won.index.unique(0)):
         text += ", though rescaling alone may explain that"
-    return text + f", and it is clearly worse on {_titles(found, lost.index.unique(0))}" * bool(len(lost)) + "."
+    return text + f", and it is clearly worse on {found.titles_in_words(lost.index.unique(0))}" * bool(len(lost)) + "."
 
 
 def _metric_sentence(found: Findings) -> str:
@@ -151,11 +146,11 @@ def _metric_sentence(found: Findings) -> str:
     total = f"{len(tested)} data set{'s' * (len(tested) > 1)}"
     if gained:
         text = f"A metric learned first {'helped' if is_fair else 'beat the baseline'} on {len(gained)} of {total}"
-        text += f" ({_titles(found, gained)})"
+        text += f" ({found.titles_in_words(gained)})"
         text += ", which rescaling alone may explain" * any(found.may_owe_to_scaling(*pair) for pair in gains)
     else:
         text = f"No metric learned first clearly {'helped' if is_fair else 'beat the baseline'} on the {total}"
-    return text + f", and at least one did worse than the baseline on {_titles(found, lost)}" * bool(lost) + "."
+    return text + f", and at least one did worse than the baseline on {found.titles_in_words(lost)}" * bool(lost) + "."
 
 
 def _lead_is_tested(found: Findings, best: str, second: str) -> str:

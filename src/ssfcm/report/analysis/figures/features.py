@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
-from ssfcm.report.analysis.view import Findings, feature_names, is_void, sampled, shown_clusters
+from ssfcm.report.analysis.view import Findings, feature_names, features_by_weight, is_void, sampled, shown_clusters
 from ssfcm.report.common.style import (
     CHARACTER,
     Drawn,
@@ -54,7 +54,7 @@ def draw_centres(result: Findings) -> Drawn:
 def draw_features(result: Findings) -> Drawn:
     if is_void(result):
         return statement(WITHHELD)
-    order = np.argsort(-result.details["weights"]["weight"].to_numpy(), kind="stable")[:_MOST_BARS]
+    order = features_by_weight(result)[:_MOST_BARS]
     names, weights = (
         [feature_names(result)[column] for column in order],
         result.details["weights"]["weight"].to_numpy()[order],

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
 from ssfcm.report.analysis.figures.labels import WITHHELD, cluster_names, name_ticks, upright_height
-from ssfcm.report.analysis.view import Findings, feature_names, is_void, sampled, shown_clusters
+from ssfcm.report.analysis.view import Findings, feature_names, features_by_weight, is_void, sampled, shown_clusters
 from ssfcm.report.common.style import (
     CHARACTER,
     Drawn,
@@ -53,7 +53,7 @@ def is_series(result: Findings) -> bool:
 
 def _draw_dots(result: Findings) -> Drawn:
     shown = shown_clusters(result)
-    columns = np.argsort(-result.details["weights"]["weight"].to_numpy(), kind="stable")[:_MOST_DOTTED]
+    columns = features_by_weight(result)[:_MOST_DOTTED]
     has_bars = len(shown) <= _MOST_WITH_BARS
     labels, line = row_labels([shortened(feature_names(result)[column], 60) for column in columns], 0.35 * room(7))
     figure = new_figure(7, max(line, 0.08 * len(shown) * has_bars + 0.1) * len(columns) + 0.8)
