@@ -6,7 +6,7 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator
 
 from ssfcm.analysis.cross_validation import Answers, HeldOut, cross_validate
-from ssfcm.analysis.refits import Recipe
+from ssfcm.analysis.refits import Recipe, Refitter
 from ssfcm.analysis.verdict import compare, expected_accuracy, sign_flip_test
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.problem import Problem
@@ -38,7 +38,7 @@ def parrot_comparisons(groups):
     side = check_side_information(400, patients % 2, pairs[same], pairs[~same])
     problem = Problem(patients[:, None].astype(float), side, 2, 0, groups=patients if groups else None)
     recipe = Recipe(Method(clusterer=Step.parse({"class": "tests.analysis.test_verdict.Parrot"})))
-    return compare(cross_validate(recipe, problem, 2, 5, lambda: None))
+    return compare(cross_validate(Refitter(recipe, problem), 2, 5, lambda: None))
 
 
 def test_no_fold_sees_a_group_that_it_is_scored_on():
@@ -55,7 +55,9 @@ def test_each_fold_prepares_its_own_training_rows(monkeypatch):
     monkeypatch.setattr(MostVariable, "fit", lambda self, X: fitted_rows.append(len(X)) or fit(self, X))
     X = np.random.default_rng(0).normal(size=(50, 8))
     recipe = Recipe(Method(clusterer=Step.parse({"class": "ssfcm.SemiSupervisedFCM"})), 3, True)
-    cross_validate(recipe, Problem(X, check_side_information(50, np.arange(50) % 2), 2, 0), 2, 5, lambda: None)
+    cross_validate(
+        Refitter(recipe, Problem(X, check_side_information(50, np.arange(50) % 2), 2, 0)), 2, 5, lambda: None
+    )
     assert fitted_rows == [50, 50] + [40] * 5  # the unaided side on two scales, and then the folds
 
 

@@ -6,7 +6,6 @@ Each table goes through the code of `ssfcm cluster` with its default method, num
 import math
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +19,7 @@ from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.cross_validation import unaided_memberships
 from ssfcm.analysis.inputs import Inputs
 from ssfcm.analysis.progress import quietly
+from ssfcm.analysis.refits import Refitter
 from ssfcm.analysis.verdict import leading
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.config.root import Config
@@ -119,8 +119,8 @@ def outcome(X, truth, codes, seed, groups=None):
     wrong = (np.array(result.names)[result.clusters] != names)[hidden]
     accuracy = 1 - wrong.mean()
     unaided = [np.bincount(truth[hidden]).max() / hidden.sum()]  # guessing the largest class
-    problem = replace(result.problem, n_clusters=len(result.names))
-    for memberships in unaided_memberships(result.recipe, problem).values():
+    refitter, every = Refitter(result.recipe, result.problem), np.ones(len(X), dtype=bool)
+    for memberships in unaided_memberships(refitter, every, len(result.names)).values():
         clusters = memberships.argmax(axis=1)
         classes = match_clusters(clusters[~hidden], truth[~hidden], len(result.names))
         unaided.append(np.mean((classes[clusters] == truth)[hidden]))

@@ -10,7 +10,7 @@ from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.inputs import GeneSets
 from ssfcm.analysis.progress import announce, progress_bar
-from ssfcm.analysis.refits import measure_stability
+from ssfcm.analysis.refits import Refitter, as_refitted, measure_stability
 from ssfcm.analysis.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.io.groups import group_numbers
 from ssfcm.methods.problem import part
@@ -23,13 +23,14 @@ def validate(fitted: Clustered) -> tuple[Judgement, Stability]:
     options, problem = fitted.options, fitted.problem
     if options.folds and problem.side.informed.any():
         announce("Testing whether what you know helped")
+    refitter = Refitter(fitted.recipe, as_refitted(problem, fitted.fit))
     with progress_bar(options.folds, "fold") as bar:
-        judgement = judge(fitted.recipe, problem, fitted.fit, _n_kinds(fitted), options.folds, bar.update)
+        judgement = judge(refitter, fitted.fit, _n_kinds(fitted), options.folds, bar.update)
     if options.resamples and len(fitted.names) > 1:
         announce("Measuring how stable the clusters are")
     made = judgement.held_out.refitted_clusters if judgement.held_out else []
     with progress_bar(max(options.resamples - len(made), 0), "refit") as bar:
-        return judgement, measure_stability(fitted.recipe, problem, fitted.fit, options.resamples, made, bar.update)
+        return judgement, measure_stability(refitter, fitted.fit, options.resamples, made, bar.update)
 
 
 def _n_kinds(fitted: Clustered) -> int:

@@ -18,7 +18,7 @@ _MOST_LEVELS = 12  # more are ids or free text
 
 def as_shown(values: NDArray[Any]) -> NDArray[Any]:
     """Numbers with NaN for a gap, or categories with a blank. The table and its test both take this form."""
-    if values.dtype.kind != "f" or len(pd.unique(values[~np.isnan(values)])) > _MOST_CODES:
+    if values.dtype.kind != "f" or any(pd.Series(some).nunique() > _MOST_CODES for some in (values[:100], values)):
         return values
     codes, levels = pd.factorize(values)
     return np.array([*(f"{level:g}" for level in levels), ""], dtype=object)[codes]
@@ -52,7 +52,9 @@ def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
     is_known = ~np.isnan(values)
 
     def summary(known: Vector) -> str:
-        quartiles = np.quantile(known, [0.5, 0.25, 0.75]) if len(known) else known
+        # A sort is faster than the three selections of `np.quantile`.
+        ranks = np.array([0.5, 0.25, 0.75]) * (len(known) - 1)
+        quartiles = np.interp(ranks, np.arange(len(known)), np.sort(known)) if len(known) else known
         shown = [f"{value:.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}" for value in quartiles]
         return "{} ({} to {})".format(*shown) if shown else ""
 

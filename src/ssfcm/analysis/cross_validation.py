@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssfcm.analysis.refits import N_PARTS, Recipe
+from ssfcm.analysis.refits import N_PARTS, Recipe, Refitter, refit_rows
 from ssfcm.methods.estimators import build_estimator, requires_labels
 from ssfcm.methods.method import Method, Step
 from ssfcm.methods.naming import match_clusters
-from ssfcm.methods.problem import Problem
 from ssfcm.methods.tuning import candidates
 from ssfcm.model_selection.folds import all_folds
 from ssfcm.model_selection.held_out import cross_fit
@@ -20,6 +19,7 @@ from ssfcm.utils.registry import CLUSTERERS
 from ssfcm.utils.side_information import SideInformation, sample_rows
 
 SCALES = {"as measured": False, "standardised": True}
+OWN_SCALE = "its own"  # of GuidedFCM, which scales each feature for itself
 MOST_ROWS = 3000  # of those with side information, and again of those without
 
 
@@ -52,10 +52,9 @@ class HeldOut:
     rows: Indices  # each labelled row's place in the table
 
 
-def cross_validate(
-    recipe: Recipe, problem: Problem, n_clusters: int, n_folds: int, tick: Callable[[], object]
-) -> HeldOut:
-    """Leave each fold's groups out of every step of the fit, and then place their rows. `problem.X` is unprepared."""
+def cross_validate(refitter: Refitter, n_clusters: int, n_folds: int, tick: Callable[[], object]) -> HeldOut:
+    """Leave each fold's groups out of the fit, and then place their rows."""
+    problem = refitter.problem
     rng = np.random.default_rng(problem.seed)
     whole, sampled = problem, sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS)
     problem = whole if sampled.all() else whole.of_rows(sampled)
@@ -85,12 +84,17 @@ def cross_validate(
         return Answers(np.zeros_like(truth), np.zeros((len(truth), len(side.classes))), *np.zeros((2, len(pairs))))
 
     def placed(held_out: Mask) -> tuple[Matrix, Indices, Vector, Indices]:
-        refit = recipe.fit(problem.of_rows(~held_out))
-        of_all = refit.memberships(whole.X, whole.batch)
+        trained = sampled.copy()
+        trained[sampled] = ~held_out
+        others = np.random.default_rng(problem.seed).permutation(np.flatnonzero(trained & ~whole.side.informed))
+        trained[others[refit_rows(whole) :]] = False
+        refit = refitter.fit(trained)
+        of_all = refit.memberships(refitter.X, whole.batch)
         memberships = of_all[sampled]
-        return memberships, refit.fit.cluster_classes, refit.ease(problem.X, memberships), of_all.argmax(axis=1)
+        ease = refit.ease(refitter.X[sampled], memberships)
+        return memberships, refit.fit.cluster_classes, ease, of_all.argmax(axis=1)
 
-    plain = unaided_memberships(recipe, replace(problem, n_clusters=n_clusters))
+    plain = unaided_memberships(refitter, sampled, n_clusters)
     aided, unaided, ease_ranks = blank(), {scale: blank() for scale in plain}, np.full(len(truth), np.nan)
     folds, refitted = np.unique(fold_of[side.informed & (fold_of >= 0)]).tolist(), []
     fits = cross_fit(placed, [fold_of == fold for fold in folds], parallel=True)
@@ -138,12 +142,16 @@ def _independent_pairs(side: SideInformation, units: Indices, rng: np.random.Gen
     return pairs[numbers], (numbers < len(side.must_link)).astype(float)
 
 
-def unaided_memberships(recipe: Recipe, problem: Problem) -> dict[str, Matrix]:
-    """The clusterer alone, on each plain scale. It is told nothing, so one fit to all rows can only favour it."""
+def unaided_memberships(refitter: Refitter, rows: Mask, n_clusters: int) -> dict[str, Matrix]:
+    """The clusterer alone, on each plain scale. It is told nothing, so one fit to all `rows` can only favour it."""
+    recipe, problem = refitter.recipe, refitter.problem
+    nothing = replace(problem.side.hide(), allowed=None)
+    if recipe.is_guided:
+        return {OWN_SCALE: refitter.fit(rows, side=nothing, n_clusters=n_clusters).fit.memberships}
     step = candidates(recipe.method)[0].method.clusterer
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form
         step = Step.parse({"class": CLUSTERERS["kmeans"]})
-    uninformed = replace(problem, side=replace(problem.side.hide(), allowed=None))
+    uninformed = replace(problem, side=nothing, n_clusters=n_clusters).of_rows(rows)
 
     def fitted(scales_columns: bool) -> Matrix:
         return Recipe(Method(clusterer=step), recipe.top_features, scales_columns).fit(uninformed).fit.memberships

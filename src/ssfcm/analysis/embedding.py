@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.cells import rough_value
@@ -14,6 +13,7 @@ from ssfcm.io.memory import InMemory
 from ssfcm.io.names import ColumnFinder
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.geometry import MOST_AXES, in_working_precision, scaled_pca
 from ssfcm.utils.moments import means_and_spreads
 
 _UMAP = re.compile(r"(x_)?umap", re.IGNORECASE)
@@ -97,10 +97,13 @@ def _is_table(values: Any) -> bool:
 
 def principal_components(X: Matrix, n_components: int = 3) -> tuple[Matrix, Matrix]:
     """Coordinates on the leading components, and each one's share of the variance. Those past the rank are zero."""
-    centred = np.nan_to_num(X - means_and_spreads(X)[0])
-    centred /= np.abs(centred).max() or 1
-    left, lengths, _ = randomized_svd(centred, min(n_components, *X.shape), random_state=0)
-    lengths = np.where(lengths > 1e-10 * lengths[0], lengths, 0)
+    centred = X - means_and_spreads(X)[0]
+    centred[~np.isfinite(centred)] = 0
+    centred /= max(centred.max(), -centred.min()) or 1
+    scores = scaled_pca(in_working_precision(centred), np.ones(X.shape[1]), MOST_AXES)[1][:, :n_components]
+    lengths = np.linalg.norm(scores := scores.astype(np.float64), axis=0)
+    # The side on which the farthest row lies is the positive one, so that a map does not flip between runs.
+    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(len(lengths))]) * (lengths > 1e-7 * lengths[0])
     absent = n_components - len(lengths)
-    shares = lengths**2 / max(np.vdot(centred, centred), lengths @ lengths, 1)
-    return np.pad(left * lengths, ((0, 0), (0, absent))), np.pad(shares, (0, absent))
+    shares = np.sum(scores**2, axis=0) / max(np.vdot(centred, centred), lengths @ lengths, 1)
+    return np.pad(scores, ((0, 0), (0, absent))), np.pad(shares, (0, absent))

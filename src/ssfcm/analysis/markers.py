@@ -83,8 +83,15 @@ def _cases_per_row(clusters: Indices, groups: Indices | None) -> Vector:
     """For each cluster, Kish's effective number of groups over its number of rows."""
     if groups is None:
         return np.ones(clusters.max() + 1)
-    (cluster, _), sizes = np.unique([clusters, groups], axis=1, return_counts=True)
+    (cluster, _), _, sizes = _distinct_pairs(clusters, groups)
     return np.bincount(cluster, sizes) / np.bincount(cluster, sizes**2)
+
+
+def _distinct_pairs(first: Indices, second: Indices) -> tuple[tuple[Indices, Indices], Indices, Indices]:
+    """The pairs of codes that occur, the pair of each row, and the rows of each pair."""
+    n_second = second.max() + 1
+    keys, of_rows, sizes = np.unique(first * n_second + second, return_inverse=True, return_counts=True)
+    return np.divmod(keys, n_second), of_rows, sizes
 
 
 def _cluster_moments(X: Table, clusters: Indices, batch: Indices, about: Vector) -> tuple[Matrix, Matrix, Matrix]:
@@ -92,7 +99,7 @@ def _cluster_moments(X: Table, clusters: Indices, batch: Indices, about: Vector)
 
     The means are those of a least-squares fit of cluster plus batch, so that no batch's shift passes for a marker.
     """
-    cells, cell_of_row, sizes = np.unique([clusters, batch], axis=1, return_inverse=True, return_counts=True)
+    cells, cell_of_row, sizes = _distinct_pairs(clusters, batch)
     counts, sums, squares = weighted_sums(X, cell_of_row.reshape(-1, 1) == np.arange(len(sizes)), about)
     in_cluster, in_batch = (np.eye(codes.max() + 1)[codes] for codes in cells)
     cluster_counts = in_cluster.T @ counts

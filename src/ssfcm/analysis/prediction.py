@@ -22,7 +22,7 @@ from ssfcm.model_selection.scores import accuracy, adjusted_rand_index, balanced
 from ssfcm.preprocessing.columns import ColumnScale
 from ssfcm.utils.arrays import Indices, Vector
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.moments import dense
+from ssfcm.utils.moments import means_and_spreads, weighted_sums
 
 _FEWEST_ROWS = 3
 _MARKERS_KEPT = 10  # of each cluster
@@ -65,17 +65,17 @@ def _effects(markers: Mapping[str, Any], table: Dataset, clusters: Indices, assi
     """For each marker, Cohen's d between the assigned rows of its cluster and the others. NaN if either are too few."""
     place = {name: column for column, name in enumerate(table.feature_names)}
     features, places = np.unique([place[name] for name in markers["feature"]], return_inverse=True)
-    values, effects = table.X[:, features.astype(np.intp)], np.full(len(places), np.nan)
-    for number, cluster in enumerate(markers["cluster"]):
-        column = dense(values[:, [places[number]]]).ravel()[assigned]
-        inside, outside = (
-            column[~np.isnan(column) & ((clusters[assigned] == cluster) == own)] for own in (True, False)
-        )
-        if min(len(inside), len(outside)) >= _FEWEST_ROWS:
-            squares = len(inside) * inside.var() + len(outside) * outside.var()
-            spread = np.sqrt(squares / (len(inside) + len(outside) - 2))
-            effects[number] = (inside.mean() - outside.mean()) / spread if spread else np.nan
-    return effects
+    in_cluster = assigned[:, None] & (clusters[:, None] == np.arange(max([clusters.max(), *markers["cluster"]]) + 1))
+    values = table.X[:, features.astype(np.intp)]
+    of_clusters = np.array(weighted_sums(values, in_cluster, means_and_spreads(values)[0]))[..., places]
+    inside = of_clusters[:, np.array(markers["cluster"], dtype=np.intp), np.arange(len(places))]
+    counts, sums, squares = np.stack([inside, of_clusters.sum(axis=1) - inside], axis=1)  # each (2, markers)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = sums / counts
+        within = (squares - sums * means).sum(axis=0)
+        effects = (means[0] - means[1]) / np.sqrt(within / (counts.sum(axis=0) - 2))
+    varies = within > 1e-12 * squares.sum(axis=0)  # less is rounding
+    return np.where((counts.min(axis=0) >= _FEWEST_ROWS) & varies, effects, np.nan)
 
 
 def cohort_table(model: Model, counts: list[int]) -> pd.DataFrame:

@@ -52,11 +52,12 @@ def check_scale(model: Model, table: Dataset, placed: Placement) -> list[str]:
 
 def _third_moment(X: Table, kept: Indices) -> float:
     """It tells the fitted table from another, even if both were standardised."""
-    moments = []
-    for column in kept[:_FIRST_COLUMNS]:  # one at a time, since a copy of a million rows is large
-        values = dense(X[:, [column]])
+    moments, first = [], X[:, kept[:_FIRST_COLUMNS]]
+    for column in range(first.shape[1]):  # one at a time, since a million rows in double precision are large
+        values = dense(first[:, [column]])
         mean, spread = means_and_spreads(values)
-        moments.append(np.abs(np.nan_to_num((values - mean) / (spread + TINY)) ** 3).mean())
+        lengths = np.abs(np.nan_to_num((values - mean) / (spread + TINY)))
+        moments.append(np.mean(lengths**2 * lengths))
     return float(np.mean(moments))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import norm
 
 from ssfcm.analysis.cross_validation import Answers, HeldOut, cross_validate
-from ssfcm.analysis.refits import Recipe, as_refitted
+from ssfcm.analysis.refits import Refitter
 from ssfcm.methods.fitting import FittedMethod
 from ssfcm.methods.problem import Problem
 from ssfcm.model_selection.significance import LEVEL
@@ -188,11 +188,10 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    recipe: Recipe, problem: Problem, fit: FittedMethod, n_clusters: int, n_folds: int, tick: Callable[[], object]
+    refitter: Refitter, fit: FittedMethod, n_clusters: int, n_folds: int, tick: Callable[[], object]
 ) -> Judgement:
-    """`fit` is the recipe's fit to the whole problem, whose X is unprepared. The side without labels gets
-    `n_clusters`. `tick` is called after each fold.
-    """
+    """`fit` is the one to all rows. The side without labels gets `n_clusters`. `tick` is called after each fold."""
+    problem = refitter.problem
     informed = problem.side.informed
     if not informed.any():
         if problem.side.prior is not None:
@@ -203,7 +202,7 @@ def judge(
     if len(np.unique(problem.units[informed])) < FEWEST_GROUPS:
         return Judgement([], why_not_compared=_TOO_FEW)
     try:
-        held_out = cross_validate(recipe, as_refitted(problem, fit), n_clusters, n_folds, tick)
+        held_out = cross_validate(refitter, n_clusters, n_folds, tick)
     except (ValueError, TypeError) as error:
         reason = f"The test could not be run, as the method does not fit with some rows held out: {error}"
         return Judgement([], why_not_compared=reason)

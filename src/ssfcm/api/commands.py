@@ -35,13 +35,14 @@ def cluster(
     write_copy = copy_writer(options, force)
     with _result_folder(folder, style, force, _files_read(options), bool(options.survival_time)) as stage:
         result = run_analysis(options, method, _replaced(folder))
-        say(result.answer)
         if words:
             result = replace(result, details=result.details | {"next_command": shlex.join(words)})
+        say(result.answer)
         if words and len(result.check_next):
             say([f"Fill in the column 'label' of {folder / 'check_next.csv'}, and run:", f"  {shlex.join(words)}"])
-        announce("Drawing the report")
+        announce("Writing the tables")
         result.write_tables(stage)
+        announce("Drawing the report")
         result.write_report(stage, style)
     write_copy(result)
 

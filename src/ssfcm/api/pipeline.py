@@ -50,6 +50,7 @@ def run_analysis(options: AnalysisSettings, method: Method, previous: Previous |
 def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     """Test the clusters and describe them. Also returns the fit, which makes no calls if the tests void it."""
     judgement, stability = assessment.validate(fitted)
+    announce("Describing the clusters")
     associated = assessment.associate(fitted, inputs.untested)
     concerns = find_concerns(fitted, judgement, associated)
     if any(concern["voids_clusters"] for concern in concerns):
@@ -75,7 +76,7 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     summary, details = summarise(fitted, judgement, concerns, of_clusters)
     details |= figure_data(fitted, frames, stability, inputs.embedding) | _places(table.input_rows)
     details["held_out"] = assessment.held_out_memberships(fitted, judgement)
-    if table.row_names != made_unique(table.ids):
+    if table.dropped and table.row_names != made_unique(table.ids):
         details["row_names"] = pd.DataFrame({"name": table.row_names})
     details["dots"] = given_markers.dots(fitted, markers)
 
@@ -94,7 +95,8 @@ def with_round(result: Result, fitted: Clustered, previous: Previous | None) -> 
     memberships, warned = result.frames["memberships"], []
     is_renumbered = previous and NUMBERED in fitted.notes and len(previous.memberships) != len(memberships)
     earlier = Previous(memberships[:0], []) if previous is None or is_renumbered else previous
-    moved, movement = compare_calls(earlier, as_previous(memberships, result.details))
+    current = as_previous(memberships, result.details) if len(earlier.memberships) else earlier
+    moved, movement = compare_calls(earlier, current)
     if previous and not movement:
         warned = ["No row of the previous result could be matched by its id, so no calls were compared."]
         say(f"Warning: {warning}" for warning in warned)

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ssfcm.clustering.starts import distinct_rows
@@ -111,6 +110,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator):
         truth, predicted = classes[codes[codes >= 0]], predicted[codes >= 0]
         if self.uses_labels:
             return float(np.mean(predicted == truth))
+        from sklearn.metrics import adjusted_rand_score  # slow to load
+
         return float(adjusted_rand_score(truth, predicted))
 
     def _check_rows(self, X: ArrayLike, *, reset: bool, **options: Any) -> Matrix:

@@ -11,7 +11,7 @@ from ssfcm.io.labels import spelling_key
 from ssfcm.io.names import folded, repeated
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.geometry import sq_distances
+from ssfcm.utils.geometry import in_working_precision, sq_distances
 from ssfcm.utils.moments import Table, means_and_spreads, standardised
 from ssfcm.utils.side_information import MISSING_WORDS, linked_groups
 
@@ -94,23 +94,29 @@ def likely_replicates(ids: Sequence[str], X: Table, n_classes: int) -> list[str]
         return None
     most_variable = np.argsort(-means_and_spreads(X[:n_rows])[1], kind="stable")[:_MOST_COLUMNS]
     points = standardised(X[:n_rows][:, most_variable])
-    distances = np.sqrt(sq_distances(points, points))
+    points = in_working_precision(points)
+    distances = sq_distances(points, points).T
     np.fill_diagonal(distances, np.inf)
 
-    stems = [_REPLICATE_SUFFIX.sub("", name) or name for name in ids]
+    stems = list(map(_stem, ids[:n_rows]))
     nearest_shares_stem = np.mean([stems[row] == stems[other] for row, other in enumerate(distances.argmin(axis=1))])
-    if len(set(stems)) >= fewest and nearest_shares_stem >= 0.5:
+    if nearest_shares_stem >= 0.5 and len(set(stems := list(map(_stem, ids)))) >= fewest:
         return stems
-    n_values = np.median([len(np.unique(column)) for column in points.T])
-    if n_rows < X.shape[0] or points.shape[1] < 5 or n_values < 10:  # in so coarse a table, rows coincide by chance
+    if n_rows < X.shape[0] or points.shape[1] < 5:
         return None
-    close = _close_rows(distances)
+    if np.median([len(np.unique(column)) for column in points.T]) < 10:  # in so coarse a table, rows coincide by chance
+        return None
+    close = _close_rows(np.sqrt(distances))
     # The rows of a group of replicates all name the same set.
     whole = [size for members, size in Counter(close).items() if size == len(members)]
     if len(whole) < fewest or sum(whole) < 0.7 * n_rows:
         return None
     mutual = [(row, other) for row, members in enumerate(close) for other in members if row in close[other]]
     return [str(number) for number in linked_groups(n_rows, np.array(mutual))]
+
+
+def _stem(name: str) -> str:
+    return _REPLICATE_SUFFIX.sub("", name) or name
 
 
 def _close_rows(distances: Matrix) -> list[frozenset[int]]:

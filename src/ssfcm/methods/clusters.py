@@ -31,6 +31,7 @@ class OwnAnswers(NamedTuple):
     doubtful_memberships_: Matrix | None = None
     feature_weights_: Vector | None = None
     selection_: dict[str, Vector] | None = None
+    gives_probabilities: bool = False
     is_calibrated_: bool = False
     preparation_sentences_: Sequence[str] = ()
     m_: float = 2

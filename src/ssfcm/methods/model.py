@@ -7,20 +7,19 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
-from sklearn.utils.extmath import randomized_svd
 
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Encoding
 from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.methods.clusters import Clusters
 from ssfcm.methods.fitting import FittedMethod
-from ssfcm.methods.problem import Batch, part
+from ssfcm.methods.problem import Batch
 from ssfcm.model_selection.calls import FdrCurve, Placement, make_calls, parent_calls
 from ssfcm.model_selection.typicality import Typicality
 from ssfcm.preprocessing.columns import ColumnScale, MostVariable
 from ssfcm.preprocessing.step import Chain
-from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.geometry import centroids, topped_up
+from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.geometry import centroids, evenly_spaced, principal_axes, topped_up
 from ssfcm.utils.moments import Table, dense, weighted_means
 from ssfcm.utils.side_information import SideInformation
 
@@ -100,25 +99,16 @@ class Model:
 
     def coordinates(self, seen: Table, batch: Batch = None) -> Matrix | None:
         """The rows in the learned metric, if there is one. Of many columns, the leading principal axes are kept."""
-        own, batch = self.clusters.own, self._aligned(batch)
-        is_own = own.place is not None and self.clusters.estimator.model_.axes is not None
+        own, estimator = self.clusters.own, self.clusters.estimator
+        is_own = own.place is not None and estimator.model_.axes is not None
         if not is_own and self.components is None and self.nonlinear_learner is None:
             return None
-
-        def of_rows(rows: Indices) -> Matrix:
-            return self.clusters.ask("transform", seen[rows], part(batch, rows)) if is_own else dense(seen[rows])
-
-        # A block at a time, since a wide sparse table comes out dense. Each block is spread over the whole table.
-        n_rows, n_columns = seen.shape
-        n_blocks = min(-(-n_rows * n_columns // _BLOCK_CELLS), max(n_rows // (2 * _MOST_AXES), 1))
-        blocks = [np.arange(start, n_rows, n_blocks) for start in range(n_blocks)]
-        first, axes = of_rows(blocks[0]), np.eye(min(n_columns, _MOST_AXES))
-        if n_columns > _MOST_AXES:
-            axes = randomized_svd(first - first.mean(axis=0), min(_MOST_AXES, len(first)), n_iter=2, random_state=0)[2]
-        points = np.empty((n_rows, len(axes)))
-        for rows in blocks:
-            points[rows] = (first if rows is blocks[0] else of_rows(rows)) @ axes.T
-        return points
+        if seen.shape[1] <= _MOST_AXES:
+            return estimator.transform(seen, self._aligned(batch)) if is_own else dense(seen)
+        points, n_axes = estimator._points(seen, self._aligned(batch)) if is_own else seen, _MOST_AXES
+        sample = dense(points[evenly_spaced(np.arange(points.shape[0]), _BLOCK_CELLS // points.shape[1] + n_axes)])
+        axes = principal_axes(sample - sample.mean(axis=0), n_axes, n_axes)
+        return np.pad(points @ axes.T, ((0, 0), (0, n_axes - len(axes))))
 
     def _aligned(self, batch: Batch) -> Batch:
         return batch if self.aligns_batches else None

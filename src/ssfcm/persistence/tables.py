@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from itertools import chain, count
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
+from ssfcm.utils.parallel import in_parallel
 
 # These hold names, even where the names are numbers.
 _NAMES = re.compile(
@@ -16,6 +19,8 @@ _NAMES = re.compile(
     r"|group|feature|name|before|after|condition|reference|gene_set"
 )
 _NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
+_NEEDS_QUOTES = re.compile('[",\r\n]')
+_BLOCK_CELLS = 500_000
 
 
 def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
@@ -25,29 +30,47 @@ def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     their name is taken.
     """
     taken = {name for block in blocks if isinstance(block, Mapping) for name in block}
-    columns = {}
+    parts, names = [], []
     for block in blocks:
-        for name, values in block.items():
-            if isinstance(block, pd.DataFrame):
-                candidates = chain([name], (f"{name} ({k})" for k in count(2)))
-                name = next(candidate for candidate in candidates if candidate not in taken)
-                taken.add(name)
-            columns[name] = values.to_numpy() if isinstance(values, pd.Series) else values
-    return pd.DataFrame(columns)
+        if isinstance(block, Mapping):
+            names += block
+            columns = {name: each.to_numpy() if isinstance(each, pd.Series) else each for name, each in block.items()}
+            parts.append(pd.DataFrame(columns))
+            continue
+        for name in block.columns.tolist():
+            free = name if name not in taken else next(new for k in count(2) if (new := f"{name} ({k})") not in taken)
+            taken.add(free)
+            names.append(free)
+        parts.append(block.reset_index(drop=True))
+    parts = [part for part in parts if part.shape[1]]
+    return pd.concat(parts, axis=1).set_axis(names, axis=1) if parts else pd.DataFrame()
 
 
 def write_csv(path: Path, table: pd.DataFrame, digits: int = 10) -> None:
-    def cell(value: object) -> object:
-        if isinstance(value, bool):
-            return "TRUE" if value else "FALSE"
-        return as_text(value) if isinstance(value, str) else value
+    """Numbers are formatted a block at a time. `to_csv` takes them one by one, and five times as long."""
+    number = f"%.{digits}g"
 
-    safe = table.copy(deep=False).rename(columns=cell)
-    for place, dtype in enumerate(table.dtypes):
-        if dtype.kind not in "iuf":
-            safe.isetitem(place, table.iloc[:, place].astype(object).map(cell))
-    with written_whole(path) as partial:
-        safe.to_csv(partial, index=False, float_format=f"%.{digits}g", lineterminator="\n", compression=None)
+    @lru_cache(maxsize=1024, typed=True)
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return '"' + as_text(value).replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else as_text(value)
+        if isinstance(value, bool | np.bool_):
+            return "TRUE" if value else "FALSE"
+        return "" if pd.isna(value) else number % value if isinstance(value, float) else str(value)
+
+    is_plain = np.array([dtype.kind == "f" for dtype in table.dtypes], dtype=bool)
+    is_plain[is_plain] = table.loc[:, is_plain].notna().all()
+    line, step = ",".join(np.where(is_plain, number, "%s")) + "\n", _BLOCK_CELLS // (table.shape[1] + 1) + 1
+
+    def lines(start: int) -> str:
+        cells = table.iloc[start : start + step].to_numpy(object, copy=True)
+        cells[:, ~is_plain] = np.frompyfunc(cell, 1, 1)(cells[:, ~is_plain])
+        return line * len(cells) % tuple(cells.ravel().tolist())
+
+    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(cell, table.columns)) + "\n")
+        starts = range(0, len(table), step)
+        file.writelines(in_parallel(lines, starts) if len(starts) > 1 else map(lines, starts))
 
 
 def read_csv(path: Path) -> pd.DataFrame:
@@ -69,18 +92,18 @@ def unescaped(cell: str) -> str:
 
 def typed(table: pd.DataFrame) -> pd.DataFrame:
     """With numbers, truth values and gaps for the text that spells them, whether it was computed or read back."""
-    return pd.DataFrame({name: _typed(str(name), cells) for name, cells in table.items()}, table.index)
+    result = table.astype(object) if len(table) == 0 else table.copy()
+    for place, dtype in enumerate(table.dtypes if len(table) else ()):
+        if dtype.kind not in "biuf":
+            result.isetitem(place, _typed(str(table.columns[place]), table.iloc[:, place]))
+    return result
 
 
 def _typed(name: str, cells: pd.Series) -> pd.Series:
-    if cells.empty:
-        return cells.astype(object)
-    if cells.dtype.kind in "biuf":
-        return cells
     cells = cells.astype(object).where(cells.notna() & (cells != ""))
-    known = cells.dropna().astype(str)
     if _NAMES.fullmatch(name):
         return cells
+    known = cells.dropna().astype(str)
     if len(known) == len(cells) and known.isin(["TRUE", "FALSE"]).all():
         return cells == "TRUE"
     return pd.to_numeric(cells) if known.drop_duplicates().str.fullmatch(_NUMBER).all() else cells

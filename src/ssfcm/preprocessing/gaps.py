@@ -7,6 +7,7 @@ import numpy as np
 
 from ssfcm.preprocessing.step import Step, unfitted
 from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.geometry import in_working_precision, scaled_pca
 from ssfcm.utils.moments import means_and_spreads
 
 MOST_AXES = 10
@@ -36,7 +37,8 @@ class GapFiller(Step):
         n_axes = min(MOST_AXES, int(np.count_nonzero(self.spreads)), len(Z) // ROWS_PER_AXIS)
         self.loadings = np.empty((0, X.shape[1]))
         for _ in range(0 if n_axes == 0 else ROUNDS if self.n_filled else 1):
-            self.loadings = _loadings(np.where(np.isnan(Z), _expected(Z, self.loadings), Z), n_axes)
+            filled = np.where(np.isnan(Z), _expected(Z, self.loadings), Z) if self.n_filled else Z
+            self.loadings = _loadings(filled, n_axes)
         return self
 
     def transform(self, X: Matrix, **about: Any) -> Matrix:
@@ -58,13 +60,8 @@ class GapFiller(Step):
 
 
 def _loadings(Z: Matrix, n_axes: int) -> Matrix:
-    from sklearn.utils.extmath import randomized_svd  # slow to load, and reading a table does not need it
-
-    # Transposed, the random projection mixes rows, so the order of the columns changes nothing.
-    _, lengths, axes = randomized_svd(
-        Z, n_axes, n_iter=2, power_iteration_normalizer="QR", transpose=True, random_state=0
-    )
-    variances = lengths**2 / len(Z)
+    axes, scores = scaled_pca(in_working_precision(Z), np.ones(Z.shape[1]), n_axes, n_axes)
+    variances = np.mean(np.square(scores, dtype=np.float64), axis=0)
     leftover = (np.vdot(Z, Z) / len(Z) - variances.sum()) / max(Z.shape[1] - n_axes, 1)
     return np.sqrt(np.maximum(variances / max(leftover, LEAST_NOISE) - 1, 0))[:, None] * axes
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from scipy.special import entr
 
 from ssfcm.preprocessing.step import Step, unfitted
@@ -16,6 +16,7 @@ BEND = 3.0  # where the tails begin, in upper quartiles of the distance from the
 STRONGER_CURVES = ((0.02, 0.3), (0.02, 1.0), (0.5, 0.7))
 CURVE_COST, CURVE_COST_PER_ROW = 3.0, 0.04  # the nats that a stronger curve must gain
 N_QUANTILES = 128  # curves are compared on this many values of a column
+_BLOCK_CELLS = 100_000
 
 
 @dataclass(eq=False)
@@ -31,22 +32,34 @@ class ArcsinhScaling(Step):
     factors: Vector = unfitted()
 
     def fit(self, X: Matrix, **about: Any) -> Self:
-        columns = _SortedColumns(X)
-        curve = _best_curves(columns, _usual_curve(X, columns))
-        self.locations, self.spreads = curve
-        self.means, deviations = means_and_spreads(np.arcsinh(curve.linear(X)))
+        step = max(_BLOCK_CELLS // len(X), 1)  # some columns at a time, so that their many passes stay in the cache
+        found = [_fit_columns(np.asfortranarray(X[:, start : start + step])) for start in range(0, X.shape[1], step)]
+        self.locations, self.spreads, self.means, deviations = np.hstack(found)
         self.factors = 1 / np.where(deviations > 0, deviations, 1)
         return self
 
     def transform(self, X: Table, **about: Any) -> Matrix:
         if not issparse(X):
             return self._scaled(X, slice(None))
-        # A column's zeros all get one value, so only the other entries go through the curve.
-        Z = np.tile(self._scaled(np.zeros(X.shape[1]), slice(None)), (X.shape[0], 1))
-        X.sum_duplicates()
-        entries = X.tocoo()
-        Z[entries.row, entries.col] = self._scaled(entries.data, entries.col)
+        Z = self.less_zero(X).toarray()
+        Z += self._scaled(np.zeros(X.shape[1]), slice(None))
         return Z
+
+    def less_zero(self, X: Table, dtype: type = np.float64) -> Table:
+        """A sparse table's scaled values less those of 0, which leaves it sparse."""
+        X, of_zero = csr_array(X), self._scaled(np.zeros(X.shape[1]), slice(None))
+        X.sum_duplicates()
+        values: Vector = np.empty(len(X.data), dtype)
+        for start in range(0, len(values), _BLOCK_CELLS):
+            block = slice(start, start + _BLOCK_CELLS)
+            columns = X.indices[block].astype(np.intp)
+            values[block] = self._scaled(X.data[block], columns) - of_zero[columns]
+        return csr_array((values, X.indices, X.indptr), X.shape)
+
+    @property
+    def deviations(self) -> Vector:
+        """Each column's standard deviation in its own unit, with its tails drawn in."""
+        return self.spreads / self.factors
 
     def inverse(self, Z: Matrix) -> Matrix:
         return np.sinh(Z / self.factors + self.means) * self.spreads + self.locations
@@ -89,10 +102,17 @@ class _SortedColumns:
 
     def at(self, ranks: Indices) -> Matrix:
         """The values at these ranks, which have a last axis of one per column."""
-        return np.nan_to_num(self.values[ranks, np.arange(len(self.counts))])
+        return np.where(self.counts > 0, self.values[ranks, np.arange(len(self.counts))], 0)
 
     def quantile(self, share: float | Matrix) -> Matrix:
         return self.at(np.round(share * (self.counts - 1)).astype(np.intp))
+
+
+def _fit_columns(X: Matrix) -> Matrix:
+    """(4, d): each column's curve, and the mean and the standard deviation that it then has."""
+    columns = _SortedColumns(X)
+    curve = _best_curves(columns, _usual_curve(X, columns))
+    return np.array([*curve, *means_and_spreads(np.arcsinh(curve.linear(X)))])
 
 
 def _usual_curve(X: Matrix, columns: _SortedColumns) -> _Curve:

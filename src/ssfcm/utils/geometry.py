@@ -8,6 +8,8 @@ from ssfcm.utils.arrays import Indices, Matrix, Vector
 MOST_AXES = 32
 ROWS_PER_AXIS = 5  # among many features, further axes would hold little but noise
 FEWEST_ROWS = 5  # that a stored point stands for, and in a cluster that a fit adds of its own accord
+LARGE_TABLE = 1_000_000  # cells
+_SPARE_AXES, _POWER_STEPS = 8, 3
 TINY = 1e-10  # keeps an empty cluster, or rows that sit exactly on their centre, finite
 
 
@@ -16,7 +18,7 @@ def sq_distances(rows: Matrix, centres: Matrix) -> Matrix:
     sq = (-2 * centres @ rows.T).T
     sq += np.einsum("ij,ij->i", centres, centres)
     sq += np.einsum("ij,ij->i", rows, rows)[:, None]
-    return np.maximum(sq, 0, out=sq)  # matrix products can round below zero
+    return np.abs(sq, out=sq)  # matrix products can round below zero
 
 
 def softmax_and_log_total(scores: Matrix) -> tuple[Matrix, Vector]:
@@ -41,19 +43,48 @@ def centroids(rows: Matrix, weights: Matrix) -> Matrix:
     return weights.T @ rows / (weights.sum(axis=0)[:, None] + TINY)
 
 
+def in_working_precision(centred: Matrix) -> Matrix:
+    """Single precision for a large table, since the error of its principal axes is far above that of the rounding."""
+    return centred.astype(np.float32 if centred.size > LARGE_TABLE else np.float64, copy=False)
+
+
 def principal_axes(centred: Matrix, at_least: int = 1, at_most: int = MOST_AXES) -> Matrix:
     """Orthonormal axes (q, d), the widest first: all those of a few features, or the leading ones of many."""
+    return scaled_pca(centred, np.ones(centred.shape[1]), at_least, at_most)[0]
+
+
+def scaled_pca(centred: Matrix, scales: Vector, at_least: int = 1, at_most: int = MOST_AXES) -> tuple[Matrix, Matrix]:
+    """The principal axes (q, d) of `centred * scales`, and its rows' scores (n, q), in the table's precision."""
     n_rows, n_features = centred.shape
     n_axes = at_most if n_features <= MOST_AXES else min(at_most, max(n_rows // ROWS_PER_AXIS, at_least), n_rows)
+    scales = scales.astype(centred.dtype)
     if n_features <= 4 * MOST_AXES:
-        return np.linalg.eigh(centred.T @ centred)[1].T[::-1][:n_axes]
-    if n_rows <= 4 * MOST_AXES:
-        rows = np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, :n_axes]
-        return np.linalg.qr(centred.T @ rows)[0].T
-    from sklearn.utils.extmath import randomized_svd  # slow to load, and reading a table does not need it
+        scaled = centred * scales
+        axes = _leading_eigenvectors(scaled.T @ scaled, n_axes)
+        return axes.T, scaled @ axes
+    if n_rows <= max(4 * MOST_AXES, np.sqrt(10 * n_features)):  # the rows' own products are then cheap, and exact
+        scaled = centred * scales
+        axes = _orthonormal(scaled.T @ _leading_eigenvectors(scaled @ scaled.T, n_axes).astype(centred.dtype))
+        return axes.T, scaled @ axes
 
-    # Transposed, the random projection mixes rows, so the order of the columns changes nothing.
-    return randomized_svd(centred, n_axes, n_oversamples=8, n_iter=2, transpose=True, random_state=0)[2]
+    # Subspace iteration (Halko, Martinsson and Tropp 2011). Unlike scikit-learn's, it needs no scaled copy of the
+    # table. The random start mixes rows, so the order of the columns changes nothing.
+    scores = np.random.RandomState(0).normal(size=(n_rows, n_axes + _SPARE_AXES)).astype(centred.dtype)
+    for _ in range(_POWER_STEPS):
+        basis = _orthonormal((scores.T @ centred * scales).T)
+        scores = (basis.T * scales @ centred.T).T
+    rotation = _leading_eigenvectors(scores.T.astype(np.float64) @ scores, n_axes)
+    return (basis @ rotation).T, scores @ rotation
+
+
+def _leading_eigenvectors(products: Matrix, n_kept: int) -> Matrix:
+    return np.linalg.eigh(products.astype(np.float64))[1][:, ::-1][:, :n_kept]
+
+
+def _orthonormal(columns: Matrix) -> Matrix:
+    from scipy.linalg import qr  # slow to load, and reading a table does not need it
+
+    return qr(columns, mode="economic", overwrite_a=True, check_finite=False)[0]
 
 
 def evenly_spaced(rows: Indices, most: int) -> Indices:

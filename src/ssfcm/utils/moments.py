@@ -1,5 +1,6 @@
 """Means and spreads of the columns of a table that is sparse, or dense with NaN for gaps."""
 
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +11,8 @@ from ssfcm.utils.errors import InputError
 
 Table: TypeAlias = Any  # a Matrix or a scipy.sparse.csr_array, which share no type that can be indexed
 MAX_CELLS = 100_000_000  # of a dense table
-_BLOCK_CELLS = 5_000_000
+_BLOCK_VALUES = 2_000_000  # of a sparse table
+_TILE_CELLS, _TILE_WIDTH = 2**17, 2**10  # of a dense one, so that a tile in double precision stays in the cache
 
 
 def dense(X: Table) -> Matrix:
@@ -36,29 +38,38 @@ def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple
 
     The sums are of `X - about`. Taking them about the mean keeps a variance exact when the mean is large.
     """
-    masses, sums, squares = np.zeros((3, weights.shape[1], X.shape[1]))
-    step = max(1, _BLOCK_CELLS // X.shape[1])
-    for start in range(0, X.shape[0], step):
-        block, share = X[start : start + step], weights[start : start + step].T.astype(np.float64)
-        if sparse.issparse(block):
-            # Built on the same indices, which `astype` and `power` would copy.
-            block = block.tocsr()
-            block.sum_duplicates()
-            values = block.data.astype(np.float64)
-            block, squared = (
-                sparse.csr_array((each, block.indices, block.indptr), block.shape) for each in (values, values**2)
-            )
-            mass, total = share.sum(axis=1, keepdims=True), share @ block
-            masses += mass
-            sums += total - mass * about
-            squares += share @ squared - 2 * total * about + mass * np.square(about)
-        else:
-            offsets, gaps = np.subtract(block, about, dtype=np.float64), np.isnan(block)
-            offsets[gaps] = 0
-            masses += share @ ~gaps if gaps.any() else share.sum(axis=1, keepdims=True)
-            sums += share @ offsets
-            squares += share @ offsets**2
-    return masses, sums, squares
+    totals, about = np.zeros((3, weights.shape[1], X.shape[1])), np.broadcast_to(about, X.shape[1])
+    if sparse.issparse(X):
+        step = max(_BLOCK_VALUES * X.shape[0] // max(X.nnz, 1), 1)
+        for start in range(0, X.shape[0], step):
+            block = X if step >= X.shape[0] else X[start : start + step]
+            totals += _sparse_sums(block.tocsr(), weights[start : start + step].astype(np.float64), about)
+    else:
+        width = min(X.shape[1], _TILE_WIDTH) or 1
+        for start, first in product(range(0, len(X), _TILE_CELLS // width), range(0, X.shape[1], width)):
+            rows, columns = slice(start, start + _TILE_CELLS // width), slice(first, first + width)
+            totals[..., columns] += _dense_sums(X[rows, columns], weights[rows].astype(np.float64), about[columns])
+    return totals[0], totals[1], totals[2]
+
+
+def _sparse_sums(X: Table, weights: Matrix, about: Vector) -> list[Matrix]:
+    X.sum_duplicates()
+    values = X.data.astype(np.float64)
+    # Built on the same indices, which `astype` and `power` would copy.
+    sums, squares = (weights.T @ sparse.csr_array((each, X.indices, X.indptr), X.shape) for each in (values, values**2))
+    masses = np.broadcast_to(weights.sum(axis=0)[:, None], sums.shape)
+    return [masses, sums - masses * about, squares - 2 * sums * about + masses * np.square(about)]
+
+
+def _dense_sums(X: Matrix, weights: Matrix, about: Vector) -> list[Matrix]:
+    offsets = np.subtract(X, about, dtype=np.float64)
+    sums = weights.T @ offsets
+    masses = np.broadcast_to(weights.sum(axis=0)[:, None], sums.shape)
+    if np.isnan(sums).any():
+        gaps = np.isnan(X)
+        offsets[gaps] = 0
+        masses, sums = weights.T @ ~gaps, weights.T @ offsets
+    return [masses, sums, weights.T @ np.square(offsets, out=offsets)]
 
 
 def weighted_means(X: Table, weights: Matrix) -> Matrix:
@@ -69,12 +80,11 @@ def weighted_means(X: Table, weights: Matrix) -> Matrix:
 
 def means_and_spreads(X: Table) -> tuple[Vector, Vector]:
     """Each column's mean and standard deviation. Both are 0 for an empty column, and the second for a constant one."""
-    everything = np.ones((X.shape[0], 1))
-    masses, sums, squares = weighted_sums(X, everything)
-    means = np.nan_to_num(sums[0] / np.maximum(masses[0], 1))
-    # A second pass keeps a small spread about a large mean exact. Sparse sums are taken about 0 in any case.
-    squares = squares - sums * means if sparse.issparse(X) else weighted_sums(X, everything, means)[2]
-    spreads = np.sqrt(np.maximum(squares[0], 0) / np.maximum(masses[0], 1))
+    # Sums about one of a column's own values keep a small spread about a large mean exact.
+    about = 0 if sparse.issparse(X) or not len(X) else np.nan_to_num(np.fmax.reduce(X)).astype(np.float64)
+    masses, sums, squares = (each[0] for each in weighted_sums(X, np.ones((X.shape[0], 1)), about))
+    offsets = np.nan_to_num(sums / np.maximum(masses, 1))
+    means, spreads = about + offsets, np.sqrt(np.maximum(squares - sums * offsets, 0) / np.maximum(masses, 1))
     return means, np.where(spreads > 1e-12 * np.abs(means), spreads, 0)  # less is rounding
 
 

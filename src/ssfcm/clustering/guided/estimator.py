@@ -1,6 +1,5 @@
 """GuidedFCM as a scikit-learn estimator."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,11 +11,12 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from ssfcm.clustering import base
 from ssfcm.clustering.blocks import serial_blas
 from ssfcm.clustering.guided import cautions, description
+from ssfcm.clustering.guided.arguments import check_batch, count_new_clusters, fewest_clusters, whole_sample
 from ssfcm.clustering.guided.fitting import Fit, fit_model
 from ssfcm.clustering.guided.model import GuidedModel
 from ssfcm.clustering.guided.priors import in_no_class, log_of_prior
 from ssfcm.clustering.guided.rows import Rows
-from ssfcm.clustering.guided.sample import Sample, draw_sample
+from ssfcm.clustering.guided.sample import choose_columns, draw_rows
 from ssfcm.clustering.starts import random_generator
 from ssfcm.model_selection import suggestions
 from ssfcm.model_selection.calls import FdrCurve, Placement, fitted_calls, make_calls
@@ -29,9 +29,6 @@ from ssfcm.utils.side_information import (
     aligned_with,
     check_side_information,
     cluster_names,
-    encode_groups,
-    names_per_row,
-    with_prior,
 )
 
 
@@ -95,6 +92,7 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
 
     uses_labels: ClassVar[bool] = True
     chooses_n_clusters: ClassVar[bool] = True
+    gives_probabilities: ClassVar[bool] = True
     model_: GuidedModel
     encoder_: FrameEncoder | None
 
@@ -156,25 +154,20 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         base.check_number("error_rate", self.error_rate, most=0.5)
         base.check_count("max_iter", self.max_iter)
         base.check_number("tol", self.tol)
-        table = self._check_table(X, reset=True)
-        n_rows = table.shape[0]
-        y = aligned_with(X, y)
-        groups = aligned_with(X, groups, "groups")
-        prior = aligned_with(X, prior, "prior")
-        side = with_prior(check_side_information(n_rows, y, must_link, cannot_link), prior)
-        batch_names = _check_batch(X, batch, n_rows)
-        rng = random_generator(self.random_state)
+        table, rng = self._check_table(X, reset=True), random_generator(self.random_state)
+        side = check_side_information(table.shape[0], aligned_with(X, y), must_link, cannot_link)
+        whole = whole_sample(table, X, side, batch, groups, prior)
+        n_classes = len(whole.side.classes)
 
-        whole = Sample(table, np.arange(n_rows), side, encode_groups(groups, n_rows), batch_names)
-        sample, columns = draw_sample(whole, self._check_n_clusters() or len(side.classes) or 1, rng)
-        n_new = self._count_new_clusters(sample.X, len(side.classes))
+        sample, columns = choose_columns(draw_rows(whole, fewest_clusters(self.n_clusters, n_classes), rng))
+        n_new = count_new_clusters(self.n_clusters, sample.X, n_classes)
         with serial_blas():
             fit = fit_model(sample, columns.used, n_new, self.max_iter, self.tol, rng)
         self.model_ = fit.model
         encoded = [self.encoder_.sentence] if self.encoder_ and self.encoder_.sentence else []
         self.preparation_sentences_ = [*encoded, *columns.sentences, *fit.model.preparation.sentences]
-        rows = Rows(table, fit.model, batch_names)
-        self._describe(rows, side, fit)
+        rows = Rows(table, fit.model, whole.batch)
+        self._describe(rows, whole.side, fit)
         base.warn_if_cut_short(self, fit.mixture.change)
         cautions.warn_of_confounded_batches(fit.model)
         cautions.warn_of_unplaced_batches(rows.unplaced)
@@ -355,6 +348,11 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         names = super().get_feature_names_out(input_features)
         return names if self.encoder_ is None else np.array(self.encoder_.feature_names(names), dtype=object)
 
+    def _points(self, X: ArrayLike, batch: ArrayLike | None) -> Matrix:
+        """The distances of `transform` in the metric's own few coordinates."""
+        rows = self._rows(X, batch)
+        return rows.map(rows.model.terms[0].network.points)
+
     def _check_table(self, X: ArrayLike, *, reset: bool) -> Table:
         if reset:
             self.encoder_ = FrameEncoder().fit(X) if has_text_columns(X) else None
@@ -369,28 +367,9 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
     def _rows(self, X: ArrayLike, batch: ArrayLike | None) -> Rows:
         check_is_fitted(self, "classes_")
         table = self._check_table(X, reset=False)
-        rows = Rows(table, self.model_, _check_batch(X, batch, table.shape[0]))
+        rows = Rows(table, self.model_, check_batch(X, batch, table.shape[0]))
         cautions.warn_of_unplaced_batches(rows.unplaced)
         return rows
-
-    def _check_n_clusters(self) -> int | None:
-        """`n_clusters`, if it is a number."""
-        if isinstance(self.n_clusters, str):
-            base.check_choice("n_clusters", self.n_clusters, ["auto"])
-        elif self.n_clusters is not None:
-            base.check_count("n_clusters", self.n_clusters)
-            return self.n_clusters
-        return None
-
-    def _count_new_clusters(self, X: Matrix, n_classes: int) -> int | None:
-        """The number of clusters beside the classes, or None if the fit is to choose it."""
-        if self.n_clusters == "auto" or (self.n_clusters is None and n_classes == 0):
-            return None
-        n_clusters = base.check_n_clusters(self.n_clusters, X, n_classes)
-        if n_clusters < n_classes:
-            message = f"n_clusters={n_clusters} is fewer than the {n_classes} labelled classes. Each gets a cluster."
-            warnings.warn(message, stacklevel=3)
-        return max(n_clusters - n_classes, 0)
 
     def _describe(self, rows: Rows, side: SideInformation, fit: Fit) -> None:
         """Set the fitted attributes."""
@@ -426,13 +405,3 @@ class GuidedFCM(OneToOneFeatureMixin, TransformerMixin, base.FuzzyClusterer):
         self.feature_weights_ = np.bincount(sources, description.column_weights(fit, n_columns))
         self.cluster_centers_ = rows.cluster_means(memberships)
         self.prototypes_ = description.prototypes(fit, self.cluster_centers_)
-
-
-def _check_batch(X: ArrayLike, batch: ArrayLike | None, n_rows: int) -> NDArray[np.str_] | None:
-    if batch is None:
-        return None
-    batch = aligned_with(X, batch, "batch")
-    names = names_per_row(batch, n_rows, "batch")
-    if (names == "").any():
-        raise InputError(f"batch has no value for {(names == '').sum()} rows. Name their batch, or drop those rows.")
-    return names

@@ -1,24 +1,20 @@
-"""The steps of one fit: prepare, find the clusters, learn their metric, and calibrate on held-out rows."""
+"""One whole fit: prepare the rows, fit the clusters' odds, and find the limits of what belongs to them."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from ssfcm.clustering.guided.calibration import SHARPNESS, fit_weights
 from ssfcm.clustering.guided.mixture import Mixture, components_of, fit_mixture
-from ssfcm.clustering.guided.model import GuidedModel, Term
-from ssfcm.clustering.guided.networks import Network, label_kernel
+from ssfcm.clustering.guided.model import GuidedModel
+from ssfcm.clustering.guided.odds import fit_odds
 from ssfcm.clustering.guided.outliers import Centres
-from ssfcm.clustering.guided.pairs import Pairs, fit_guided
-from ssfcm.clustering.guided.partition import find_partition
-from ssfcm.clustering.guided.priors import log_priors, with_labels
-from ssfcm.clustering.guided.sample import Sample, canonical_order, rows_that_count, wild_rows
+from ssfcm.clustering.guided.pairs import Pairs
+from ssfcm.clustering.guided.sample import Sample, canonical_order, wild_rows
 from ssfcm.clustering.guided.space import PreparedRows, rounding_noise
 from ssfcm.clustering.guided.support import Support, fit_support
 from ssfcm.clustering.mixtures import Profiles, fit_profiles, pure_weights
 from ssfcm.clustering.starts import distinct_rows
-from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.preprocessing.alignment import Template
 from ssfcm.preprocessing.batches import BatchShift
@@ -27,10 +23,7 @@ from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.geometry import centroids, one_hot, softmax, topped_up
-from ssfcm.utils.side_information import SideInformation, group_classes
 
-N_FOLDS = 5
-FOLD_STEPS = 8
 FENCE_ROWS = 300  # held-out rows that are enough for a fence
 
 
@@ -46,59 +39,42 @@ class Fit(NamedTuple):
 
 def fit_model(sample: Sample, columns: Indices, n_new: int | None, max_iter: int, tol: float, rng: RandomState) -> Fit:
     """Fit the classes and `n_new` further clusters. With None, choose that number."""
-    sample, preparation, scaling, Z = _prepare(sample.take(canonical_order(sample)))
-    n_classes = len(sample.side.classes)
-    rows = PreparedRows(
-        Z, rounding_noise(sample.X), scaling.spreads / scaling.factors, max(n_classes + (n_new or 0), 2)
-    )
-
-    (start, codes, credences, selection), side, present = find_partition(rows, sample, n_new, rng)
-    k = start.shape[1]
-    owners = np.append(present, n_classes + np.arange(k - len(present)))
-    guide, labels = with_labels(side, codes, k), np.where(sample.side.labelled, side.codes, -1)
-
-    mixture, relevance = _fit_clusters(rows, guide, start, max_iter, tol)
-    weights_of_rows = topped_up(mixture.memberships, mixture.points)
-    mixture = _with_private_centres(mixture, weights_of_rows)
-    networks = _networks(Z, mixture, codes)
-
-    _, first_rows, groups = np.unique(sample.groups, return_index=True, return_inverse=True)
-    folds = split_by_class(np.argsort(first_rows), group_classes(codes, groups), N_FOLDS)[groups]
-    scored, terms = _hold_out_labels(rows, guide, labels, folds, np.log(mixture.sizes))
-    offsets = SHARPNESS * log_priors(guide.hide(), k)[scored, :-1].clip(-30)
-    _, group_of_row, group_sizes = np.unique(groups[scored], return_inverse=True, return_counts=True)
-    counts = np.minimum(rows_that_count(mixture.space.points, groups) / group_sizes[group_of_row], 1)
-    weights = fit_weights(terms, offsets, one_hot(labels[scored], k) * counts[:, None])
+    sample, preparation, scaling, Z = prepare(sample.take(canonical_order(sample)))
+    least_axes = max(len(sample.side.classes) + (n_new or 0), 2)
+    rows = PreparedRows(Z, rounding_noise(sample.X), scaling.deviations, least_axes)
+    odds = fit_odds(rows, sample, n_new, max_iter, tol, rng)
+    mixture, codes, folds, weights_of_rows = odds.mixture, odds.partition.codes, odds.folds, odds.centre_weights
+    density, relevance = odds.terms[0].network, odds.relevance
 
     linear = scaling.linear(Z)
     centres = Centres.of(mixture.space.projection, mixture.clusters, linear, centroids(linear, weights_of_rows))
     to_nearest = _hold_out_rows(rows, linear, codes, mixture.memberships, folds, centres.to_nearest(Z, linear))
-    stretched_axes = networks[0].metric[0].T / relevance
+    stretched_axes = density.metric[0].T / relevance
     stretches = np.linalg.norm(stretched_axes, axis=1)
     model = GuidedModel(
         columns=columns,
         preparation=preparation,
-        terms=[Term(network, weight) for network, weight in zip(networks, weights, strict=True) if weight],
-        owners=owners,
-        n_clusters=n_classes + k - len(present),
-        credences=credences,
+        terms=odds.terms,
+        owners=odds.owners,
+        n_clusters=odds.n_clusters,
+        credences=odds.partition.credences,
         supports=_supports(rows, codes, mixture, folds),
         centres=centres,
         typicality=centres.typicality(to_nearest),
-        profiles=_profiles(linear, scaling, mixture, labels, relevance, not (sample.X < 0).any()),
+        profiles=_profiles(linear, scaling, mixture, odds.labels, relevance, not (sample.X < 0).any()),
         axes=stretched_axes / stretches[:, None],
         template=Template.of(scaling.inverse(Z), weights_of_rows),
     )
     # Along the axes a prototype is the mixture's centre. Across them, where no distance is measured, it is the mean.
     means = centroids(Z, weights_of_rows)
-    prototypes = means + (networks[0].centres - networks[0].points(means)) / stretches @ model.axes / relevance
-    held_out = model.of_clusters(softmax(np.tensordot(weights, terms, 1) + offsets))
-    pairs = Pairs(side.must_link, side.cannot_link)
+    prototypes = means + (density.centres - density.points(means)) / stretches @ model.axes / relevance
+    held_out = sample.rows[odds.held_out_rows], model.of_clusters(odds.held_out_shares)
+    pairs = Pairs(sample.side.must_link, sample.side.cannot_link)
     reliability, _ = pairs.evidence(softmax(mixture.scores[pairs.rows]), mixture.sizes)
-    return Fit(model, mixture, prototypes, sample.rows[scored], held_out, reliability, selection)
+    return Fit(model, mixture, prototypes, *held_out, reliability, odds.partition.selection)
 
 
-def _prepare(sample: Sample, may_drop: bool = True) -> tuple[Sample, Chain, ArcsinhScaling, Matrix]:
+def prepare(sample: Sample, may_drop: bool = True) -> tuple[Sample, Chain, ArcsinhScaling, Matrix]:
     """The sample without its wild rows, how it is prepared, and its prepared rows."""
     scaling = ArcsinhScaling()
     preparation = Chain([*([] if sample.batch is None else [BatchShift()]), scaling, GapFiller()])
@@ -107,33 +83,8 @@ def _prepare(sample: Sample, may_drop: bool = True) -> tuple[Sample, Chain, Arcs
     )
     is_wild = wild_rows(Z) & ~sample.side.labelled
     if may_drop and is_wild.any():
-        return _prepare(sample.take(np.flatnonzero(~is_wild)), may_drop=False)
+        return prepare(sample.take(np.flatnonzero(~is_wild)), may_drop=False)
     return sample, preparation, scaling, Z
-
-
-def _fit_clusters(
-    rows: PreparedRows, guide: SideInformation, start: Matrix, max_iter: int, tol: float = 1e-3
-) -> tuple[Mixture, Vector]:
-    """Where there are labels, they alone say which features matter. The fit's guesses would only confirm themselves."""
-    relevance = rows.relevance(guide.codes if guide.labelled.any() else start.argmax(axis=1))
-    return fit_guided(rows.space(relevance), guide, start, max_iter, tol), relevance
-
-
-def _with_private_centres(mixture: Mixture, weights: Matrix) -> Mixture:
-    """The centre of a cluster of under five rows would give those rows away."""
-    is_topped_up = (weights != mixture.memberships).any(axis=0)
-    centres = np.where(is_topped_up[:, None], centroids(mixture.points, weights), mixture.clusters.centres)
-    return mixture._replace(clusters=mixture.clusters._replace(centres=centres))
-
-
-def _networks(Z: Matrix, mixture: Mixture, codes: Indices) -> list[Network]:
-    """The log-density, the kernel and the log of the size. The kernel's metric is that of the labels alone."""
-    k, projection = len(mixture.sizes), mixture.space.projection
-    density, sizes = mixture.clusters.as_network(projection), Network.constant(Z.shape[1], np.log(mixture.sizes))
-    if (codes < 0).all():
-        return [density, Network.constant(Z.shape[1], np.zeros(k)), sizes]
-    metric = projection @ components_of(mixture.space, one_hot(codes, k)).metric
-    return [density, label_kernel(Z, metric, codes, k), sizes]
 
 
 def _supports(rows: PreparedRows, codes: Indices, mixture: Mixture, folds: Indices) -> list[Support]:
@@ -153,30 +104,6 @@ def _profiles(
     weights = topped_up(pure_weights(mixture.memberships, labels), mixture.points)
     profiles = fit_profiles(linear - zero, weights, are_amounts, relevance)
     return profiles._replace(origin=profiles.origin + zero)
-
-
-def _hold_out_labels(
-    rows: PreparedRows, guide: SideInformation, labels: Indices, folds: Indices, log_sizes: Vector
-) -> tuple[Indices, Matrix]:
-    """The labelled rows whose class has another label left, and their terms (3, n, k) from fits that lacked them.
-
-    A fold's rows stay in the table, as the unlabelled ones do.
-    """
-
-    def scored_in(held_out: Mask) -> Mask:
-        return held_out & (labels >= 0) & np.isin(labels, guide.codes[~held_out])
-
-    def terms_without(held_out: Mask) -> Matrix:
-        rest = guide.hide(held_out)
-        mixture, _ = _fit_clusters(rows, rest, one_hot(rest.codes, len(log_sizes)), FOLD_STEPS)
-        return np.array([network(rows.Z[scored_in(held_out)]) for network in _networks(rows.Z, mixture, rest.codes)])
-
-    terms, is_scored = np.zeros((3, len(folds), len(log_sizes))), np.zeros(len(folds), dtype=bool)
-    for held_out, found in cross_fit(terms_without, (mask for mask in fold_masks(folds) if scored_in(mask).any())):
-        terms[:, scored_in(held_out)] = found
-        is_scored |= scored_in(held_out)
-    terms[2] = log_sizes  # a fold lacks most the classes that it is asked about, so its own sizes would point away
-    return np.flatnonzero(is_scored), terms[:, is_scored]
 
 
 def _hold_out_rows(

@@ -13,11 +13,12 @@ import numpy as np
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import group_means, one_hot, sq_distances
 
+# Each overwrites its argument, which has a value for every row and anchor.
 PROFILES: dict[str, Callable[[Matrix], Matrix]] = {
-    "student": lambda sq: -np.log1p(sq),
-    "laplace": lambda sq: np.exp(-np.sqrt(sq)),
-    "gauss": lambda sq: np.exp(-sq),
-    "square": lambda sq: -sq,
+    "student": lambda sq: np.negative(np.log1p(sq, out=sq), out=sq),
+    "laplace": lambda sq: np.exp(np.negative(np.sqrt(sq, out=sq), out=sq), out=sq),
+    "gauss": lambda sq: np.exp(np.negative(sq, out=sq), out=sq),
+    "square": lambda sq: np.negative(sq, out=sq),
 }
 MOST_ANCHORS = 400
 RIDGE = 0.1
@@ -42,22 +43,32 @@ class Network(NamedTuple):
         return reduce(matmul, self.metric, Z)
 
     def sq_distances(self, Z: Matrix) -> Matrix:
-        """(n, m), in radii."""
-        return sq_distances(self.points(Z), self.centres) / self.sq_radii
+        """(n, m), in radii. It is one matrix product, of (x, |x|**2, 1) and (-2 c, 1, |c|**2) / radius**2."""
+        points, centres = self.points(Z), self.centres
+        left = np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(points), points.dtype)])
+        right = np.vstack([-2 * centres.T, np.ones(len(centres)), np.einsum("ij,ij->i", centres, centres)])
+        sq = left @ (right / self.sq_radii).astype(points.dtype)
+        return np.abs(sq, out=sq)  # matrix products can round below zero
 
     def of_distances(self, sq: Matrix) -> Matrix:
+        """It overwrites `sq`."""
         return PROFILES[self.profile](sq) @ self.coefficients + self.intercepts
+
+    def in_single_precision(self) -> "Network":
+        metric = [factor.astype(np.float32) for factor in self.metric]
+        return self._replace(metric=metric, coefficients=self.coefficients.astype(np.float32))
 
     def __call__(self, Z: Matrix) -> Matrix:
         return self.of_distances(self.sq_distances(Z))
 
 
-def label_kernel(Z: Matrix, metric: Matrix, codes: Indices, n_clusters: int) -> Network:
+def label_kernel(points: Matrix, metric: Matrix, codes: Indices, n_clusters: int) -> Network:
     """Kernel ridge regression from the labelled rows towards a corner of the simplex for each cluster.
 
     It lets a class take any shape. The kernel is expanded in anchors among the labels (Nyström's method).
+    `points` are the rows in the `metric`.
     """
-    points, labelled = Z @ metric, np.flatnonzero(codes >= 0)
+    labelled = np.flatnonzero(codes >= 0)
     corners = one_hot(codes[labelled], n_clusters)
     class_sizes = corners @ corners.sum(axis=0)
     turns = np.cumsum(corners, axis=0)[corners > 0]  # the classes take turns, so that each gets its anchors

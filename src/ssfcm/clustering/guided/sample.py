@@ -44,20 +44,23 @@ class Columns(NamedTuple):
         return [f"The features that {reason} ({count:,}) were left out." for reason, count in reasons.items() if count]
 
 
-def draw_sample(whole: Sample, n_clusters: int, rng: RandomState) -> tuple[Sample, Columns]:
-    """All of a small table. Of a large one: random rows, labelled rows of every class, whole pairs, varying columns."""
+def draw_rows(whole: Sample, n_clusters: int, rng: RandomState) -> Sample:
+    """All of a small table. Of a large one: random rows, labelled rows of every class, and whole pairs."""
     X = whole.X
     size = max(min(MAX_ROWS, max(MAX_CELLS // X.shape[1], LEAST_SIDE)), ROWS_PER_CLUSTER * n_clusters)
-    kept = np.ones(X.shape[0], dtype=bool)
-    if X.shape[0] > size:
-        kept = sample_rows(whole.side, rng, size, size, ROWS_PER_CLUSTER)
+    if X.shape[0] <= size:
+        return whole
+    kept = sample_rows(whole.side, rng, size, size, ROWS_PER_CLUSTER)
     if not issparse(X):
         kept[distinct_rows(X, range(len(X)), n_clusters)] = True
-    sample = whole.take(np.flatnonzero(kept))
+    return whole.take(np.flatnonzero(kept))
 
+
+def choose_columns(sample: Sample) -> tuple[Sample, Columns]:
+    """The sample as a dense table of the columns that vary or, if they are very many, of those that vary most."""
     with np.errstate(over="ignore"):
         spreads = means_and_spreads(sample.X)[1]
-    widest = np.sort(np.argsort(-spreads, kind="stable")[: max(MAX_CELLS // kept.sum(), LEAST_SIDE)])
+    widest = np.sort(np.argsort(-spreads, kind="stable")[: max(MAX_CELLS // len(sample.rows), LEAST_SIDE)])
     X = np.ascontiguousarray(dense(sample.X[:, widest]))
     varies = np.fmax.reduce(X) - np.fmin.reduce(X) > 1e-12 * np.fmax.reduce(np.abs(X))
     varies[0] |= not varies.any()  # identical rows still get their one cluster
@@ -77,12 +80,13 @@ def _measured_only_with_labels(X: Matrix, is_labelled: NDArray[np.bool_]) -> NDA
 
 def canonical_order(sample: Sample) -> Indices:
     """An order of the rows, and so of starts and folds, that no order of rows or columns and no unit changes."""
-    ordered = np.sort(sample.X, axis=0)
-    third = np.nan_to_num(ordered[np.count_nonzero(~np.isnan(ordered), axis=0) // 3, np.arange(ordered.shape[1])])
+    ordered = np.sort(np.ascontiguousarray(sample.X.T))  # (d, n), gaps last
+    third = np.nan_to_num(ordered[np.arange(len(ordered)), np.count_nonzero(~np.isnan(ordered), axis=1) // 3])
     with np.errstate(over="ignore"):
         means, spreads = means_and_spreads(sample.X)
     spreads = np.where(spreads > 0, spreads, np.inf)
-    Z = np.nan_to_num((sample.X - third) / spreads)
+    Z = (sample.X - third) / spreads
+    Z[~np.isfinite(Z)] = 0
     key = np.sin(Z * (2 + (means - third) / spreads)).sum(axis=1)  # scrambles the rows, so any stretch is a fair sample
     return np.lexsort([sample.side.codes, (100 * key % 1).round(5)])
 

@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtri
 
 from ssfcm.clustering.starts import distinct_rows
 from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.geometry import TINY, one_hot, principal_axes
+from ssfcm.utils.geometry import TINY, in_working_precision, one_hot, scaled_pca
 
 EFFECTS = np.array([0.05, 0.2, 0.8])  # between-cluster over within-cluster variance, if a feature matters
 LEAST_RELEVANCE = 0.02  # of the mean: no feature is dropped, so the metric can still find a use for it
@@ -39,16 +39,19 @@ class PreparedRows:
 
     def space(self, scales: Vector) -> Space:
         """The principal axes once each feature is multiplied by its scale."""
-        weighted = self._centred * scales.astype(self._centred.dtype)
-        projection = (principal_axes(weighted, self.least_axes) * scales).T
-        points = self.Z @ projection
+        axes, scores = scaled_pca(self._centred, scales, self.least_axes)
+        projection = (axes * scales).T
+        points = scores + self._means @ projection
         unit = np.sqrt(points.var(axis=0).mean()) + TINY
         return Space(projection / unit, points / unit, (projection.T * self.noise) @ projection / unit**2)
 
     @cached_property
+    def _means(self) -> Vector:
+        return self.Z.mean(axis=0, dtype=np.float64)
+
+    @cached_property
     def _centred(self) -> Matrix:
-        """The axes of a large table come from a randomised SVD, whose own error is far above single precision's."""
-        return (self.Z - self.Z.mean(axis=0)).astype(np.float32 if self.Z.size > 1e6 else np.float64)
+        return in_working_precision(self.Z - self._means.astype(self.Z.dtype))
 
     def relevance(self, codes: Indices) -> Vector:
         """A scale for each feature, from the rows whose code is not -1."""
@@ -66,9 +69,10 @@ class PreparedRows:
         As in factor analysis, a feature is measured against the part of it that the others do not share. Coarse
         features are played down, and so is a row's length, which in omics is mostly technical.
         """
-        axes = principal_axes(self._centred, at_most=min(N_FACTORS, max(self.Z.shape[1] // 3, 1)))
-        residuals = self._centred - self._centred @ axes.T @ axes
-        uniqueness = np.maximum(residuals.var(axis=0).astype(float), LEAST_UNIQUENESS)
+        (n_rows, n_features), centred = self.Z.shape, self._centred
+        axes, scores = scaled_pca(centred, np.ones(n_features), at_most=min(N_FACTORS, max(n_features // 3, 1)))
+        residuals = centred - scores.astype(centred.dtype) @ axes.astype(centred.dtype)
+        uniqueness = np.maximum(np.einsum("ij,ij->j", residuals, residuals).astype(float) / n_rows, LEAST_UNIQUENESS)
         points = self.space(uniqueness**-0.5 / (1 + self.noise)).points
         points = points - points.mean(axis=0)
         return points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + TINY)
@@ -80,7 +84,7 @@ def feature_relevance(Z: Matrix, clusters: Indices) -> Vector:
     `clusters` is -1 for a row to leave out. The share of features that matter is itself estimated, so thousands of
     idle features raise the bar for each, and with little evidence all the scales stay near 1.
     """
-    rows = Z[clusters >= 0]
+    rows = Z[clusters >= 0].astype(np.float64, copy=False)
     names, codes = np.unique(clusters[clusters >= 0], return_inverse=True)
     n_rows, n_clusters = len(rows), len(names)
     if n_clusters < 2:
@@ -126,19 +130,25 @@ def rounding_noise(X: Matrix) -> Vector:
     distinct = X[distinct_rows(X, range(len(X)), len(X))]
     if len(distinct) <= min(X.shape[1], 10):
         return np.zeros(X.shape[1])
-    ordered = np.sort(distinct, axis=0).T  # (d, n), gaps last
+    ordered = np.sort(np.ascontiguousarray(distinct.T))  # (d, n), gaps last
     has_ties = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-    ordered = ordered[has_ties]
-    counts = np.count_nonzero(~np.isnan(ordered), axis=1)
-
-    # A run of equal values covers an interval of the normal distribution, and stands for the mean over it.
-    ends_run = np.pad(ordered[:, 1:] != ordered[:, :-1], ((0, 0), (0, 1)), constant_values=True) & ~np.isnan(ordered)
-    column, rank = np.nonzero(ends_run)
-    upper = (rank + 1) / counts[column]
-    lower = np.roll(upper, 1) % 1  # a column's first run follows the last of another, which ends at 1
-    density_upper = np.exp(-(ndtri(upper) ** 2) / 2) / np.sqrt(2 * np.pi)
-    density_lower = np.roll(density_upper, 1)
-    reliability = np.bincount(column, (density_lower - density_upper) ** 2 / (upper - lower))
-    noise = np.zeros(X.shape[1])
-    noise[has_ties] = np.divide(1 - reliability, reliability, out=np.zeros(len(ordered)), where=reliability > 0)
+    counts, noise = np.count_nonzero(~np.isnan(ordered), axis=1), np.zeros(X.shape[1])
+    for count in np.unique(counts[has_ties]):
+        columns = has_ties & (counts == count)
+        reliability = _reliability(ordered[columns, :count])
+        noise[columns] = np.divide(1 - reliability, reliability, out=np.zeros(columns.sum()), where=reliability > 0)
     return noise
+
+
+def _reliability(ordered: Matrix) -> Vector:
+    """For each sorted column, (d, n), the share of a normal variable's variance that survives its ties."""
+    n_rows = ordered.shape[1]
+    densities = np.exp(-(ndtri(np.arange(n_rows + 1) / n_rows) ** 2) / 2) / np.sqrt(2 * np.pi)
+    # A run of equal values covers an interval of the normal distribution, and stands for the mean over it.
+    ends_run = np.pad(ordered[:, 1:] != ordered[:, :-1], ((0, 0), (0, 1)), constant_values=True)
+    upper = np.broadcast_to(np.arange(1, n_rows + 1), ordered.shape)[ends_run]
+    lower = np.roll(upper, 1)
+    is_first = lower == n_rows  # a column's first run follows the last of another
+    lower[is_first] = 0
+    shares = (densities[lower] - densities[upper]) ** 2 * n_rows / (upper - lower)
+    return np.add.reduceat(shares, np.flatnonzero(is_first))

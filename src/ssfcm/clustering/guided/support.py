@@ -31,8 +31,9 @@ class Support(NamedTuple):
 
     def probabilities(self, Z: Matrix, components: Indices) -> Vector:
         sq = self.network.sq_distances(Z)
+        is_near = np.isinf(self.reach) or np.sqrt(sq.min(axis=1)) <= self.reach
         values = self.network.of_distances(sq)[np.arange(len(Z)), components]
-        is_inside = (values >= self.least) & (np.sqrt(sq.min(axis=1)) <= self.reach)
+        is_inside = (values >= self.least) & is_near
         return is_inside * (1 - self.discount * (1 - values.clip(0, 1)))
 
 

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
@@ -26,6 +25,7 @@ from matplotlib.figure import Figure
 from ssfcm.config.figures import FigureStyle
 from ssfcm.persistence.files import written_whole
 from ssfcm.persistence.tables import write_csv
+from ssfcm.report.common.fonts import font_families
 
 Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
@@ -44,12 +44,11 @@ _LOOK: Look = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ssfcm",
 }
-# Matplotlib tries these for characters that its own font lacks, such as Chinese, on Linux, macOS and Windows.
-_FALLBACK_FONTS = (
-    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
-    *("Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
-)
-_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}  # so that a redrawn figure has the same bytes
+_SAVING: dict[str, Look] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},  # undated, so that a redrawn figure has the same bytes
+    "svg": {"metadata": {"Date": None}},
+}
 CHARACTER = 0.088  # inches: a generous mean width at 10 points
 LINE = 0.22  # inches: a line of a legend
 _style: ContextVar[FigureStyle] = ContextVar("style")
@@ -67,10 +66,8 @@ def drawing(style: FigureStyle) -> Iterator[None]:
     text = {"font.size": style.points, "text.parse_math": False, "text.usetex": False}
     chosen: Any = {} if style.style == "default" else style.style
     _style.set(style)
-    installed = set(font_manager.get_font_names())
     with matplotlib.style.context(["default", _LOOK, chosen, text]):
-        fallbacks = [family for family in _FALLBACK_FONTS if family in installed]
-        matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], *fallbacks]
+        matplotlib.rcParams["font.family"] = font_families()
         yield
 
 
@@ -153,7 +150,7 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
     images = {}
     for extension in dict.fromkeys(["png", *style.formats]):
         buffer = BytesIO()
-        figure.savefig(buffer, format=extension, dpi=style.resolution, metadata=_UNDATED.get(extension))
+        figure.savefig(buffer, format=extension, dpi=style.resolution, **_SAVING[extension])
         images[extension] = buffer.getvalue()
     for extension in style.formats:
         with written_whole(f"{stem}.{extension}") as partial:

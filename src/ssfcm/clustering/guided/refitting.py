@@ -1,0 +1,108 @@
+"""GuidedFCM in two halves, for the many refits that assess a fit and that need only memberships.
+
+The first half needs no labels, so refits can share it. The second leaves out the outliers, the calls and the blends.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+
+from ssfcm.clustering.blocks import RowBlocks, serial_blas
+from ssfcm.clustering.guided.arguments import count_new_clusters, fewest_clusters, whole_sample
+from ssfcm.clustering.guided.fitting import prepare
+from ssfcm.clustering.guided.networks import MOST_ANCHORS
+from ssfcm.clustering.guided.odds import fit_odds
+from ssfcm.clustering.guided.sample import Sample, choose_columns, draw_rows, wild_rows
+from ssfcm.clustering.guided.space import PreparedRows, rounding_noise
+from ssfcm.clustering.starts import random_generator
+from ssfcm.preprocessing.scaling import ArcsinhScaling
+from ssfcm.preprocessing.step import Chain, Step, unfitted
+from ssfcm.utils.arrays import Indices, Matrix, Vector
+from ssfcm.utils.geometry import softmax
+from ssfcm.utils.moments import Table, dense
+from ssfcm.utils.side_information import check_side_information, cluster_names
+
+
+@dataclass(eq=False)
+class GuidedScale(Step):
+    """GuidedFCM's choice of columns, their scale and the filling of gaps. Its output has single precision."""
+
+    seed: int = 0
+    columns: Indices = unfitted()
+    scaling: ArcsinhScaling = field(default_factory=ArcsinhScaling)
+    steps: Chain = field(default_factory=Chain)
+    noise: Vector = unfitted()
+
+    def fit(self, X: Table, **about: Any) -> Self:
+        """`about` holds the `side` information, which only says which rows are to be in the sample."""
+        every, side = np.arange(X.shape[0]), about["side"]
+        drawn = draw_rows(Sample(X, every, side, every, None), len(side.classes) or 1, random_generator(self.seed))
+        sample, columns = choose_columns(drawn)
+        sample, self.steps, self.scaling, _ = prepare(sample)
+        self.columns, self.noise = columns.used, rounding_noise(sample.X)
+        return self
+
+    def transform(self, X: Table, **about: Any) -> Table:
+        if issparse(X) and not np.isnan(X.data).any():
+            return self.scaling.less_zero(X[:, self.columns], np.float32)  # no distance depends on the origin
+        Z = np.empty((X.shape[0], len(self.columns)), np.float32)
+        for rows in RowBlocks(*Z.shape).slices:
+            Z[rows] = self.steps.transform(dense(X[rows][:, self.columns]))
+        return Z
+
+
+class ScaledFCM(BaseEstimator):
+    """GuidedFCM's memberships, for rows that have been through `scale`. The other parameters are GuidedFCM's."""
+
+    uses_labels: ClassVar[bool] = True
+    gives_probabilities: ClassVar[bool] = True
+
+    def __init__(self, scale: GuidedScale, n_clusters: Any, max_iter: int, tol: float, random_state: Any) -> None:
+        self.scale = scale
+        self.n_clusters = n_clusters
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Table,
+        y: Any = None,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        groups: Any = None,
+        prior: Any = None,
+    ) -> Self:
+        side, rng = check_side_information(X.shape[0], y, must_link, cannot_link), random_generator(self.random_state)
+        whole = whole_sample(X, X, side, None, groups, prior)
+        n_classes = len(whole.side.classes)
+        sample = draw_rows(whole, fewest_clusters(self.n_clusters, n_classes), rng)
+        sample = sample.take(rng.permutation(len(sample.rows)))  # so that any stretch is a fair sample
+        sample = sample._replace(X=_filled(sample.X))
+        if (is_wild := wild_rows(sample.X - sample.X.mean(axis=0)) & ~sample.side.labelled).any():
+            sample = sample.take(np.flatnonzero(~is_wild))
+
+        n_new, scaling = count_new_clusters(self.n_clusters, sample.X, n_classes), self.scale.scaling
+        rows = PreparedRows(sample.X, self.scale.noise, scaling.deviations, max(n_classes + (n_new or 0), 2))
+        with serial_blas():
+            odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng)
+        self.terms_ = [term._replace(network=term.network.in_single_precision()) for term in odds.terms]
+        self.owners_, self.classes_ = odds.owners, cluster_names(whole.side.classes, odds.n_clusters)
+        return self
+
+    def predict_proba(self, X: Table) -> Matrix:
+        memberships = np.zeros((X.shape[0], len(self.classes_)))
+        for rows in RowBlocks(X.shape[0], (X.shape[1] + MOST_ANCHORS) // 4).slices:
+            Z = _filled(X[rows])
+            memberships[rows, self.owners_] = softmax(np.asfortranarray(sum(term(Z) for term in self.terms_)))
+        return memberships
+
+    def predict(self, X: Table) -> Any:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def _filled(X: Table) -> Matrix:
+    return X.toarray() if issparse(X) else X
