@@ -26,7 +26,7 @@ from ssfcm.methods.model import Model, Placement, model_of, weighted_centres
 from ssfcm.methods.problem import Problem
 from ssfcm.model_selection.calls import fitted_calls
 from ssfcm.preprocessing.columns import MostVariable
-from ssfcm.utils.arrays import Indices, Mask, Vector
+from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.errors import BatchWarning, InputError, listing
 from ssfcm.utils.moments import Table, dense, means_and_spreads
 from ssfcm.utils.side_information import ContradictionWarning, SideInformation, cluster_names
@@ -87,6 +87,16 @@ class Clustered:
     def features(self) -> list[str]:
         """The names of the columns of X."""
         return [self.table.feature_names[column] for column in self.model.selection.kept]
+
+    @cached_property
+    def moments(self) -> tuple[Vector, Vector]:
+        """The mean and the standard deviation of each column of X."""
+        return means_and_spreads(self.X)
+
+    @cached_property
+    def centres(self) -> Matrix:
+        """Of the clusters, among the columns of X."""
+        return weighted_centres(self.X, self.fit)
 
     @cached_property
     def clusters(self) -> Indices:
@@ -154,8 +164,8 @@ class Clustered:
         """The method's own weights or else the share of each feature's variance that lies between clusters; sum 1."""
         if self.fit.metric is None and (own := np.asarray(self.fit.clusters.own.feature_weights_)).ndim == 1:
             return own
-        means, spreads = means_and_spreads(self.X)
-        between = self.fit.memberships.mean(axis=0) @ np.nan_to_num(weighted_centres(self.X, self.fit) - means) ** 2
+        means, spreads = self.moments
+        between = self.fit.memberships.mean(axis=0) @ np.nan_to_num(self.centres - means) ** 2
         shares = np.divide(between, spreads**2, out=np.zeros(len(means)), where=spreads > 0)
         return shares / (shares.sum() or 1)
 
@@ -169,10 +179,11 @@ def cluster_table(inputs: Inputs, options: AnalysisSettings, method: Method) -> 
     groups, of_replicates = held_out_groups(table, options) if side.informed.any() else (table.groups, [])
     batch = None if table.batches is None else np.array(table.batches)
     problem = Problem(table.X, side, options.clusters, options.seed, groups=group_numbers(groups), batch=batch)
-    notes = table.notes + preparation.sentences + _column_notes(table, cast(MostVariable, preparation.steps[0]).kept, X)
+    selection = cast(MostVariable, preparation.steps[0])
+    notes = table.notes + preparation.sentences + _column_notes(table, selection)
     cautions = cautions + of_replicates + _early_warnings(problem, options)
     say([*notes, *(f"Warning: {caution}" for caution in cautions)])
-    _check_enough_rows(X, side, options)
+    _check_enough_rows(X, selection.spreads, side, options)
     _check_can_be_used(problem, method, options)
 
     announce(f"Clustering with {options.method}")
@@ -192,9 +203,10 @@ def cluster_table(inputs: Inputs, options: AnalysisSettings, method: Method) -> 
     )
 
 
-def _column_notes(table: Dataset, kept: Indices, X: Table) -> list[str]:
-    notes, names = [], np.array(table.feature_names, dtype=object)[kept]
-    if len(constant := names[means_and_spreads(X)[1] == 0]):
+def _column_notes(table: Dataset, selection: MostVariable) -> list[str]:
+    notes, kept = [], selection.kept
+    names = np.array(table.feature_names, dtype=object)[kept]
+    if len(constant := names[selection.spreads == 0]):
         notes.append(f"The same in every row, and so of no use: {listing(constant)}.")
     if isinstance(table.X, np.ndarray) and len(patchy := names[np.isnan(table.X).mean(axis=0)[kept] > 0.5]):
         notes.append(f"More than half of these features' values are missing: {listing(patchy)}.")
@@ -228,9 +240,9 @@ def _early_warnings(problem: Problem, options: AnalysisSettings) -> list[str]:
     return found
 
 
-def _check_enough_rows(X: Table, side: SideInformation, options: AnalysisSettings) -> None:
+def _check_enough_rows(X: Table, spreads: Vector, side: SideInformation, options: AnalysisSettings) -> None:
     wanted = 2 if options.clusters == "auto" else options.clusters
-    if not means_and_spreads(X)[1].any():
+    if not spreads.any():
         raise InputError(f"Every feature of {options.table} has one value in all rows, so there is nothing to cluster.")
     if (n_asked := max(len(side.classes), wanted)) > MOST_CLUSTERS:
         raise InputError(

@@ -58,7 +58,7 @@ def cross_validate(refitter: Refitter, n_clusters: int, n_folds: int, tick: Call
     rng = np.random.default_rng(problem.seed)
     whole, sampled = problem, sample_rows(problem.side, rng, MOST_ROWS, MOST_ROWS)
     problem = whole if sampled.all() else whole.of_rows(sampled)
-    side = problem.side
+    side, X = problem.side, refitter.X if problem is whole else refitter.X[sampled]
     units = problem.units
     fold_of = all_folds(problem.side, n_folds, rng, problem.units)
     fold_of[np.isin(units, _sole_groups(side, units))] = -1
@@ -89,10 +89,9 @@ def cross_validate(refitter: Refitter, n_clusters: int, n_folds: int, tick: Call
         others = np.random.default_rng(problem.seed).permutation(np.flatnonzero(trained & ~whole.side.informed))
         trained[others[refit_rows(whole) :]] = False
         refit = refitter.fit(trained)
-        of_all = refit.memberships(refitter.X, whole.batch)
-        memberships = of_all[sampled]
-        ease = refit.ease(refitter.X[sampled], memberships)
-        return memberships, refit.fit.cluster_classes, ease, of_all.argmax(axis=1)
+        memberships = refit.memberships(X, problem.batch)
+        clusters = memberships.argmax(axis=1) if problem is whole else refit.clusters(refitter.X, whole.batch)
+        return memberships, refit.fit.cluster_classes, refit.ease(X, memberships), clusters
 
     plain = unaided_memberships(refitter, sampled, n_clusters)
     aided, unaided, ease_ranks = blank(), {scale: blank() for scale in plain}, np.full(len(truth), np.nan)

@@ -15,7 +15,7 @@ from ssfcm.utils.moments import stored_values, weighted_means
 
 N_SUGGESTED = 20
 _FEATURES_PER_CLUSTER = 10  # that it takes to tell a row's brightness from its shares
-_BLOCK_ROWS = 50_000
+_BLOCK_VALUES = 8_000_000
 
 
 def mixture_shares(fitted: Clustered) -> Matrix:
@@ -39,7 +39,8 @@ def mixture_shares(fitted: Clustered) -> Matrix:
     any_total = holds_amounts and (fitted.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
     amounts, shares = steps.inverse(rows), np.zeros_like(fit.memberships)
     profiles = fit_profiles(amounts, weights[:, occupied], any_total)
-    for block in gen_batches(len(shares), _BLOCK_ROWS):
+    block_rows = _BLOCK_VALUES * len(shares) // (stored_values(amounts).size + 1) + 1
+    for block in gen_batches(len(shares), block_rows):
         shares[block, occupied] = profiles.shares(amounts[block])
     return shares
 

@@ -12,7 +12,6 @@ from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.analysis.embedding import Embedding, principal_components
 from ssfcm.analysis.time_course import time_course
 from ssfcm.io.names import ColumnFinder
-from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import part
 from ssfcm.model_selection.stability import Stability
 from ssfcm.utils.arrays import Indices, Matrix, Vector
@@ -101,8 +100,8 @@ def _profiles(fitted: Clustered, rows: Indices) -> dict[str, Any]:
     heaviest = np.sort(np.argsort(-weights, kind="stable")[:_MOST_FEATURES])
     columns = np.array([point["feature"] for point in course]) if course else heaviest
     names = [fitted.table.title(fitted.features[column]) for column in columns]
-    X = fitted.X[:, columns]
-    profiles, centres, (means, spreads) = dense(X[rows]), weighted_centres(X, fitted.fit), means_and_spreads(X)
+    profiles, centres = dense(fitted.X[rows][:, columns]), fitted.centres[:, columns]
+    means, spreads = (each[columns] for each in fitted.moments)
     standard_centres = (centres - means) / np.where(spreads > 0, spreads, np.inf)
     share_a_scale = spreads.max() <= 4 * np.median(spreads) and np.ptp(means) <= 3 * np.median(spreads)
     if options.scales_columns or (options.scale == "none" and not share_a_scale):

@@ -6,7 +6,7 @@ import pandas as pd
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN
 from ssfcm.knowledge.markers import on_probabilities
-from ssfcm.utils.geometry import FEWEST_ROWS
+from ssfcm.utils.geometry import FEWEST_ROWS, evenly_spaced
 from ssfcm.utils.moments import dense
 
 COLUMNS = ["class", "marker", "sign", "feature", "share_on", "share_on_elsewhere", "finding"]
@@ -14,6 +14,7 @@ CLEAR_DIFFERENCE = 0.1  # in the share of rows, which bears out a sign that does
 RAISED = 0.25  # by which the share of a cluster's rows with a marker on exceeds the lowest cluster's
 MOST_DOTS = 50  # features in the plot
 DROPOUT = 0.1  # the share of zeros above which a feature is on wherever it is detected
+_MOST_ROWS, _ROWS_PER_CLUSTER = 100_000, 1000
 
 
 def sign_table(fitted: Clustered) -> pd.DataFrame:
@@ -77,9 +78,12 @@ def dots(fitted: Clustered, found: pd.DataFrame) -> pd.DataFrame:
     if not len(columns) or fitted.model.is_void:
         return pd.DataFrame()
 
-    values = dense(fitted.table.X[:, columns]).astype(float)
+    # Of a long table, an even sample, and enough rows of each small cluster.
+    of_each = (evenly_spaced(np.flatnonzero(fitted.clusters == k), _ROWS_PER_CLUSTER) for k in sizes.index)
+    rows = np.unique(np.concatenate([evenly_spaced(np.arange(len(fitted.clusters)), _MOST_ROWS), *of_each]))
+    values = dense(fitted.table.X[:, columns][rows])
     is_on = values > 0 if np.mean(values == 0) > DROPOUT else on_probabilities(values, np.arange(len(columns)))
-    means, shares = (pd.DataFrame(each).groupby(fitted.clusters).mean().loc[sizes.index] for each in (values, is_on))
+    means, shares = (pd.DataFrame(each).groupby(fitted.clusters[rows]).mean() for each in (values, is_on))
     sign_of = dict(zip(zip(given["cluster"], given["column"], strict=True), given["sign"], strict=True))
     names = [fitted.table.title(fitted.table.feature_names[column]) for column in columns]
     lines = [

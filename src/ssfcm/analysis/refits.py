@@ -37,6 +37,10 @@ class Refit:
         """(n, c) for any unprepared rows, by distance alone."""
         return self.fit.clusters.memberships(self.fit.see(self.preparation.transform(X)), batch)
 
+    def clusters(self, X: Table, batch: Batch) -> Indices:
+        """The leading one of each row."""
+        return self.fit.clusters.assign(self.fit.see(self.preparation.transform(X)), batch).clip(0)
+
     def ease(self, X: Table, memberships: Matrix) -> Vector:
         """How plain a case each row is: its top membership if that is a chance, or else the margin of its distances."""
         if self.fit.clusters.own.gives_probabilities:
@@ -173,7 +177,7 @@ def _refitted_clusters(refitter: Refitter, n_refits: int, tick: Callable[[], obj
             refit = refitter.fit(~rows, seed=seeds[id(rows)])
         except (ValueError, TypeError):
             return None  # too few rows or labels are left for this method
-        return refit.memberships(refitter.X, problem.batch).argmax(axis=1)
+        return refit.clusters(refitter.X, problem.batch)
 
     for _, clusters in cross_fit(refitted, left_out, parallel=True):
         tick()

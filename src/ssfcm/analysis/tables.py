@@ -73,7 +73,7 @@ def check_form(table: Dataset, rows: Indices) -> pd.DataFrame:
 def fit_tables(fitted: Clustered, confusion: Indices | None) -> dict[str, pd.DataFrame]:
     """The tables that follow from the fit and from the `confusion` of its held-out labels."""
     table, names, fit, kept = fitted.table, fitted.names, fitted.fit, fitted.model.selection.kept
-    centres = weighted_centres(table.unscaled, fit)[:, kept]
+    centres = fitted.centres if table.unscaled is fitted.X else weighted_centres(table.unscaled, fit)[:, kept]
     if log := table.encoding.values.find(Log):
         centres = log.inverse(centres)
     order = np.argsort(-fitted.feature_weights, kind="stable")
@@ -124,7 +124,7 @@ def _shortlist(table: Dataset, names: Sequence[str], memberships: Matrix, rows: 
 def _change_table(table: Dataset, kept: Indices) -> pd.DataFrame:
     """Every row that was dropped, and every row in which values were filled."""
     names = named(table.feature_names, kept)
-    gaps = np.isnan(table.X[:, kept]) if isinstance(table.X, np.ndarray) else np.zeros((0, 0), dtype=bool)
+    gaps = np.isnan(table.X).take(kept, axis=1) if isinstance(table.X, np.ndarray) else np.zeros((0, 0), dtype=bool)
     changes = [(name, "dropped", reason) for name, reason in table.dropped]
     changes += [(table.ids[row], "filled", "; ".join(names[gaps[row]])) for row in np.flatnonzero(gaps.any(axis=1))]
     return pd.DataFrame(changes, columns=["id", "change", "detail"])

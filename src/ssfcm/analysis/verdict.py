@@ -217,7 +217,7 @@ def judge(
     expected = expected_accuracy(
         float(np.trace(counts) / counts.sum()),
         judgement.of_labels["n_groups"],
-        len(np.unique(problem.units[~side.labelled])),
+        np.count_nonzero(np.bincount(problem.units[~side.labelled])),
         None if is_easier else _confidence(fit, problem),
     )
     return judgement._replace(expected=expected, confusion=counts, labels_are_easier=is_easier)

@@ -40,5 +40,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Fuzzy clustering in a metric learned from a few labels or pairs."""
     # The libraries' objects live to the end, so collecting while they load, or at exit, is time lost.
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)

@@ -11,6 +11,7 @@ from ssfcm.utils.moments import Table, weighted_means, weighted_sums
 # Weights of the equation that the shares sum to 1, beside the profiles' mean squared length.
 FIXED_TOTAL, FREE_TOTAL = 1e4, 1e-6
 RIDGE = 1e-8  # settles a tie between blends, where the profiles are more than the features can tell apart
+PIVOTS, FEWEST_ALIKE = 8, 10  # rounds of solving rows together, and the rows that make it worth while
 
 
 class Profiles(NamedTuple):
@@ -25,16 +26,40 @@ class Profiles(NamedTuple):
     def shares(self, rows: Table) -> Matrix:
         """The shares s >= 0, (n, k), that minimise |row - s @ pure|, scaled to sum to 1."""
         weights = (self.pure * self.scales).T
-        products = (rows @ weights - self.origin @ weights).T  # (k, n), without making a sparse table dense
+        products = rows @ weights - self.origin @ weights  # (n, k), without making a sparse table dense
         unit = np.vdot(self.pure, self.pure) / len(self.pure) or 1.0
         # The normal equations have a row per cluster, so each solve is small however many features there are.
         gram = self.pure @ self.pure.T / unit + self.total_weight + RIDGE * np.eye(len(self.pure))
         # Noise in the profiles would pull every row towards an even blend, as it flattens any regression.
         gram -= np.eye(len(gram)) * np.minimum(self.errors / unit, np.linalg.eigvalsh(gram)[0] / 2)
-        root = np.linalg.cholesky(gram)
-        targets = np.linalg.solve(root, products / unit + self.total_weight).T
-        shares = np.array([nnls(root.T, target, maxiter=100 * len(root))[0] for target in targets]) + 1e-300
+        shares = nonnegative_solutions(gram, products / unit + self.total_weight) + 1e-300
         return shares / shares.sum(axis=1, keepdims=True)
+
+
+def nonnegative_solutions(gram: Matrix, targets: Matrix) -> Matrix:
+    """For each row b of `targets` (n, k), the s >= 0 that minimises s @ gram @ s / 2 - b @ s.
+
+    Rows that guess the same positive shares are solved together, and each swaps the shares that break the conditions
+    for a minimum (block principal pivoting; Kim and Park 2011). Those that this leaves open are solved one by one.
+    """
+    shares, is_open = np.zeros(targets.shape), np.ones(len(targets), dtype=bool)
+    is_positive = targets @ np.linalg.inv(gram) > 0
+    for _ in range(PIVOTS):
+        rows = np.flatnonzero(is_open)
+        guesses = np.packbits(is_positive[rows], axis=1)
+        order = np.lexsort(guesses.T)
+        for alike in np.split(rows[order], np.flatnonzero(np.diff(guesses[order], axis=0).any(axis=1)) + 1):
+            if len(alike) < FEWEST_ALIKE:
+                continue
+            free, own, found = is_positive[alike[0]].copy(), targets[alike], np.zeros((len(alike), len(gram)))
+            found[:, free] = np.linalg.solve(gram[np.ix_(free, free)], own[:, free].T).T
+            is_wrong = np.where(free, found, found @ gram - own) < 0
+            shares[alike], is_positive[alike], is_open[alike] = found, free ^ is_wrong, is_wrong.any(axis=1)
+
+    root, rows = np.linalg.cholesky(gram), np.flatnonzero(is_open)
+    for row, target in zip(rows, np.linalg.solve(root, targets[rows].T).T, strict=True):
+        shares[row] = nnls(root.T, target, maxiter=100 * len(root))[0]
+    return shares
 
 
 def make_profiles(means: Matrix, scales: Vector, zero: Vector | None = None) -> Profiles:

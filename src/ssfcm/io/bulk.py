@@ -5,6 +5,7 @@ Readers that work column by column cost too much here: Arrow's own took 7 GB for
 
 import csv
 import io
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -17,7 +18,7 @@ from ssfcm.io.delimited import read_delimited
 from ssfcm.io.grid import LARGEST_EXACT, Grid, float_type, with_rows_below
 from ssfcm.io.names import suggests_id, suggests_label
 from ssfcm.io.source import check_cells
-from ssfcm.utils.arrays import Mask
+from ssfcm.utils.arrays import Mask, Vector
 from ssfcm.utils.errors import InputError
 
 FEWEST_BYTES = 2**21
@@ -52,9 +53,7 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
         while row < n_rows:
             block = [line.rstrip(b"\r\n") for line in lines.readlines(_BLOCK_BYTES)[: n_rows - row]]
             cells, typed = _cells(block, top.separator, len(is_number)), np.tile(is_number, len(block))
-            values = pc.ascii_trim_whitespace(cells.filter(typed))
-            values = pc.if_else(pc.is_in(values, _GAPS), pa.scalar("nan", values.type), values)
-            parsed = pc.cast(values, pa.float64()).to_numpy()
+            parsed = _numbers(cells.filter(typed))
             if (np.abs(parsed) > LARGEST_EXACT).any():
                 numbers = numbers.astype(np.float64, copy=False)
             numbers[row : row + len(block)] = parsed.reshape(len(block), -1)
@@ -65,11 +64,20 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
     return with_rows_below(top, numbers, is_number, pa.concat_arrays(texts), len(start) + 1)
 
 
+def _numbers(cells: pa.Array) -> Vector:
+    """It raises a ValueError unless each cell is a number or a gap."""
+    if pc.min(pc.binary_length(cells)).as_py():  # without blanks, most tables need no tidying
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(cells, pa.float64()).to_numpy()
+    cells = pc.ascii_trim_whitespace(cells)
+    return pc.cast(pc.if_else(pc.is_in(cells, _GAPS), pa.scalar("nan", cells.type), cells), pa.float64()).to_numpy()
+
+
 def _cells(lines: list[bytes], separator: str, width: int) -> pa.Array:
     """The cells in reading order. It raises a ValueError unless every line has `width` of them."""
     rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
     cells = rows.flatten()
-    quoted = cells.filter(pc.match_substring(cells, '"'))
+    quoted = cells.filter(pc.match_substring(cells, '"')) if b'"' in b"".join(lines) else cells[:0]
     if (pc.list_value_length(rows).to_numpy() == width).all() and matches(quoted, '^"[^"]*"$').all():
         return pc.utf8_trim(cells, '"') if len(quoted) else cells
     records = list(csv.reader(map(bytes.decode, lines), delimiter=separator, skipinitialspace=True))

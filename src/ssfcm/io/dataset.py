@@ -70,11 +70,11 @@ class Dataset:
 
     @cached_property
     def ids(self) -> list[str]:
-        return list(self.obs[Role.ID])
+        return self.obs[Role.ID].tolist()
 
     @cached_property
     def feature_names(self) -> list[str]:
-        return list(self.var[Role.ID])
+        return self.var[Role.ID].tolist()
 
     @cached_property
     def labels(self) -> NDArray[Any]:

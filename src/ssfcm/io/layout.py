@@ -126,7 +126,7 @@ def _without_further_headers(
         if (below == TEXT).any() and (below < WHOLE).all() and (numeric[lead] or _UNITS.fullmatch(folded(cells[lead]))):
             extra.insert(0, body[0])
     _note_skipped(grid, np.array(extra), "as units or repeated names")
-    return np.setdiff1d(body, extra)
+    return body[~np.isin(body, extra)]
 
 
 def _check_even(grid: Grid, kinds: Indices, body: Indices) -> None:

@@ -61,8 +61,8 @@ def natural_order(name: str) -> list[str | int]:
 
 
 def repeated(names: Iterable[str]) -> list[str]:
-    counts = Counter(names)
-    return [name for name, count in counts.items() if count > 1] if counts.total() > len(counts) else []
+    names = list(names)
+    return [] if len(set(names)) == len(names) else [name for name, count in Counter(names).items() if count > 1]
 
 
 def made_unique(names: Sequence[str]) -> list[str]:

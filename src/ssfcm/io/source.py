@@ -25,7 +25,7 @@ def read_bytes(path: str) -> bytes:
     try:
         check_bytes(path, Path(path).stat().st_size)
         with open(path, "rb") as file:
-            stored = io.BytesIO(_within_limit(path, file))
+            stored = io.BytesIO(file.read() if Path(path).is_file() else _within_limit(path, file))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     try:

@@ -19,10 +19,10 @@ BLOCK_ROWS = 2000
 
 def on_probabilities(X: Table, columns: Indices) -> Matrix:
     """(n, markers): the probability that each of these columns is on in each row. It is NaN for a gap."""
-    values = dense(X[:, columns]).astype(float)
+    values = np.asfortranarray(dense(X[:, columns]))
     if X.shape[1] >= FEWEST_GENES and np.mean(values == 0) > 0.1:
         values = _smoothed(X, values)
-    return np.column_stack([_two_groups(column) for column in values.T])
+    return np.array([_two_groups(column) for column in values.T]).T
 
 
 def marker_evidence(is_on: Matrix, signs: Matrix) -> Matrix:

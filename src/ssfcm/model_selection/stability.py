@@ -23,8 +23,8 @@ def stability(clusters: Indices, n_clusters: int, refits: Iterable[Indices]) -> 
     """Each of `refits` gives the same rows a cluster. Its clusters are matched one to one with the first fit's."""
     stays, overlaps, n_refits = np.zeros(len(clusters)), np.zeros(n_clusters), 0
     for found in refits:
-        shared = np.zeros((n_clusters, max(n_clusters, found.max() + 1)))
-        np.add.at(shared, (clusters, found), 1)
+        n_found = max(n_clusters, found.max() + 1)
+        shared = np.bincount(clusters * n_found + found, minlength=n_clusters * n_found).reshape(n_clusters, n_found)
         jaccard = shared / np.maximum(shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared, 1)
         own, counterparts = linear_sum_assignment(jaccard, maximize=True)
         stays += found == counterparts[clusters]

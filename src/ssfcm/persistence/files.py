@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,8 +48,11 @@ def write_archive(path: str | Path, kind: str, version: int, facts: Any, arrays:
     """Write an .npz file without pickle: `arrays`, and a JSON header of its kind, format version and `facts`."""
     header = json.dumps({"kind": kind, "format_version": version, "facts": facts})
     members: dict[str, Any] = {_HEADER: np.frombuffer(header.encode(), dtype=np.uint8), **arrays}
-    with written_whole(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **members)
+    # `np.savez_compressed` has no faster level, and its own gains little more on measurements.
+    with written_whole(path) as partial, ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asanyarray(array), allow_pickle=False)
 
 
 def read_archive(path: str | Path, kind: str, version: int) -> tuple[Any, dict[str, NDArray[Any]]]:

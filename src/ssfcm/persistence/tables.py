@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from ssfcm.persistence.csv_text import csv_cell, csv_lines
 from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
 from ssfcm.utils.parallel import in_parallel
 
@@ -19,8 +18,7 @@ _NAMES = re.compile(
     r"|group|feature|name|before|after|condition|reference|gene_set"
 )
 _NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
-_NEEDS_QUOTES = re.compile('[",\r\n]')
-_BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 250_000
 
 
 def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
@@ -43,33 +41,20 @@ def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
             names.append(free)
         parts.append(block.reset_index(drop=True))
     parts = [part for part in parts if part.shape[1]]
-    return pd.concat(parts, axis=1).set_axis(names, axis=1) if parts else pd.DataFrame()
+    table = pd.concat(parts, axis=1) if parts else pd.DataFrame()
+    table.columns = names
+    return table
 
 
 def write_csv(path: Path, table: pd.DataFrame, digits: int = 10) -> None:
-    """Numbers are formatted a block at a time. `to_csv` takes them one by one, and five times as long."""
-    number = f"%.{digits}g"
+    step = _BLOCK_CELLS // (table.shape[1] + 1) + 1
 
-    @lru_cache(maxsize=1024, typed=True)
-    def cell(value: Any) -> str:
-        if isinstance(value, str):
-            return '"' + as_text(value).replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else as_text(value)
-        if isinstance(value, bool | np.bool_):
-            return "TRUE" if value else "FALSE"
-        return "" if pd.isna(value) else number % value if isinstance(value, float) else str(value)
+    def lines(start: int) -> bytes:
+        return csv_lines(table.iloc[start : start + step], digits)
 
-    is_plain = np.array([dtype.kind == "f" for dtype in table.dtypes], dtype=bool)
-    is_plain[is_plain] = table.loc[:, is_plain].notna().all()
-    line, step = ",".join(np.where(is_plain, number, "%s")) + "\n", _BLOCK_CELLS // (table.shape[1] + 1) + 1
-
-    def lines(start: int) -> str:
-        cells = table.iloc[start : start + step].to_numpy(object, copy=True)
-        cells[:, ~is_plain] = np.frompyfunc(cell, 1, 1)(cells[:, ~is_plain])
-        return line * len(cells) % tuple(cells.ravel().tolist())
-
-    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(cell, table.columns)) + "\n")
-        starts = range(0, len(table), step)
+    with written_whole(path) as partial, partial.open("wb") as file:
+        file.write(",".join(map(csv_cell, table.columns)).encode() + b"\n")
+        starts = range(0, len(table) if table.shape[1] else 0, step)
         file.writelines(in_parallel(lines, starts) if len(starts) > 1 else map(lines, starts))
 
 
@@ -92,7 +77,7 @@ def unescaped(cell: str) -> str:
 
 def typed(table: pd.DataFrame) -> pd.DataFrame:
     """With numbers, truth values and gaps for the text that spells them, whether it was computed or read back."""
-    result = table.astype(object) if len(table) == 0 else table.copy()
+    result = table.copy(deep=False) if len(table) else table.astype(object)
     for place, dtype in enumerate(table.dtypes if len(table) else ()):
         if dtype.kind not in "biuf":
             result.isetitem(place, _typed(str(table.columns[place]), table.iloc[:, place]))
@@ -100,7 +85,8 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _typed(name: str, cells: pd.Series) -> pd.Series:
-    cells = cells.astype(object).where(cells.notna() & (cells != ""))
+    cells = cells.astype(object)
+    cells = cells.mask(cells.isna() | cells.isin([""]))
     if _NAMES.fullmatch(name):
         return cells
     known = cells.dropna().astype(str)

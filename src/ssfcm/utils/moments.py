@@ -84,7 +84,8 @@ def means_and_spreads(X: Table) -> tuple[Vector, Vector]:
     about = 0 if sparse.issparse(X) or not len(X) else np.nan_to_num(np.fmax.reduce(X)).astype(np.float64)
     masses, sums, squares = (each[0] for each in weighted_sums(X, np.ones((X.shape[0], 1)), about))
     offsets = np.nan_to_num(sums / np.maximum(masses, 1))
-    means, spreads = about + offsets, np.sqrt(np.maximum(squares - sums * offsets, 0) / np.maximum(masses, 1))
+    squares -= np.where(np.isinf(squares), 0, sums) * offsets
+    means, spreads = about + offsets, np.sqrt(np.maximum(squares, 0) / np.maximum(masses, 1))
     return means, np.where(spreads > 1e-12 * np.abs(means), spreads, 0)  # less is rounding
 
 

@@ -1,5 +1,7 @@
 """Must-links and cannot-links as strong evidence that may still be wrong."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -35,9 +37,13 @@ class Pairs:
         self.ends = ends.reshape(-1, 2)  # as positions in `rows`
         self.is_must = np.arange(len(self.ends)) < len(self.must_link)
         # Each pair carries two messages: first all those from the left ends, then all those from the right.
-        self._senders, receivers = self.ends.T.ravel(), self.ends[:, ::-1].T.ravel()
+        self._senders = self.ends.T.ravel()
+
+    @cached_property
+    def _sum_by_receiver(self) -> csr_array:
+        receivers = self.ends[:, ::-1].T.ravel()
         entries = np.ones(len(receivers)), (receivers, np.arange(len(receivers)))
-        self._sum_by_receiver = csr_array(entries, shape=(len(self.rows), len(receivers)))
+        return csr_array(entries, shape=(len(self.rows), len(receivers)))
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -106,7 +112,7 @@ def fit_guided(space: Space, side: SideInformation, start: Matrix, max_iter: int
 
 def _distinct(pairs: Indices) -> Indices:
     """A pair given twice, or either way round, is one piece of evidence. A row paired with itself is none."""
-    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0) if len(pairs) else pairs
 
 
 def _likelihood_ratios(beliefs: Matrix, is_must: NDArray[np.bool_], sizes: Vector) -> Matrix:

@@ -25,6 +25,8 @@ from ssfcm.utils.geometry import softmax
 from ssfcm.utils.moments import Table, dense
 from ssfcm.utils.side_information import check_side_information, cluster_names
 
+_MARGIN = 1.25
+
 
 @dataclass(eq=False)
 class GuidedScale(Step):
@@ -90,18 +92,32 @@ class ScaledFCM(BaseEstimator):
         with serial_blas():
             odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng)
         self.terms_ = [term._replace(network=term.network.in_single_precision()) for term in odds.terms]
+        # The most by which the other terms favour one cluster over another, in any fitted row, with a margin.
+        self.swing_ = _MARGIN * sum(np.ptp(term(sample.X), axis=1).max() for term in self.terms_[1:])
         self.owners_, self.classes_ = odds.owners, cluster_names(whole.side.classes, odds.n_clusters)
         return self
 
     def predict_proba(self, X: Table) -> Matrix:
         memberships = np.zeros((X.shape[0], len(self.classes_)))
-        for rows in RowBlocks(X.shape[0], (X.shape[1] + MOST_ANCHORS) // 4).slices:
+        for rows in _blocks(X):
             Z = _filled(X[rows])
-            memberships[rows, self.owners_] = softmax(np.asfortranarray(sum(term(Z) for term in self.terms_)))
+            memberships[rows, self.owners_] = softmax(sum(term(Z) for term in self.terms_))
         return memberships
 
     def predict(self, X: Table) -> Any:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        """The kernel is most of the cost, so it is spared the rows whose leading cluster it cannot overturn."""
+        (density, *others), best = self.terms_, np.empty(X.shape[0], dtype=np.intp)
+        for rows in _blocks(X):
+            Z = _filled(X[rows])
+            scores = np.asfortranarray(density(Z))
+            is_close = (scores > scores.max(axis=1, keepdims=True) - self.swing_).sum(axis=1) > 1
+            scores[is_close] += sum(term(Z[is_close]) for term in others)
+            best[rows] = scores.argmax(axis=1)
+        return self.classes_[self.owners_[best]]
+
+
+def _blocks(X: Table) -> list[slice]:
+    return RowBlocks(X.shape[0], (X.shape[1] + MOST_ANCHORS) // 4).slices
 
 
 def _filled(X: Table) -> Matrix:

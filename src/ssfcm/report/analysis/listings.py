@@ -38,14 +38,16 @@ def listings(result: Findings) -> dict[str, dict[str, list[Any]]]:
 
 
 def _rows(result: Findings) -> pd.DataFrame:
-    memberships = result.tables["memberships"]
+    memberships = result.tables["memberships"][:_MOST_LINES]
     ours = dict(memberships.filter(_OF_ROW).items())
     if result.details["clusters"][0]["stability"] is None:
         ours.pop("core", None)
     ours |= {"your label": memberships["given_label"]} if "given_label" in memberships else {}
     shown = result.details["shown_columns"] if len(memberships) <= _MOST_ANNOTATED else []
     # Of our column and a carried one with the same name, the carried one has a number.
-    carried = result.frames["memberships"].filter([f"{name} (2)" if name in ours else name for name in shown])
+    carried = result.frames["memberships"][:_MOST_LINES].filter(
+        [f"{name} (2)" if name in ours else name for name in shown]
+    )
     return side_by_side(ours, carried)
 
 

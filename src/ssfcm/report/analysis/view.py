@@ -35,10 +35,9 @@ def present_clusters(result: Findings) -> list[dict[str, Any]]:
 
 def shown_clusters(result: Findings) -> list[int]:
     """The numbers of the clusters that figures have room for: the largest, in their own order."""
-    sizes = pd.Series([cluster["size"] for cluster in result.summary["clusters"]])
-    absent = result.summary.get("absent_classes", ())
-    sizes = sizes[[cluster["name"] not in absent for cluster in result.summary["clusters"]]]
-    return sorted(sizes.nlargest(MOST_CLUSTERS_SHOWN).index)
+    clusters, absent = result.summary["clusters"], result.summary.get("absent_classes", ())
+    present = [k for k, cluster in enumerate(clusters) if cluster["name"] not in absent]
+    return sorted(sorted(present, key=lambda k: -clusters[k]["size"])[:MOST_CLUSTERS_SHOWN])
 
 
 def sampled(result: Findings, column: str) -> Any:

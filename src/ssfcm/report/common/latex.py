@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
@@ -99,9 +100,13 @@ def _text(cell: str | Number) -> str:
 
 
 def _width(cell: str | Number) -> float:
-    widths = (next((width for kind, width in _WIDTHS if re.match(kind, each)), _WIDEST) for each in _text(cell))
     marks = cell.marks if isinstance(cell, Number) else ""
-    return sum(widths) * (_BOLD if "best" in marks else 1) + _DAGGER * ("dagger" in marks)
+    return sum(map(_character_width, _text(cell))) * (_BOLD if "best" in marks else 1) + _DAGGER * ("dagger" in marks)
+
+
+@cache
+def _character_width(character: str) -> float:
+    return next((width for kind, width in _WIDTHS if re.match(kind, character)), _WIDEST)
 
 
 def _least_width(cell: str | Number, is_header: bool) -> float:

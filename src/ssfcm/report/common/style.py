@@ -25,7 +25,7 @@ from matplotlib.figure import Figure
 from ssfcm.config.figures import FigureStyle
 from ssfcm.persistence.files import written_whole
 from ssfcm.persistence.tables import write_csv
-from ssfcm.report.common.fonts import font_families
+from ssfcm.report.common.fonts import font_families, lighten_font
 
 Look = dict[str, Any]  # keyword arguments or settings for Matplotlib
 
@@ -46,8 +46,8 @@ _LOOK: Look = {
 }
 _SAVING: dict[str, Look] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
-    "pdf": {"metadata": {"CreationDate": None}},  # undated, so that a redrawn figure has the same bytes
-    "svg": {"metadata": {"Date": None}},
+    "svg": {"metadata": {"Date": None}},  # undated, so that a redrawn figure has the same bytes
+    "pdf": {"metadata": {"CreationDate": None}},  # last, since it changes the name of the font
 }
 CHARACTER = 0.088  # inches: a generous mean width at 10 points
 LINE = 0.22  # inches: a line of a legend
@@ -148,7 +148,9 @@ def save_figure(drawn: Drawn, stem: str | Path, style: FigureStyle) -> bytes:
         layout.execute(figure)
     figure.set_layout_engine(None)
     images = {}
-    for extension in dict.fromkeys(["png", *style.formats]):
+    for extension in (each for each in _SAVING if each in ("png", *style.formats)):
+        if extension == "pdf":
+            lighten_font(figure)
         buffer = BytesIO()
         figure.savefig(buffer, format=extension, dpi=style.resolution, **_SAVING[extension])
         images[extension] = buffer.getvalue()
