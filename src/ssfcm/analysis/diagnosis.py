@@ -11,7 +11,7 @@ from ssfcm.model_selection import doubtful_labels, suggestions
 from ssfcm.preprocessing.counts import CountNormaliser
 from ssfcm.preprocessing.values import Log
 from ssfcm.utils.arrays import Indices, Matrix
-from ssfcm.utils.moments import stored_values, weighted_means
+from ssfcm.utils.moments import row_block, stored_values, weighted_means
 
 N_SUGGESTED = 20
 _FEATURES_PER_CLUSTER = 10  # that it takes to tell a row's brightness from its shares
@@ -41,7 +41,7 @@ def mixture_shares(fitted: Clustered) -> Matrix:
     profiles = fit_profiles(amounts, weights[:, occupied], any_total)
     block_rows = _BLOCK_VALUES * len(shares) // (stored_values(amounts).size + 1) + 1
     for block in gen_batches(len(shares), block_rows):
-        shares[block, occupied] = profiles.shares(amounts[block])
+        shares[block, occupied] = profiles.shares(row_block(amounts, block))
     return shares
 
 

@@ -72,7 +72,7 @@ class Recipe:
         preparation, method = self.prepare(problem)
         return Refit(preparation, _fit_quietly(method, replace(problem, X=preparation.transform(problem.X))))
 
-    def prepare(self, problem: Problem) -> tuple[Chain, Method]:
+    def prepare(self, problem: Problem, counts_groups: bool = False) -> tuple[Chain, Method]:
         """The steps that need no labels, fitted to these rows, and the method that takes their output."""
         preparation, step = self.preparation(), self.method.clusterer
         X = preparation.fit_transform(problem.X)
@@ -81,7 +81,7 @@ class Recipe:
             return preparation, self.method
         from ssfcm.clustering.guided.refitting import GuidedScale, ScaledFCM  # other methods need not load it
 
-        scale, guided = GuidedScale(problem.seed).fit(X, side=problem.side), build_estimator(step)
+        scale, guided = GuidedScale(problem.seed, counts_groups).fit(X, side=problem.side), build_estimator(step)
         params = {name: value for name, value in step.params.items() if name != "error_rate"}
         params |= {"scale": scale, "max_iter": guided.max_iter, "tol": guided.tol}
         step = step.model_copy(update={"class_path": f"{ScaledFCM.__module__}.{ScaledFCM.__name__}", "params": params})
@@ -115,7 +115,7 @@ class Refitter:
             rows[rows] = sample_rows(
                 problem.side.take(rows), np.random.default_rng(problem.seed), 0, refit_rows(problem) * 2
             )
-            preparation, self._shared_method = recipe.prepare(problem.of_rows(rows))
+            preparation, self._shared_method = recipe.prepare(problem.of_rows(rows), problem.n_clusters == "auto")
             self.X = preparation.transform(problem.X)
 
     def fit(self, rows: Mask, **changes: Any) -> Refit:

@@ -6,10 +6,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ssfcm.persistence.csv_text import csv_cell, csv_lines
 from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
+from ssfcm.utils.arrays import Mask
 from ssfcm.utils.parallel import in_parallel
 
 # These hold names, even where the names are numbers.
@@ -17,7 +19,8 @@ _NAMES = re.compile(
     r"((first|second|nearest|other|group|given|held_out)_)?(id|cluster|class|label|call)"
     r"|group|feature|name|before|after|condition|reference|gene_set"
 )
-_NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?|inf)"  # not 007, or a number too long to hold, which are codes
+_WHOLE = r"-?(0|[1-9]\d{0,14})"  # not 007, or a number too long to hold, which are codes
+_NUMBER = rf"{_WHOLE}(\.\d+)?(e[-+]?\d+)?|-?inf"
 _BLOCK_CELLS = 250_000
 
 
@@ -77,19 +80,32 @@ def unescaped(cell: str) -> str:
 
 def typed(table: pd.DataFrame) -> pd.DataFrame:
     """With numbers, truth values and gaps for the text that spells them, whether it was computed or read back."""
-    result = table.copy(deep=False) if len(table) else table.astype(object)
-    for place, dtype in enumerate(table.dtypes if len(table) else ()):
-        if dtype.kind not in "biuf":
-            result.isetitem(place, _typed(str(table.columns[place]), table.iloc[:, place]))
+    if not table.size:
+        return table.astype(object)
+    places = np.flatnonzero([dtype.kind not in "biuf" for dtype in table.dtypes])
+    cells = table.iloc[:, places].to_numpy(object, copy=True)
+    cells[pd.isna(cells)] = np.nan
+    cells[cells == ""] = np.nan
+    is_name = np.array([bool(_NAMES.fullmatch(str(name))) for name in table.columns[places]], dtype=bool)
+
+    # All columns at once, since a table that is read back may have one for each of very many features.
+    codes, distinct = pd.factorize(cells[:, ~is_name].ravel())
+    codes, words = codes.reshape(len(table), -1), pd.Series(distinct, dtype=object).astype(str)
+
+    def spelt_as(pattern: str, may_have_gaps: bool) -> Mask:
+        found = ~is_name
+        found[~is_name] = np.append(words.str.fullmatch(pattern).to_numpy(bool), may_have_gaps)[codes].all(axis=0)
+        return found
+
+    is_truth, is_whole, is_number = spelt_as("TRUE|FALSE", False), spelt_as(_WHOLE, False), spelt_as(_NUMBER, True)
+    blocks = [
+        (is_truth, cells[:, is_truth] == "TRUE"),
+        (is_whole, cells[:, is_whole].astype(np.int64)),
+        (is_number & ~is_whole, cells[:, is_number & ~is_whole].astype(np.float64)),
+        (~is_number & ~is_truth, cells[:, ~is_number & ~is_truth]),
+    ]
+    parts = [pd.DataFrame(values, table.index, places[columns], dtype=values.dtype) for columns, values in blocks]
+    others = np.setdiff1d(np.arange(table.shape[1]), places)
+    result = pd.concat([*parts, table.iloc[:, others].set_axis(others, axis=1)], axis=1).sort_index(axis=1)
+    result.columns = table.columns
     return result
-
-
-def _typed(name: str, cells: pd.Series) -> pd.Series:
-    cells = cells.astype(object)
-    cells = cells.mask(cells.isna() | cells.isin([""]))
-    if _NAMES.fullmatch(name):
-        return cells
-    known = cells.dropna().astype(str)
-    if len(known) == len(cells) and known.isin(["TRUE", "FALSE"]).all():
-        return cells == "TRUE"
-    return pd.to_numeric(cells) if known.drop_duplicates().str.fullmatch(_NUMBER).all() else cells

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ssfcm.utils.arrays import Matrix, Vector
+from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.errors import InputError
 
 Table: TypeAlias = Any  # a Matrix or a scipy.sparse.csr_array, which share no type that can be indexed
@@ -33,6 +33,11 @@ def stored_values(X: Table) -> Matrix:
     return X.data if sparse.issparse(X) else X
 
 
+def row_block(X: Table, rows: slice | Indices) -> Table:
+    """`X[rows]`. SciPy takes a sparse table's rows several times as fast by their numbers as by a slice."""
+    return X[np.arange(*rows.indices(X.shape[0]))] if sparse.issparse(X) and isinstance(rows, slice) else X[rows]
+
+
 def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple[Matrix, Matrix, Matrix]:
     """For each column of `weights` (n, k): the mass, the sum and the sum of squares of the known values, each (k, d).
 
@@ -40,10 +45,12 @@ def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple
     """
     totals, about = np.zeros((3, weights.shape[1], X.shape[1])), np.broadcast_to(about, X.shape[1])
     if sparse.issparse(X):
+        X = X.tocsr()
+        X.sum_duplicates()
         step = max(_BLOCK_VALUES * X.shape[0] // max(X.nnz, 1), 1)
         for start in range(0, X.shape[0], step):
-            block = X if step >= X.shape[0] else X[start : start + step]
-            totals += _sparse_sums(block.tocsr(), weights[start : start + step].astype(np.float64), about)
+            block = X if step >= X.shape[0] else row_block(X, slice(start, start + step))
+            totals += _sparse_sums(block, weights[start : start + step].astype(np.float64), about)
     else:
         width = min(X.shape[1], _TILE_WIDTH) or 1
         for start, first in product(range(0, len(X), _TILE_CELLS // width), range(0, X.shape[1], width)):
@@ -53,10 +60,12 @@ def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple
 
 
 def _sparse_sums(X: Table, weights: Matrix, about: Vector) -> list[Matrix]:
-    X.sum_duplicates()
     values = X.data.astype(np.float64)
     # Built on the same indices, which `astype` and `power` would copy.
-    sums, squares = (weights.T @ sparse.csr_array((each, X.indices, X.indptr), X.shape) for each in (values, values**2))
+    block = sparse.csr_array((values, X.indices, X.indptr), X.shape)
+    sums = weights.T @ block
+    block.data **= 2
+    squares = weights.T @ block
     masses = np.broadcast_to(weights.sum(axis=0)[:, None], sums.shape)
     return [masses, sums - masses * about, squares - 2 * sums * about + masses * np.square(about)]
 

@@ -14,15 +14,17 @@ from ssfcm.clustering.blocks import RowBlocks, serial_blas
 from ssfcm.clustering.guided.arguments import count_new_clusters, fewest_clusters, whole_sample
 from ssfcm.clustering.guided.fitting import prepare
 from ssfcm.clustering.guided.networks import MOST_ANCHORS
+from ssfcm.clustering.guided.novelty import GRAPH_ROWS
 from ssfcm.clustering.guided.odds import fit_odds
 from ssfcm.clustering.guided.sample import Sample, choose_columns, draw_rows, wild_rows
+from ssfcm.clustering.guided.search import unguided_clusters
 from ssfcm.clustering.guided.space import PreparedRows, rounding_noise
 from ssfcm.clustering.starts import random_generator
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain, Step, unfitted
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import softmax
-from ssfcm.utils.moments import Table, dense
+from ssfcm.utils.moments import Table, dense, row_block
 from ssfcm.utils.side_information import check_side_information, cluster_names
 
 _MARGIN = 1.25
@@ -33,26 +35,32 @@ class GuidedScale(Step):
     """GuidedFCM's choice of columns, their scale and the filling of gaps. Its output has single precision."""
 
     seed: int = 0
+    counts_groups: bool = False  # worth its time only if several refits will search for new clusters
     columns: Indices = unfitted()
     scaling: ArcsinhScaling = field(default_factory=ArcsinhScaling)
     steps: Chain = field(default_factory=Chain)
     noise: Vector = unfitted()
+    n_groups: int | None = None
 
     def fit(self, X: Table, **about: Any) -> Self:
         """`about` holds the `side` information, which only says which rows are to be in the sample."""
-        every, side = np.arange(X.shape[0]), about["side"]
-        drawn = draw_rows(Sample(X, every, side, every, None), len(side.classes) or 1, random_generator(self.seed))
-        sample, columns = choose_columns(drawn)
-        sample, self.steps, self.scaling, _ = prepare(sample)
+        every, side, rng = np.arange(X.shape[0]), about["side"], random_generator(self.seed)
+        sample, columns = choose_columns(draw_rows(Sample(X, every, side, every, None), len(side.classes) or 1, rng))
+        sample, self.steps, self.scaling, Z = prepare(sample)
         self.columns, self.noise = columns.used, rounding_noise(sample.X)
+        if self.counts_groups:
+            self.n_groups = unguided_clusters(self.rows(Z[rng.permutation(len(Z))[:GRAPH_ROWS]], 2), rng).shape[1]
         return self
+
+    def rows(self, Z: Matrix, least_axes: int) -> PreparedRows:
+        return PreparedRows(Z, self.noise, self.scaling.deviations, least_axes, self.n_groups)
 
     def transform(self, X: Table, **about: Any) -> Table:
         if issparse(X) and not np.isnan(X.data).any():
             return self.scaling.less_zero(X[:, self.columns], np.float32)  # no distance depends on the origin
         Z = np.empty((X.shape[0], len(self.columns)), np.float32)
         for rows in RowBlocks(*Z.shape).slices:
-            Z[rows] = self.steps.transform(dense(X[rows][:, self.columns]))
+            Z[rows] = self.steps.transform(dense(row_block(X, rows)[:, self.columns]))
         return Z
 
 
@@ -87,8 +95,8 @@ class ScaledFCM(BaseEstimator):
         if (is_wild := wild_rows(sample.X - sample.X.mean(axis=0)) & ~sample.side.labelled).any():
             sample = sample.take(np.flatnonzero(~is_wild))
 
-        n_new, scaling = count_new_clusters(self.n_clusters, sample.X, n_classes), self.scale.scaling
-        rows = PreparedRows(sample.X, self.scale.noise, scaling.deviations, max(n_classes + (n_new or 0), 2))
+        n_new = count_new_clusters(self.n_clusters, sample.X, n_classes)
+        rows = self.scale.rows(sample.X, max(n_classes + (n_new or 0), 2))
         with serial_blas():
             odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng)
         self.terms_ = [term._replace(network=term.network.in_single_precision()) for term in odds.terms]
@@ -100,7 +108,7 @@ class ScaledFCM(BaseEstimator):
     def predict_proba(self, X: Table) -> Matrix:
         memberships = np.zeros((X.shape[0], len(self.classes_)))
         for rows in _blocks(X):
-            Z = _filled(X[rows])
+            Z = _filled(row_block(X, rows))
             memberships[rows, self.owners_] = softmax(sum(term(Z) for term in self.terms_))
         return memberships
 
@@ -108,7 +116,7 @@ class ScaledFCM(BaseEstimator):
         """The kernel is most of the cost, so it is spared the rows whose leading cluster it cannot overturn."""
         (density, *others), best = self.terms_, np.empty(X.shape[0], dtype=np.intp)
         for rows in _blocks(X):
-            Z = _filled(X[rows])
+            Z = _filled(row_block(X, rows))
             scores = np.asfortranarray(density(Z))
             is_close = (scores > scores.max(axis=1, keepdims=True) - self.swing_).sum(axis=1) > 1
             scores[is_close] += sum(term(Z[is_close]) for term in others)

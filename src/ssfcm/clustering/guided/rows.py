@@ -15,7 +15,7 @@ from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError
 from ssfcm.utils.geometry import TINY
-from ssfcm.utils.moments import Table, dense, weighted_means
+from ssfcm.utils.moments import Table, dense, row_block, weighted_means
 
 
 class Rows:
@@ -45,7 +45,7 @@ class Rows:
         return [name for name in self.batches.unplaced if name in self.batch]
 
     def prepared(self, rows: Indices | slice) -> Matrix:
-        part = self.X[rows][:, self.model.columns]
+        part = row_block(self.X, rows)[:, self.model.columns]
         batch = None if self.batch is None else self.batch[rows]
         return self.preparation.transform(part if issparse(part) else np.ascontiguousarray(dense(part)), batch=batch)
 

@@ -173,7 +173,12 @@ def best_count(counts: list[Count]) -> Count:
 
 
 def unguided_clusters(rows: PreparedRows, rng: RandomState) -> Matrix:
-    """Crisp memberships (n, k) in the clusters that are found when nothing is known."""
-    nothing = check_side_information(len(rows.Z), None)
-    scores = best_count(Search(rows, nothing, rng).try_numbers()).mixture.scores
-    return one_hot(scores.argmax(axis=1), scores.shape[1])
+    """Crisp memberships (n, k) in the clusters that are found when nothing is known.
+
+    A number that is known from other rows is tried first, and stands if valleys set its clusters apart here too.
+    """
+    search = Search(rows, check_side_information(len(rows.Z), None), rng)
+    mixture = search.best(rows.n_groups, N_STARTS // 2, search.criterion) if rows.n_groups else None
+    if mixture is None or not all_apart(mixture):
+        mixture = best_count(search.try_numbers()).mixture
+    return one_hot(mixture.scores.argmax(axis=1), len(mixture.sizes))

@@ -1,5 +1,6 @@
 """The few axes in which clusters are fitted: principal axes of the features, each weighted by its relevance."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,14 +29,21 @@ class Space(NamedTuple):
         return self._replace(points=self.points[rows])
 
 
+@dataclass(eq=False)
 class PreparedRows:
-    """Complete, standardised rows Z (n, d). For each feature: the variance that its ties hide, and its own spread."""
+    """Complete, standardised rows, with what can be known of them without labels."""
 
-    def __init__(self, Z: Matrix, noise: Vector, spreads: Vector, least_axes: int = 1) -> None:
-        self.Z, self.noise, self.spreads, self.least_axes = Z, noise, spreads, least_axes
+    Z: Matrix  # (n, d)
+    noise: Vector  # the variance that each feature's ties hide
+    spreads: Vector  # each feature's own
+    least_axes: int = 1
+    n_groups: int | None = None  # the number of clusters that other rows of the table showed unaided
 
     def of_rows(self, rows: Indices) -> "PreparedRows":
-        return PreparedRows(self.Z[rows], self.noise, self.spreads, self.least_axes)
+        part = replace(self, Z=self.Z[rows])
+        if len(rows) == len(self.Z):  # only their order is new
+            part.principal = self.principal.of_rows(rows)
+        return part
 
     def space(self, scales: Vector) -> Space:
         """The principal axes once each feature is multiplied by its scale."""
@@ -69,10 +77,12 @@ class PreparedRows:
         As in factor analysis, a feature is measured against the part of it that the others do not share. Coarse
         features are played down, and so is a row's length, which in omics is mostly technical.
         """
-        (n_rows, n_features), centred = self.Z.shape, self._centred
-        axes, scores = scaled_pca(centred, np.ones(n_features), at_most=min(N_FACTORS, max(n_features // 3, 1)))
-        residuals = centred - scores.astype(centred.dtype) @ axes.astype(centred.dtype)
-        uniqueness = np.maximum(np.einsum("ij,ij->j", residuals, residuals).astype(float) / n_rows, LEAST_UNIQUENESS)
+        factors = self.principal.points[:, : min(N_FACTORS, max(self.Z.shape[1] // 3, 1))]
+        factors = factors - factors.mean(axis=0)
+        factors = (factors / (np.linalg.norm(factors, axis=0) + TINY)).astype(self._centred.dtype)
+        shared = np.sum(np.square(factors.T @ self._centred, dtype=np.float64), axis=0)
+        totals = np.einsum("ij,ij->j", self._centred, self._centred)
+        uniqueness = np.maximum((totals - shared) / len(self.Z), LEAST_UNIQUENESS)
         points = self.space(uniqueness**-0.5 / (1 + self.noise)).points
         points = points - points.mean(axis=0)
         return points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + TINY)

@@ -8,11 +8,11 @@ from matplotlib.lines import Line2D
 
 from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.report.analysis.figures.labels import cluster_names
+from ssfcm.report.analysis.figures.tsne import neighbour_embedding
 from ssfcm.report.analysis.view import Findings, sampled, shown_clusters
 from ssfcm.report.common.style import GREY, Drawn, add_legend, colours, grid_shape, markers, new_figure, room
 from ssfcm.utils.arrays import Indices, Matrix
 
-_MOST_EMBEDDED = 600  # rows; t-SNE of more would take longer than the rest of the report
 _PRINCIPAL = "The axes are principal components, so clusters that overlap here may be apart in other directions."
 _FITTED = "The metric was fitted to these rows, so its gaps look cleaner than they would for new ones."
 
@@ -45,22 +45,6 @@ def views(result: Findings) -> list[View]:
     if is_learned:
         found.append(View("In the learned metric", principal(1), ["learned_pc1", "learned_pc2"], _FITTED))
     return [*found, View("As measured", principal(0), ["measured_pc1", "measured_pc2"], _PRINCIPAL)]
-
-
-def neighbour_embedding(points: Matrix) -> Matrix:
-    """t-SNE of the first rows, which are in random order. Each other row is set among its nearest of them."""
-    from sklearn.manifold import TSNE
-    from sklearn.neighbors import NearestNeighbors
-
-    first, rest = points[:_MOST_EMBEDDED], points[_MOST_EMBEDDED:]
-    plane = TSNE(perplexity=min(20, len(first) / 4), max_iter=400, angle=0.8, random_state=0).fit_transform(first)
-    if not len(rest):
-        return plane
-    distances, nearest = NearestNeighbors(n_neighbors=5).fit(first).kneighbors(rest)
-    # A mean of neighbours on two islands would fall into the sea, so those far from the nearest one count for little.
-    apart = np.linalg.norm(plane[nearest] - plane[nearest[:, :1]], axis=2)
-    weights = np.exp(-((apart / (0.06 * np.ptp(plane))) ** 2)) / (distances + 1e-9)
-    return np.vstack([plane, (weights[..., None] * plane[nearest]).sum(axis=1) / weights.sum(axis=1, keepdims=True)])
 
 
 def draw_map(result: Findings) -> Drawn:
