@@ -16,6 +16,7 @@ dependencies:
   - numpy >=2.2
   - pandas >=2.2
   - pooch >=1.8
+  - psutil >=6
   - pyarrow >=17
   - pydantic >=2.12
   - pylatexenc >=2.10

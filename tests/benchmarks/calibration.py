@@ -18,7 +18,6 @@ from ssfcm.analysis.clustered import cluster_table
 from ssfcm.analysis.concerns import find_concerns
 from ssfcm.analysis.cross_validation import unaided_memberships
 from ssfcm.analysis.inputs import Inputs
-from ssfcm.analysis.progress import quietly
 from ssfcm.analysis.refits import Refitter
 from ssfcm.analysis.verdict import leading
 from ssfcm.config.analysis import AnalysisSettings
@@ -28,6 +27,7 @@ from ssfcm.knowledge.combined import Knowledge
 from ssfcm.methods.naming import match_clusters
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.utils.parallel import in_parallel
+from ssfcm.utils.progress import quietly
 from ssfcm.utils.side_information import check_side_information
 from tests.benchmarks.suites import some_labels, tables, usual_labels
 

@@ -21,12 +21,11 @@ PEERS = {"scikit-fuzzy": ("0.5.0", 10), "fuzzy-c-means": ("2.3.1", 5)}  # the ve
 ROWS, FEATURES, CLUSTERS, ITERATIONS, FUZZIFIERS = 200_000, 20, 10, 21, ["2", "1.5"]
 
 
-def install_peers(folder):
+def install_peers(folder, packages):
     python = folder / "bin" / "python"
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        pins = [f"{name}=={version}" for name, (version, _) in PEERS.items()]
-        subprocess.run([python, "-m", "pip", "install", "-q", *pins, "scipy", "packaging"], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
         (folder / "ready").touch()
     return python
 
@@ -43,7 +42,8 @@ def race(python, library, table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--env", type=Path, required=True, help="folder for the peers' environment")
-    python = install_peers(parser.parse_args().env)
+    pins = [f"{name}=={version}" for name, (version, _) in PEERS.items()]
+    python = install_peers(parser.parse_args().env, [*pins, "scipy", "packaging"])
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "table.npy"
         np.save(table, make_blobs(ROWS, FEATURES, centers=CLUSTERS, cluster_std=4, random_state=0)[0])

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+ONE_THREAD = os.environ | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "NUMBA")}
+
 
 def measure(*arguments, python=sys.executable):
     """Seconds of wall time and of processor time, and the peak memory in GB, of Python with these arguments."""
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     start = time.perf_counter()
-    process = subprocess.Popen([python, *map(str, arguments)], stdout=subprocess.DEVNULL, env=one_thread)
+    process = subprocess.Popen([python, *map(str, arguments)], stdout=subprocess.DEVNULL, env=ONE_THREAD)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")

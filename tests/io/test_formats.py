@@ -138,7 +138,7 @@ def test_limits_count_after_decompression(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 10_000)
     for content in (gzip.compress(b"1,2\n" * 5000), workbook(data=[[1, 2]] * 300)):
         assert len(content) < 10_000
-        with pytest.raises(InputError, match="larger than the limit"):
+        with pytest.raises(InputError, match="after decompression, over the limit"):
             read(tmp_path, content)
 
 

@@ -9,13 +9,13 @@ from ssfcm.analysis import columns, enrichment, markers
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.inputs import GeneSets
-from ssfcm.analysis.progress import announce, progress_bar
 from ssfcm.analysis.refits import Refitter, as_refitted, measure_stability
 from ssfcm.analysis.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.io.groups import group_numbers
 from ssfcm.methods.problem import part
 from ssfcm.model_selection.stability import Stability
 from ssfcm.utils.arrays import Indices, Mask
+from ssfcm.utils.progress import announce, progress_bar
 
 
 def validate(fitted: Clustered) -> tuple[Judgement, Stability]:

@@ -11,7 +11,6 @@ from scipy.stats import betabinom
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.contents import UNASSIGNED
 from ssfcm.analysis.inputs import OTHER
-from ssfcm.analysis.progress import announce
 from ssfcm.analysis.rounds import is_form, with_earlier_answers
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset
@@ -20,9 +19,11 @@ from ssfcm.knowledge.hierarchy import Hierarchy
 from ssfcm.model_selection.folds import split_by_class
 from ssfcm.model_selection.held_out import cross_fit, fold_masks
 from ssfcm.utils.arrays import Indices, Mask
-from ssfcm.utils.side_information import group_classes
+from ssfcm.utils.progress import announce, progress_bar
+from ssfcm.utils.side_information import group_classes, sample_rows
 
 N_FOLDS = 5
+_MOST_OTHER_ROWS = 20_000
 _MANY_CALLS = 10_000  # beyond which their number no longer changes an interval
 Draws = list[list[str]]  # for each round, the unique names of the rows that were drawn, in their order
 
@@ -56,30 +57,35 @@ def check(fitted: Clustered, draws: Draws) -> pd.DataFrame:
     lines = lines.set_axis(names.get_indexer(lines["id"])).drop(index=-1, errors="ignore")
     lines.insert(1, "label", fitted.answers[lines.index])
     lines = lines[lines["round"].isin(lines.dropna()["round"])]
-    calls = _held_out_calls(fitted, lines.dropna().index.to_numpy())
-    return lines.assign(held_out_call=calls[lines.index])
+    return lines.assign(held_out_call=_held_out_calls(fitted, lines.index.to_numpy(np.intp)))
 
 
-def _held_out_calls(fitted: Clustered, checked: Indices) -> NDArray[Any]:
-    """Every row's call to a known class. Only those of the `checked` rows and their groups need a further fit."""
-    problem, calls = fitted.problem, fitted.called_classes.copy()
+def _held_out_calls(fitted: Clustered, drawn: Indices) -> NDArray[Any]:
+    """The `drawn` rows' calls to a known class. Only the answered ones and their groups need a further fit."""
+    problem, calls, checked = fitted.problem, fitted.called_classes, drawn[pd.notna(fitted.answers[drawn])]
     if not len(checked) or fitted.model.is_void:
-        return calls
+        return calls[drawn]
     announce("Measuring the error on the checked rows")
     side, units = problem.side, problem.units
     shuffled = np.random.default_rng([problem.seed, 3]).permutation(np.unique(units[checked]))
     fold_of = split_by_class(shuffled, group_classes(side.codes, units), N_FOLDS)[units]
 
+    # Of a long table, enough other rows to fit to and to set the threshold of the calls.
+    kept = sample_rows(side, np.random.default_rng([problem.seed, 4]), None, _MOST_OTHER_ROWS) | fitted.is_answered
+    kept[drawn] = True
+    part, fold_of = fitted if kept.all() else fitted.of_rows(kept), fold_of[kept]
+
     def called_without(hidden: Mask) -> NDArray[Any]:
         # The rows stay in the table without their labels, as the rows whose error we measure are.
         try:
-            return fitted.without_answers(hidden).called_classes
+            return part.without_answers(hidden).called_classes
         except ValueError:  # too little is left for this method, so that it would make no call
             return np.full(len(hidden), UNASSIGNED, dtype=object)
 
-    for hidden, found in cross_fit(called_without, fold_masks(fold_of), parallel=True):
-        calls[hidden] = found[hidden]
-    return calls
+    folds = fold_masks(fold_of)
+    for hidden, found in progress_bar(len(folds), "fold", cross_fit(called_without, folds, parallel=True)):
+        calls[np.flatnonzero(kept)[hidden]] = found[hidden]
+    return calls[drawn]
 
 
 def measure(checked: pd.DataFrame, n_calls: int, n_next: int, hierarchy: Hierarchy) -> dict[str, Any]:

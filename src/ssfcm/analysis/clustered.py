@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ssfcm.analysis.contents import MOST_CLUSTERS_SHOWN, UNASSIGNED
 from ssfcm.analysis.inputs import OTHER, Inputs
-from ssfcm.analysis.progress import announce, say
 from ssfcm.analysis.refits import Recipe
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Role
@@ -29,6 +28,7 @@ from ssfcm.preprocessing.columns import MostVariable
 from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.errors import BatchWarning, InputError, listing
 from ssfcm.utils.moments import Table, dense, means_and_spreads
+from ssfcm.utils.progress import announce, say
 from ssfcm.utils.side_information import ContradictionWarning, SideInformation, cluster_names
 
 MOST_CLUSTERS = 500
@@ -147,6 +147,12 @@ class Clustered:
         knowledge = replace(self.knowledge, evidence=evidence)
         with warnings.catch_warnings(action="ignore"):  # the first fit has given them
             return replace(self, knowledge=knowledge).without_answers(np.zeros(len(self.clusters), dtype=bool))
+
+    def of_rows(self, kept: Mask) -> Self:
+        """A part of the table, for `without_answers` to fit again. Until then, its fit is that of the whole."""
+        knowledge = replace(self.knowledge, evidence=[each[kept] for each in self.knowledge.evidence], is_on=None)
+        table, problem = self.table.of_rows(np.flatnonzero(kept)), self.problem.of_rows(kept)
+        return replace(self, table=table, problem=problem, X=self.X[kept], knowledge=knowledge)
 
     def without_answers(self, hidden: Mask) -> Self:
         """Fitted again without these rows' labels and pairs. The rows stay in the table."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from ssfcm.analysis import columns, conditions, patients
 from ssfcm.analysis.embedding import Embedding, embedding_columns, read_embedding
-from ssfcm.analysis.progress import aligned
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.io.dataset import Dataset, Role
 from ssfcm.io.keyed import read_pairs
@@ -23,6 +22,7 @@ from ssfcm.knowledge.features import FeatureFinder, gene_key
 from ssfcm.utils.arrays import Indices
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import dense
+from ssfcm.utils.progress import aligned
 from ssfcm.utils.side_information import SideInformation, contradictions
 
 MOST_PAIRS = 50_000

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ssfcm.analysis import columns, patients
 from ssfcm.analysis.contents import UNASSIGNED
-from ssfcm.analysis.progress import aligned
 from ssfcm.analysis.tables import named
 from ssfcm.config.analysis import PredictionSettings
 from ssfcm.io.dataset import Dataset
@@ -23,6 +22,7 @@ from ssfcm.preprocessing.columns import ColumnScale
 from ssfcm.utils.arrays import Indices, Vector
 from ssfcm.utils.errors import InputError, listing
 from ssfcm.utils.moments import means_and_spreads, weighted_sums
+from ssfcm.utils.progress import aligned
 
 _FEWEST_ROWS = 3
 _MARKERS_KEPT = 10  # of each cluster

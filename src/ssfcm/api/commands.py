@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssfcm.analysis import contents
-from ssfcm.analysis.progress import announce, say
-from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, read_previous
+from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, read_previous
 from ssfcm.api.pipeline import run_analysis, run_prediction
 from ssfcm.api.result import Result
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
@@ -22,6 +21,7 @@ from ssfcm.methods.model_file import read_model
 from ssfcm.methods.resolving import MethodNames
 from ssfcm.persistence.own_files import OwnFiles, own_file
 from ssfcm.utils.errors import InputError, listing
+from ssfcm.utils.progress import announce, say
 
 
 def method_of(options: AnalysisSettings) -> Method:
@@ -34,7 +34,7 @@ def cluster(
     """`words` are those of the command that takes the next round's answers."""
     write_copy = copy_writer(options, force)
     with _result_folder(folder, style, force, _files_read(options), bool(options.survival_time)) as stage:
-        result = run_analysis(options, method, _replaced(folder))
+        result = run_analysis(options, method, previous_of(options) or _replaced(folder))
         if words:
             result = replace(result, details=result.details | {"next_command": shlex.join(words)})
         say(result.answer)

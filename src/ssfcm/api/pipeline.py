@@ -19,7 +19,6 @@ from ssfcm.analysis.figure_data import figure_data, rows_to_check
 from ssfcm.analysis.inputs import Inputs, read_inputs
 from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.methods_paragraph import methods_paragraph
-from ssfcm.analysis.progress import announce, say
 from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, with_earlier_answers
 from ssfcm.analysis.summary import cluster_facts, summarise
 from ssfcm.api.result import Result
@@ -32,11 +31,12 @@ from ssfcm.methods.model import Model
 from ssfcm.methods.problem import part
 from ssfcm.report.analysis.wording import prediction_answer
 from ssfcm.utils.errors import BatchWarning
+from ssfcm.utils.progress import announce, say
 
 
 def run_analysis(options: AnalysisSettings, method: Method, previous: Previous | None = None) -> Result:
     """`method` is the one that `options.method` names. Without `previous`, the options may name an earlier result."""
-    previous = previous_of(options) or previous
+    previous = previous or previous_of(options)
     announce(f"Reading {options.table}")
     drawn = list(chain(*previous.draws)) if previous else []
     inputs = read_inputs(with_earlier_answers(options), drawn)

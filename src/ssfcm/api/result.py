@@ -16,7 +16,6 @@ import pandas as pd
 
 from ssfcm.analysis import cells
 from ssfcm.analysis.contents import PREDICTION_FILES, PREDICTION_MARKS, RESULT_FILES
-from ssfcm.analysis.progress import quietly
 from ssfcm.analysis.storage import read_findings, read_memberships, write_findings
 from ssfcm.api.settings import settings_of
 from ssfcm.config.analysis import PredictionSettings
@@ -32,6 +31,7 @@ from ssfcm.report.analysis.wording import headline
 from ssfcm.report.common.latex import as_latex
 from ssfcm.utils.arrays import Matrix
 from ssfcm.utils.errors import InputError, unknown_name
+from ssfcm.utils.progress import quietly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from ssfcm.analysis.progress import quietly
 from ssfcm.analysis.rounds import Previous
 from ssfcm.api.pipeline import run_analysis
 from ssfcm.api.result import Result
@@ -12,6 +11,7 @@ from ssfcm.benchmark.tasks import FitTask
 from ssfcm.config.analysis import AnalysisSettings
 from ssfcm.model_selection.sampling import Draw
 from ssfcm.utils.arrays import Indices, Matrix
+from ssfcm.utils.progress import quietly
 
 
 def simulate_round(task: FitTask, draw: Draw, X: Matrix, truth: Indices) -> dict[str, float | None]:

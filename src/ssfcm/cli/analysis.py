@@ -152,7 +152,7 @@ def _next_command(folder: Path) -> list[str]:
 def check(**given: object) -> None:
     """Show how TABLE is read, without clustering it."""
     from ssfcm.analysis.inputs import preview, read_table
-    from ssfcm.analysis.progress import say
+    from ssfcm.utils.progress import say
 
     table, _, _, cautions = read_table(AnalysisSettings.parse(given))
     say([*table.notes, *(f"Warning: {caution}" for caution in cautions), *preview(table)])

@@ -20,6 +20,7 @@ from ssfcm.io.names import suggests_id, suggests_label
 from ssfcm.io.source import check_cells
 from ssfcm.utils.arrays import Mask, Vector
 from ssfcm.utils.errors import InputError
+from ssfcm.utils.progress import progress_bar
 
 FEWEST_BYTES = 2**21
 _TOP_LINES, _TOP_BYTES = 200, 2**20  # that stay text, since titles and the header are among them
@@ -49,7 +50,7 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
     check_cells(path, n_rows + len(start), len(is_number))
     numbers = np.empty((n_rows, is_number.sum()), float_type(n_rows * len(is_number)))
     texts, row = [], 0
-    try:
+    with progress_bar(n_rows, "row") as bar, suppress(ValueError, csv.Error):
         while row < n_rows:
             block = [line.rstrip(b"\r\n") for line in lines.readlines(_BLOCK_BYTES)[: n_rows - row]]
             cells, typed = _cells(block, top.separator, len(is_number)), np.tile(is_number, len(block))
@@ -59,7 +60,8 @@ def read_in_bulk(path: str, data: bytes, options: FileSettings) -> Grid | None:
             numbers[row : row + len(block)] = parsed.reshape(len(block), -1)
             texts.append(cells.filter(~typed))
             row += len(block)
-    except (ValueError, csv.Error):
+            bar.update(len(block))
+    if row < n_rows:
         return None
     return with_rows_below(top, numbers, is_number, pa.concat_arrays(texts), len(start) + 1)
 

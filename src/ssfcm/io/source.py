@@ -8,10 +8,14 @@ from typing import IO
 from xopen import xopen
 
 from ssfcm.utils.errors import InputError
+from ssfcm.utils.machine import memory_limit
 from ssfcm.utils.moments import MAX_CELLS
 
 MAX_BYTES = 2**30
 MAX_ENTRIES = 500_000_000  # that a sparse matrix stores
+# A little under the peak memory of an analysis, so that no table that fits is refused.
+_BASE_BYTES, _BYTES_PER_BYTE = 300_000_000, 2
+_BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_ENTRY = 800, 12, 14
 
 
 def format_suffix(path: str) -> str:
@@ -69,24 +73,28 @@ def text_lines(path: str, data: bytes, encoding: str | None, notes: list[str]) -
 
 
 def check_entries(source: str, n_entries: int) -> None:
-    if n_entries > MAX_ENTRIES:
-        raise InputError(
-            f"{source} holds {n_entries:,} values other than 0, over the limit of {MAX_ENTRIES:,}. "
-            "Save only the cells and genes that you need."
-        )
+    size, needed = f"{source} holds {n_entries:,} values other than 0", _BYTES_PER_ENTRY * n_entries
+    _check_size(size, n_entries > MAX_ENTRIES, f"{MAX_ENTRIES:,}", needed, "cells and genes")
 
 
 def check_bytes(source: str, n_bytes: int) -> None:
-    if n_bytes > MAX_BYTES:
-        raise InputError(
-            f"{source} is larger than the limit of {MAX_BYTES / 2**30:g} GiB, counted after decompression. "
-            "Save only the rows and columns that you need."
-        )
+    size = f"{source} has at least {n_bytes:,} bytes after decompression"
+    _check_size(size, n_bytes > MAX_BYTES, f"{MAX_BYTES / 2**30:g} GiB", _BYTES_PER_BYTE * n_bytes)
 
 
 def check_cells(source: str, n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > MAX_CELLS:
+    is_over, needed = n_rows * n_columns > MAX_CELLS, n_rows * (_BYTES_PER_ROW + _BYTES_PER_CELL * n_columns)
+    if is_over or _BASE_BYTES + needed > memory_limit():  # readers ask after every row
+        size = f"{source} spans at least {n_rows:,} rows and {n_columns:,} columns"
+        _check_size(size, is_over, f"{MAX_CELLS:,} cells", needed)
+
+
+def _check_size(size: str, is_over: bool, limit: str, n_bytes: int, parts: str = "rows and columns") -> None:
+    needed, fix = _BASE_BYTES + n_bytes, f"Save only the {parts} that you need"
+    need = f"It would need about {needed / 2**30:,.1f} GiB of memory"
+    if is_over:
+        raise InputError(f"{size}, over the limit of {limit}. {need}. {fix}.")
+    if needed > memory_limit():
         raise InputError(
-            f"{source} spans at least {n_rows:,} rows and {n_columns:,} columns, over the limit of "
-            f"{MAX_CELLS:,} cells. Save only the rows and columns that you need."
+            f"{size}. {need}, and ssfcm can have {memory_limit() / 2**30:,.1f} GiB here. {fix}, or give it more."
         )

@@ -13,6 +13,7 @@ from ssfcm.persistence.csv_text import csv_cell, csv_lines
 from ssfcm.persistence.files import DamagedFileError, as_text, written_whole
 from ssfcm.utils.arrays import Mask
 from ssfcm.utils.parallel import in_parallel
+from ssfcm.utils.progress import progress_bar
 
 # These hold names, even where the names are numbers.
 _NAMES = re.compile(
@@ -58,17 +59,21 @@ def write_csv(path: Path, table: pd.DataFrame, digits: int = 10) -> None:
     with written_whole(path) as partial, partial.open("wb") as file:
         file.write(",".join(map(csv_cell, table.columns)).encode() + b"\n")
         starts = range(0, len(table) if table.shape[1] else 0, step)
-        file.writelines(in_parallel(lines, starts) if len(starts) > 1 else map(lines, starts))
+        is_long = len(starts) > 1
+        file.writelines(
+            progress_bar(len(starts), "block", in_parallel(lines, starts)) if is_long else map(lines, starts)
+        )
 
 
 def read_csv(path: Path) -> pd.DataFrame:
     """What `write_csv` wrote, with every cell as text."""
     try:
-        cells = pd.read_csv(path, header=None, dtype=str, na_filter=False, encoding="utf-8-sig").map(unescaped)
+        cells = pd.read_csv(path, header=None, dtype=str, na_filter=False, encoding="utf-8-sig")
     except pd.errors.EmptyDataError:
         return pd.DataFrame()
     except ValueError as error:
         raise DamagedFileError(f"{path} is damaged, or was saved in another form. Make it again.") from error
+    cells = cells.map(unescaped) if b"'" in path.read_bytes() else cells
     lines = cells[1:]
     return lines[(lines != "").any(axis=1)].set_axis(cells.iloc[0].tolist(), axis=1).reset_index(drop=True)
 

@@ -19,6 +19,7 @@ from ssfcm.report.analysis.view import Findings, is_void
 from ssfcm.report.common.page import write_page
 from ssfcm.report.common.style import drawing, save_figure
 from ssfcm.utils.parallel import in_parallel
+from ssfcm.utils.progress import progress_bar
 
 _TEMPLATE = Path(__file__).parent / "analysis.html"
 DRAWERS = {
@@ -48,7 +49,7 @@ def draw_report(result: Findings, folder: Path, style: FigureStyle) -> None:
         return save_figure(drawn, folder / "figures" / name, style), drawn.data if name == "map" else None
 
     with drawing(style):
-        saved = dict(zip(names, in_parallel(draw, names), strict=True))
+        saved = dict(zip(names, progress_bar(len(names), "figure", in_parallel(draw, names)), strict=True))
     data = page_data(result, saved["map"][1])
     # Gzipped and in base64 it is small, and no text of a user's can end the script element that holds it.
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)

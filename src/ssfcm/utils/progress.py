@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from tqdm import tqdm
 
@@ -34,10 +35,13 @@ class _Bar(tqdm):
     monitor_interval = 0  # no thread, since the work that it counts forks
 
 
-def progress_bar(total: int, unit: str) -> tqdm:
-    """A bar on a terminal or in a notebook, once the work has taken a second, and nothing in a log."""
+def progress_bar(total: int, unit: str, items: Iterable[Any] | None = None) -> tqdm:
+    """A bar on a terminal or in a notebook, once the work has taken a second, and nothing in a log.
+
+    It counts the `items` as they are taken from it, or else its updates.
+    """
     is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return _Bar(total=total, desc=f"{unit}s", unit=unit, leave=False, delay=1, disable=not is_watched)
+    return _Bar(items, total=total, desc=f"{unit}s", unit=unit, leave=False, delay=1, disable=not is_watched)
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
