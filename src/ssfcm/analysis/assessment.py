@@ -9,7 +9,8 @@ from ssfcm.analysis import columns, enrichment, markers
 from ssfcm.analysis.associations import associations
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.inputs import GeneSets
-from ssfcm.analysis.refits import Refitter, as_refitted, measure_stability
+from ssfcm.analysis.refits import Refitter, as_refitted
+from ssfcm.analysis.resampling import measure_stability
 from ssfcm.analysis.verdict import FEWEST_GROUPS, Judgement, judge
 from ssfcm.io.groups import group_numbers
 from ssfcm.methods.problem import part

@@ -81,11 +81,11 @@ def find_structure(recipe: Recipe, problem: Problem) -> Structure:
     rng = np.random.default_rng(problem.seed)
     problem = replace(problem, side=replace(problem.side.hide(), allowed=None, evidence=None), n_clusters="auto")
     problem = problem.of_rows(sample_rows(problem.side, rng, _MOST_ROWS, _MOST_ROWS))
-    refit = replace(recipe, method=Method(clusterer=Step.parse({"class": CLUSTERERS["guided"]}))).fit(problem)
-    if len(refit.fit.cluster_classes) > 1:
+    recipe = replace(recipe, method=Method(clusterer=Step.parse({"class": CLUSTERERS["guided"]})))
+    if len(recipe.fit(problem).fit.cluster_classes) > 1:
         return "clusters"
     # Horn's parallel analysis: shuffling each column on its own keeps its values and breaks its ties to the others.
-    X = refit.fit.seen
+    X = recipe.preparation().fit_transform(problem.X)
     points = standardised(X[:, np.argsort(-means_and_spreads(X)[1], kind="stable")[:_MOST_COLUMNS]])
     by_chance = max(_leading_length(rng.permuted(points, axis=0)) for _ in range(_N_SHUFFLES))
     return "continuum" if _leading_length(points) > _MARGIN * by_chance else "noise"

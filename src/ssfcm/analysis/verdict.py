@@ -5,6 +5,7 @@ from math import ceil, floor
 from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
+import pandas as pd
 from scipy.stats import norm
 
 from ssfcm.analysis.cross_validation import Answers, HeldOut, cross_validate
@@ -217,7 +218,7 @@ def judge(
     expected = expected_accuracy(
         float(np.trace(counts) / counts.sum()),
         judgement.of_labels["n_groups"],
-        np.count_nonzero(np.bincount(problem.units[~side.labelled])),
+        len(pd.unique(problem.units[~side.labelled])),
         None if is_easier else _confidence(fit, problem),
     )
     return judgement._replace(expected=expected, confusion=counts, labels_are_easier=is_easier)

@@ -92,13 +92,14 @@ def likely_replicates(ids: Sequence[str], X: Table, n_classes: int) -> list[str]
     fewest = max(_FEWEST_GROUPS, 2 * n_classes)  # fewer groups may be the classes themselves
     if n_rows < 2 * fewest:
         return None
+    stems = list(map(_stem, ids[:n_rows]))
+    if n_rows < X.shape[0] and len(set(stems)) == n_rows:
+        return None
     most_variable = np.argsort(-means_and_spreads(X[:n_rows])[1], kind="stable")[:_MOST_COLUMNS]
-    points = standardised(X[:n_rows][:, most_variable])
-    points = in_working_precision(points)
+    points = in_working_precision(standardised(X[:n_rows][:, most_variable]))
     distances = sq_distances(points, points).T
     np.fill_diagonal(distances, np.inf)
 
-    stems = list(map(_stem, ids[:n_rows]))
     nearest_shares_stem = np.mean([stems[row] == stems[other] for row, other in enumerate(distances.argmin(axis=1))])
     if nearest_shares_stem >= 0.5 and len(set(stems := list(map(_stem, ids)))) >= fewest:
         return stems

@@ -32,7 +32,7 @@ def side_by_side(*blocks: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     their name is taken.
     """
     taken = {name for block in blocks if isinstance(block, Mapping) for name in block}
-    parts, names = [], []
+    parts, names = [], list[str]()
     for block in blocks:
         if isinstance(block, Mapping):
             names += block

@@ -1,5 +1,6 @@
 """One scale for all columns, whatever their units: linear in each column's bulk, and logarithmic in its tails."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -32,9 +33,8 @@ class ArcsinhScaling(Step):
     factors: Vector = unfitted()
 
     def fit(self, X: Matrix, **about: Any) -> Self:
-        step = max(_BLOCK_CELLS // len(X), 1)  # some columns at a time, so that their many passes stay in the cache
-        found = [_fit_columns(np.asfortranarray(X[:, start : start + step])) for start in range(0, X.shape[1], step)]
-        self.locations, self.spreads, self.means, deviations = np.hstack(found)
+        found = np.hstack([_fit_columns(block) for block in column_blocks(X)])
+        self.locations, self.spreads, self.means, deviations = found
         self.factors = 1 / np.where(deviations > 0, deviations, 1)
         return self
 
@@ -93,7 +93,13 @@ class _Curve(NamedTuple):
         return linear.clip(-1e100, 1e100, out=linear)  # so that squares stay finite
 
 
-class _SortedColumns:
+def column_blocks(X: Matrix) -> Iterator[Matrix]:
+    """Some columns at a time, stored by column, so that sorts and further passes stay in the cache."""
+    step = max(_BLOCK_CELLS // len(X), 1)
+    return (np.asfortranarray(X[:, start : start + step]) for start in range(0, X.shape[1], step))
+
+
+class SortedColumns:
     """Order statistics of each column of a table with gaps."""
 
     def __init__(self, X: Matrix) -> None:
@@ -110,21 +116,21 @@ class _SortedColumns:
 
 def _fit_columns(X: Matrix) -> Matrix:
     """(4, d): each column's curve, and the mean and the standard deviation that it then has."""
-    columns = _SortedColumns(X)
+    columns = SortedColumns(X)
     curve = _best_curves(columns, _usual_curve(X, columns))
     return np.array([*curve, *means_and_spreads(np.arcsinh(curve.linear(X)))])
 
 
-def _usual_curve(X: Matrix, columns: _SortedColumns) -> _Curve:
+def _usual_curve(X: Matrix, columns: SortedColumns) -> _Curve:
     medians = columns.at((columns.counts - 1) // 2) / 2 + columns.at(columns.counts // 2) / 2
-    deviations = _SortedColumns(np.abs(X - medians))
+    deviations = SortedColumns(np.abs(X - medians))
     # Rows on the median are left out, or a column that is mostly one value would have no spread.
     n_tied = (deviations.values <= 4 * np.finfo(np.float64).eps * np.abs(medians)).sum(axis=0)
     upper_quartiles = deviations.at((n_tied + 3 * (deviations.counts - 1)) // 4)
     return _Curve(medians, BEND * np.where(n_tied < deviations.counts, upper_quartiles, np.abs(medians) + 1))
 
 
-def _best_curves(columns: _SortedColumns, usual: _Curve) -> _Curve:
+def _best_curves(columns: SortedColumns, usual: _Curve) -> _Curve:
     """Give a stronger curve to each column that it makes clearly more normal."""
     n_quantiles = min(len(columns.values), N_QUANTILES)
     quantiles = columns.quantile((np.arange(n_quantiles)[:, None] + 0.5) / n_quantiles)

@@ -41,9 +41,18 @@ class Odds(NamedTuple):
 
 
 def fit_odds(
-    rows: PreparedRows, sample: Sample, n_new: int | None, max_iter: int, tol: float, rng: RandomState
+    rows: PreparedRows,
+    sample: Sample,
+    n_new: int | None,
+    max_iter: int,
+    tol: float,
+    rng: RandomState,
+    weights: Vector | None = None,
 ) -> Odds:
-    """Fit the classes and `n_new` further clusters. With None, choose that number."""
+    """Fit the classes and `n_new` further clusters. With None, choose that number.
+
+    With the `weights` of the terms given, no label is held out to find them.
+    """
     partition, side, present = find_partition(rows, sample, n_new, rng)
     n_classes, k, codes = len(sample.side.classes), partition.start.shape[1], partition.codes
     owners = np.append(present, n_classes + np.arange(k - len(present)))
@@ -55,11 +64,13 @@ def fit_odds(
 
     _, first_rows, groups = np.unique(sample.groups, return_index=True, return_inverse=True)
     folds = split_by_class(np.argsort(first_rows), group_classes(codes, groups), N_FOLDS)[groups]
-    scored, scores = _hold_out_labels(rows, guide, labels, folds, np.log(mixture.sizes))
+    to_score = labels if weights is None else np.full_like(labels, -1)
+    scored, scores = _hold_out_labels(rows, guide, to_score, folds, np.log(mixture.sizes))
     offsets = SHARPNESS * log_priors(guide.hide(), k)[scored, :-1].clip(-30)
     _, group_of_row, group_sizes = np.unique(groups[scored], return_inverse=True, return_counts=True)
     counts = np.minimum(rows_that_count(mixture.space.points, groups) / group_sizes[group_of_row], 1)
-    weights = fit_weights(scores, offsets, one_hot(labels[scored], k) * counts[:, None])
+    if weights is None:
+        weights = fit_weights(scores, offsets, one_hot(labels[scored], k) * counts[:, None])
 
     networks = _networks(mixture, codes)
     return Odds(

@@ -65,17 +65,23 @@ class GuidedScale(Step):
 
 
 class ScaledFCM(BaseEstimator):
-    """GuidedFCM's memberships, for rows that have been through `scale`. The other parameters are GuidedFCM's."""
+    """GuidedFCM's memberships, for rows that have been through `scale`.
+
+    `weights` are those of the terms, if they are not to be calibrated. The other parameters are GuidedFCM's.
+    """
 
     uses_labels: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
 
-    def __init__(self, scale: GuidedScale, n_clusters: Any, max_iter: int, tol: float, random_state: Any) -> None:
+    def __init__(
+        self, scale: GuidedScale, n_clusters: Any, max_iter: int, tol: float, random_state: Any, weights: Any = None
+    ) -> None:
         self.scale = scale
         self.n_clusters = n_clusters
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.weights = weights
 
     def fit(
         self,
@@ -98,7 +104,7 @@ class ScaledFCM(BaseEstimator):
         n_new = count_new_clusters(self.n_clusters, sample.X, n_classes)
         rows = self.scale.rows(sample.X, max(n_classes + (n_new or 0), 2))
         with serial_blas():
-            odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng)
+            odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng, self.weights)
         self.terms_ = [term._replace(network=term.network.in_single_precision()) for term in odds.terms]
         # The most by which the other terms favour one cluster over another, in any fitted row, with a margin.
         self.swing_ = _MARGIN * sum(np.ptp(term(sample.X), axis=1).max() for term in self.terms_[1:])
@@ -109,7 +115,7 @@ class ScaledFCM(BaseEstimator):
         memberships = np.zeros((X.shape[0], len(self.classes_)))
         for rows in _blocks(X):
             Z = _filled(row_block(X, rows))
-            memberships[rows, self.owners_] = softmax(sum(term(Z) for term in self.terms_))
+            memberships[rows, self.owners_] = softmax(np.sum([term(Z) for term in self.terms_], axis=0))
         return memberships
 
     def predict(self, X: Table) -> Any:

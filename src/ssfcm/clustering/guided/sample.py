@@ -7,7 +7,9 @@ from numpy.random import RandomState
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from ssfcm.clustering.blocks import RowBlocks
 from ssfcm.clustering.starts import distinct_rows
+from ssfcm.preprocessing.scaling import SortedColumns, column_blocks
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.geometry import TINY, evenly_spaced
 from ssfcm.utils.moments import dense, means_and_spreads
@@ -80,14 +82,15 @@ def _measured_only_with_labels(X: Matrix, is_labelled: NDArray[np.bool_]) -> NDA
 
 def canonical_order(sample: Sample) -> Indices:
     """An order of the rows, and so of starts and folds, that no order of rows or columns and no unit changes."""
-    ordered = np.sort(np.ascontiguousarray(sample.X.T))  # (d, n), gaps last
-    third = np.nan_to_num(ordered[np.arange(len(ordered)), np.count_nonzero(~np.isnan(ordered), axis=1) // 3])
+    third = np.concatenate([each.at(each.counts // 3) for each in map(SortedColumns, column_blocks(sample.X))])
     with np.errstate(over="ignore"):
         means, spreads = means_and_spreads(sample.X)
     spreads = np.where(spreads > 0, spreads, np.inf)
-    Z = (sample.X - third) / spreads
-    Z[~np.isfinite(Z)] = 0
-    key = np.sin(Z * (2 + (means - third) / spreads)).sum(axis=1)  # scrambles the rows, so any stretch is a fair sample
+    frequencies, key = 2 + (means - third) / spreads, np.empty(len(sample.X))
+    for rows in RowBlocks(*sample.X.shape).slices:
+        Z = (sample.X[rows] - third) / spreads
+        Z[~np.isfinite(Z)] = 0
+        key[rows] = np.sin(Z * frequencies).sum(axis=1)  # scrambles the rows, so that any stretch is a fair sample
     return np.lexsort([sample.side.codes, (100 * key % 1).round(5)])
 
 

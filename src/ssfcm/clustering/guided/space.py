@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from ssfcm.clustering.starts import distinct_rows
+from ssfcm.preprocessing.scaling import SortedColumns, column_blocks
 from ssfcm.utils.arrays import Indices, Matrix, Vector
 from ssfcm.utils.geometry import TINY, in_working_precision, one_hot, scaled_pca
 
@@ -137,16 +138,20 @@ def rounding_noise(X: Matrix) -> Vector:
     a fair coin, and 1.6 for counts that are 90% zeros. Clusters get this much noise back, so none is a mere tie.
     """
     # Copies of a whole row are a cluster, and no sign of rounding.
-    distinct = X[distinct_rows(X, range(len(X)), len(X))]
+    distinct = distinct_rows(X, range(len(X)), len(X))
     if len(distinct) <= min(X.shape[1], 10):
         return np.zeros(X.shape[1])
-    ordered = np.sort(np.ascontiguousarray(distinct.T))  # (d, n), gaps last
-    has_ties = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-    counts, noise = np.count_nonzero(~np.isnan(ordered), axis=1), np.zeros(X.shape[1])
+    blocks = column_blocks(X if len(distinct) == len(X) else X[distinct])
+    return np.concatenate([_noise_of_ties(SortedColumns(block)) for block in blocks])
+
+
+def _noise_of_ties(columns: SortedColumns) -> Vector:
+    ordered, counts = columns.values.T, columns.counts
+    has_ties, noise = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1), np.zeros(len(counts))
     for count in np.unique(counts[has_ties]):
-        columns = has_ties & (counts == count)
-        reliability = _reliability(ordered[columns, :count])
-        noise[columns] = np.divide(1 - reliability, reliability, out=np.zeros(columns.sum()), where=reliability > 0)
+        alike = has_ties & (counts == count)
+        reliability = _reliability(ordered[alike, :count])
+        noise[alike] = np.divide(1 - reliability, reliability, out=np.zeros(alike.sum()), where=reliability > 0)
     return noise
 
 
