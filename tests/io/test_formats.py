@@ -142,6 +142,16 @@ def test_limits_count_after_decompression(tmp_path, monkeypatch):
             read(tmp_path, content)
 
 
+def test_a_table_that_memory_cannot_hold_is_refused_with_what_it_needs(tmp_path, monkeypatch):
+    content = b"a,b,c,d,e,f\n" + b"1.5,2.5,3.5,4.5,5.5,6.5\n" * 300_000
+    monkeypatch.setattr(source, "memory_limit", lambda: 0.4 * 2**30)
+    monkeypatch.setattr("ssfcm.io.bulk._numbers", None)  # before any is parsed
+    with pytest.raises(InputError, match=r"300,001 rows and 6 columns.*about 0.5 GiB of memory.*can have 0.4 GiB"):
+        read(tmp_path, content)
+    with pytest.raises(InputError, match="10,000,000 values.*about 0.4 GiB"):
+        source.check_entries("cells.h5ad", 10_000_000)
+
+
 def test_a_stray_cell_in_a_far_corner_is_refused_before_it_is_loaded(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = 1, 2

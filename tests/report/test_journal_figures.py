@@ -1,17 +1,23 @@
 """Every figure at a journal's column width."""
 
 import re
+import warnings
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.manifold import trustworthiness
 
 from ssfcm.config.figures import FigureStyle
 from ssfcm.report import study_page
 from ssfcm.report.analysis import page
-from ssfcm.report.common.style import save_figure
+from ssfcm.report.analysis.figures.tsne import neighbour_embedding
+from ssfcm.report.common.style import drawing, save_figure, statement
 from ssfcm.utils.errors import InputError
 from tests.analysis.cohort import Analysis
 from tests.analysis.test_interpretation import planted_table
@@ -69,6 +75,23 @@ def test_the_figures_of_an_analysis(tmp_path, faults, width):
     assert_fit_for_a_journal(tmp_path, faults, width)
     assert re.search(r">PC1 \(\d+%\)<", (tmp_path / "figures/map.svg").read_text())
     assert b"/FontFile2" in (tmp_path / "figures/map.pdf").read_bytes()  # TrueType, and not outlines
+
+
+def test_the_lighter_font_of_a_pdf_keeps_rare_characters_and_bold_text_and_stays_out_of_svg(tmp_path):
+    style = FigureStyle(formats=["pdf", "svg"])
+    with drawing(style), warnings.catch_warnings(action="error", category=UserWarning):  # of a missing glyph
+        drawn = statement("TGF-β in Köln")
+        drawn.figure.text(0, 0, "bold", weight="bold")
+        save_figure(drawn, tmp_path / "a", style)
+    assert drawn.figure.texts[0].get_fontfamily()[0] == "DejaVu Sans Common"
+    assert b"DejaVuSans-Bold" in (tmp_path / "a.pdf").read_bytes()
+    assert "Common" not in (tmp_path / "a.svg").read_text()
+
+
+def test_a_neighbour_map_keeps_neighbours_together():
+    points = PCA(30).fit_transform(load_digits().data[:800])
+    assert trustworthiness(points, neighbour_embedding(points)) > 0.97 > trustworthiness(points, points[:, :2])
+    assert np.isfinite(neighbour_embedding(np.zeros((20, 30)))).all()
 
 
 def test_the_figures_of_a_study(tmp_path, faults):

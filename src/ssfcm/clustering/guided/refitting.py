@@ -46,10 +46,12 @@ class GuidedScale(Step):
         """`about` holds the `side` information, which only says which rows are to be in the sample."""
         every, side, rng = np.arange(X.shape[0]), about["side"], random_generator(self.seed)
         sample, columns = choose_columns(draw_rows(Sample(X, every, side, every, None), len(side.classes) or 1, rng))
-        sample, self.steps, self.scaling, Z = prepare(sample)
-        self.columns, self.noise = columns.used, rounding_noise(sample.X)
-        if self.counts_groups:
-            self.n_groups = unguided_clusters(self.rows(Z[rng.permutation(len(Z))[:GRAPH_ROWS]], 2), rng).shape[1]
+        with serial_blas():
+            sample, self.steps, self.scaling, Z = prepare(sample)
+            self.columns, self.noise = columns.used, rounding_noise(sample.X)
+            if self.counts_groups:
+                some = rng.permutation(len(Z))[:GRAPH_ROWS]
+                self.n_groups = unguided_clusters(self.rows(Z[some], 2), rng).shape[1]
         return self
 
     def rows(self, Z: Matrix, least_axes: int) -> PreparedRows:

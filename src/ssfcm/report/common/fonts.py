@@ -30,7 +30,7 @@ def lighten_font(figure: Figure) -> None:
 
     A PDF cuts the glyphs that it needs from its font, and from the whole one that takes longer than the drawing.
     """
-    usual = font_manager.findfont(font_manager.FontProperties([_USUAL], style="normal", weight="normal"))
+    usual = font_manager.findfont(font_manager.FontProperties(family=[_USUAL], style="normal", weight="normal"))
     plain = font_manager.FontProperties()
     if font_manager.findfont(plain) != usual:
         return
