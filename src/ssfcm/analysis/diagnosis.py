@@ -34,7 +34,7 @@ def mixture_shares(fitted: Clustered) -> Matrix:
     weights = pure_weights(fit.memberships, np.where(is_pure, fitted.clusters, -1))
     occupied = weights.any(axis=0)
     if isinstance(rows, np.ndarray) and np.isnan(rows).any():
-        expected = fit.memberships @ np.nan_to_num(weighted_means(rows, weights))
+        expected = np.matmul(fit.memberships, np.nan_to_num(weighted_means(rows, weights)), dtype=rows.dtype)
         rows = np.where(np.isnan(rows), expected, rows)
     any_total = holds_amounts and (fitted.options.scales_rows or rows.shape[1] >= _FEATURES_PER_CLUSTER * n_clusters)
     amounts, shares = steps.inverse(rows), np.zeros_like(fit.memberships)
