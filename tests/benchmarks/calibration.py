@@ -79,6 +79,11 @@ def wide_noise(seed, rng):
     return analysed(rng.normal(size=(60, 1000)), arbitrary_labels(60, rng.choice([12, 20, 40]), rng), seed)
 
 
+def large_noise(seed, rng):
+    """Large enough for the folds to share their preparation."""
+    return analysed(rng.normal(size=(700, 1500)), arbitrary_labels(700, rng.choice([20, 45, 100]), rng), seed)
+
+
 def replicated_noise(seed, rng):
     patients = np.arange(120) // 4
     X = rng.normal(size=(30, 40))[patients] + 0.5 * rng.normal(size=(120, 40))
@@ -95,7 +100,7 @@ def random_must_links(seed, rng):
 def null(_folder):
     print("| Null | Tables | Helped | Worse | Said to be unpredictable | Unlabelled rows assigned | By the estimator |")
     print("|---|---|---|---|---|---|---|")
-    for make in (narrow_noise, wide_noise, replicated_noise, random_must_links):
+    for make in (narrow_noise, wide_noise, large_noise, replicated_noise, random_must_links):
 
         def shares(seed, make=make):
             result, assessment = make(seed, np.random.default_rng(seed))
