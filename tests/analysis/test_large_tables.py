@@ -1,7 +1,5 @@
 """What refits share, and the short cuts for large tables. None may leak a label or change an answer."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,8 @@ from threadpoolctl import threadpool_limits
 
 import ssfcm
 from ssfcm.analysis.cross_validation import cross_validate
-from ssfcm.analysis.refits import Recipe, Refitter, rows_to_prepare_on
+from ssfcm.analysis.refits import Recipe, Refitter
+from ssfcm.clustering.guided.refitting import ScaledFCM
 from ssfcm.config.root import Config
 from ssfcm.methods.problem import Problem
 from ssfcm.methods.resolving import MethodNames
@@ -36,22 +35,44 @@ def problem_of(X, truth, n_labels=45, n_clusters=3, **more):
     return Problem(X, side, n_clusters, 0, **more)
 
 
+def refitter_of(problem):
+    return Refitter(GUIDED, problem, contrasts=np.ones((1, problem.X.shape[1])))
+
+
 def test_the_shared_preparation_sees_no_row_of_a_group_that_a_fold_scores():
     X, truth = blobs()
     groups = np.append(np.arange(90) % 45, np.arange(45, 355))  # each labelled row has an unlabelled twin
     X, truth, groups = np.vstack([X, X[90:] + 0.1]), np.append(truth, truth[90:]), np.append(groups, groups[90:])
     changed = np.vstack([100 * X[:90], X[90:]])
-    first, second = (Refitter(GUIDED, problem_of(each, truth, groups=groups)).X for each in (X, changed))
+    first, second = (refitter_of(problem_of(each, truth, groups=groups)).X for each in (X, changed))
     assert first.std(axis=0) == pytest.approx(1, abs=0.1)
     assert np.array_equal(first[90:], second[90:])
 
 
 def test_each_refit_prepares_for_itself_where_most_rows_have_labels_or_there_are_gaps():
     X, truth = blobs()
-    assert rows_to_prepare_on(problem_of(X, truth)).sum() == 355
-    assert rows_to_prepare_on(problem_of(X, truth, n_labels=100)) is None
+    assert refitter_of(problem_of(X, truth)).shared
+    assert refitter_of(problem_of(X, truth, n_labels=100)).shared is None
     X[50, 0] = np.nan
-    assert rows_to_prepare_on(problem_of(X, truth)) is None
+    assert refitter_of(problem_of(X, truth)).shared is None
+
+
+@pytest.mark.parametrize("options", [{"top_features": 10}, {"top_features": 10, "method": "ssfcm"}, {}])
+def test_refits_keep_the_markers_of_a_rare_class_that_is_wholly_labelled(options):
+    X, truth = np.random.default_rng(0).normal(size=(400, 40)), np.minimum(np.arange(400) // 15, 2)
+    X[:, :10] *= 0.1 if options else 0
+    X[:15, :5] += 10
+    X[15:30, 5:10] += 10
+    found = ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=5, **options).summary
+    assert found["comparisons"][0]["with"] == 1
+    assert min(cluster["stability"] for cluster in found["clusters"][:2]) > 0.95
+
+
+def test_one_far_class_does_not_blur_the_others_in_a_refit():
+    X, truth = blobs(150, 6, gap=4)
+    X[truth == 0] += 3000
+    found = ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=5).summary
+    assert found["comparisons"][0]["with"] == found["comparisons"][0]["without"] == 1
 
 
 @pytest.mark.parametrize("n_labels", [45, 200])
@@ -59,7 +80,7 @@ def test_a_refit_is_the_same_whatever_the_rows_that_it_lacks_are_labelled(n_labe
     X, truth = blobs(gap=0.5)
     trained, found = np.arange(400) >= 15, []
     for labels in (truth, np.where(trained, truth, (truth + 1) % 3)):
-        refitter = Refitter(GUIDED, problem_of(X, labels, n_labels, "auto"))
+        refitter = refitter_of(problem_of(X, labels, n_labels, "auto"))
         found.append(refitter.fit(trained).memberships(refitter.X, None))
     assert np.array_equal(*found)
 
@@ -69,7 +90,7 @@ def test_arbitrary_labels_are_not_learned_through_what_the_folds_share():
     right = []
     for seed in range(4):
         X, truth = blobs(300, 400, n_classes=2, gap=0, seed=seed)
-        held_out = cross_validate(Refitter(GUIDED, problem_of(X, truth, 60, 2)), 2, 5, lambda: None)
+        held_out = cross_validate(refitter_of(problem_of(X, truth, 60, 2)), 2, 5, lambda: None)
         right.append(held_out.aided.nearest_classes == held_out.truth)
     assert np.mean(right) < 0.6
 
@@ -96,20 +117,21 @@ def test_sparing_plain_rows_the_kernel_changes_no_cluster(gap):
 def test_a_number_of_groups_from_other_rows_stands_only_if_these_rows_bear_it_out(told):
     X, truth = blobs(n_classes=4)
     problem = problem_of(X, np.where(truth < 3, truth, -1), n_clusters="auto")
-    refitter = Refitter(GUIDED, problem)
+    refitter = refitter_of(problem)
     scale = refitter.fit(np.ones(400, dtype=bool)).fit.clusters.estimator.scale
     assert scale.n_groups == 4
     scale.n_groups = told
     assert np.array_equal(refitter.fit(np.ones(400, dtype=bool)).clusters(refitter.X, None), truth)
 
 
-def test_a_refit_for_stability_takes_the_calibration_of_the_whole_fit():
+def test_only_the_refits_that_score_no_label_take_the_calibration_of_the_whole_fit(monkeypatch):
     X, truth = blobs(gap=0.7)
-    problem, rows = problem_of(X, truth), np.arange(400) >= 15
-    whole = Refitter(GUIDED, replace(problem, batch=np.array(["a"] * 400))).fit(np.ones(400, dtype=bool)).fit
-    weights = [term.weight for term in whole.clusters.estimator.model_.terms]
-    given, own = (Refitter(GUIDED, problem).fit(rows, fit).fit.clusters.estimator.terms_ for fit in (whole, None))
-    assert [term.weight for term in given] == weights != [term.weight for term in own]
+    given, fit = [], ScaledFCM.fit
+    monkeypatch.setattr("ssfcm.utils.parallel.MOST_WORKERS", 1)  # a fork would keep its list to itself
+    monkeypatch.setattr(ScaledFCM, "fit", lambda self, X, y=None: given.append(self.weights) or fit(self, X, y))
+    model = ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=7).model
+    assert given[:7] == [None] * 7  # the unaided side on two scales, and the folds
+    assert np.array(given[7:]).tolist() == [[term.weight for term in model.clusters.estimator.model_.terms]] * 2
 
 
 @pytest.mark.slow
@@ -119,7 +141,6 @@ def test_a_wide_table_gives_the_same_tables_on_any_number_of_cores():
     for n_cores in (1, 2):
         with threadpool_limits(n_cores):
             found.append(ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=6))
-    assert "shared one preparation" in found[0].details["methods_paragraph"]
     assert found[0].summary["comparisons"] == found[1].summary["comparisons"]
     pd.testing.assert_frame_equal(found[0].memberships, found[1].memberships, check_exact=True)
 

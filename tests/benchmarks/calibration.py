@@ -124,7 +124,7 @@ def outcome(X, truth, codes, seed, groups=None):
     wrong = (np.array(result.names)[result.clusters] != names)[hidden]
     accuracy = 1 - wrong.mean()
     unaided = [np.bincount(truth[hidden]).max() / hidden.sum()]  # guessing the largest class
-    refitter, every = Refitter(result.recipe, result.problem), np.ones(len(X), dtype=bool)
+    refitter, every = Refitter(result.recipe, result.problem, result.contrasts), np.ones(len(X), dtype=bool)
     for memberships in unaided_memberships(refitter, every, len(result.names)).values():
         clusters = memberships.argmax(axis=1)
         classes = match_clusters(clusters[~hidden], truth[~hidden], len(result.names))

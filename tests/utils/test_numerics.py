@@ -37,6 +37,12 @@ def test_moments_do_not_depend_on_the_tiles(monkeypatch, seed, n_rows, n_columns
     assert means_and_spreads(X + 1e9)[1] == pytest.approx(np.nanstd(X, axis=0))
 
 
+def test_a_sparse_table_with_unsorted_and_repeated_entries_is_left_as_it_is():
+    X = sparse.csr_array((np.array([1.0, 2, 3, 4]), np.array([1, 0, 1, 0]), np.array([0, 3, 4])), (2, 2))
+    assert np.array(means_and_spreads(X)).tolist() == [[3, 2], [1, 2]]
+    assert X.indices.tolist() == [1, 0, 1, 0]
+
+
 @given(st.integers(0, 1000), st.integers(1, 11))
 def test_blends_that_are_solved_together_are_those_of_nnls(seed, n_profiles):
     rng = np.random.default_rng(seed)

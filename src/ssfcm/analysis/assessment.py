@@ -24,7 +24,7 @@ def validate(fitted: Clustered) -> tuple[Judgement, Stability]:
     options, problem = fitted.options, fitted.problem
     if options.folds and problem.side.informed.any():
         announce("Testing whether what you know helped")
-    refitter = Refitter(fitted.recipe, as_refitted(problem, fitted.fit))
+    refitter = Refitter(fitted.recipe, as_refitted(problem, fitted.fit), fitted.contrasts)
     with progress_bar(options.folds, "fold") as bar:
         judgement = judge(refitter, fitted.fit, _n_kinds(fitted), options.folds, bar.update)
     if options.resamples and len(fitted.names) > 1:

@@ -98,6 +98,14 @@ class Clustered:
         """Of the clusters, among the columns of X."""
         return weighted_centres(self.X, self.fit)
 
+    @property
+    def contrasts(self) -> Matrix:
+        """(clusters, the table's columns): each centre's squared standard score, in the columns that the fit uses."""
+        (means, spreads), contrasts = self.moments, np.zeros((len(self.names), self.table.X.shape[1]))
+        units = np.where((spreads > 0) & (self.feature_weights > 0), spreads, np.inf)
+        contrasts[:, self.model.selection.kept] = np.nan_to_num((self.centres - means) / units) ** 2
+        return contrasts
+
     @cached_property
     def clusters(self) -> Indices:
         return self.fit.memberships.argmax(axis=1)

@@ -19,7 +19,6 @@ from ssfcm.utils.registry import CLUSTERERS
 from ssfcm.utils.side_information import SideInformation, sample_rows
 
 SCALES = {"as measured": False, "standardised": True}
-OWN_SCALE = "its own"  # of GuidedFCM, which scales each feature for itself
 MOST_ROWS = 3000  # of those with side information, and again of those without
 
 
@@ -145,14 +144,15 @@ def unaided_memberships(refitter: Refitter, rows: Mask, n_clusters: int) -> dict
     """The clusterer alone, on each plain scale. It is told nothing, so one fit to all `rows` can only favour it."""
     recipe, problem = refitter.recipe, refitter.problem
     nothing = replace(problem.side.hide(), allowed=None)
-    if recipe.is_guided:
-        return {OWN_SCALE: refitter.fit(rows, side=nothing, n_clusters=n_clusters).fit.memberships}
     step = candidates(recipe.method)[0].method.clusterer
     if requires_labels(build_estimator(step)):  # a classifier has no unaided form
         step = Step.parse({"class": CLUSTERERS["kmeans"]})
-    uninformed = replace(problem, side=nothing, n_clusters=n_clusters).of_rows(rows)
 
     def fitted(scales_columns: bool) -> Matrix:
+        if recipe.can_be_split(problem) and not recipe.scales_columns:
+            params = {"standardised": scales_columns}
+            return refitter.fit(rows, params, side=nothing, n_clusters=n_clusters).fit.memberships
+        uninformed = replace(problem, side=nothing, n_clusters=n_clusters).of_rows(rows)
         return Recipe(Method(clusterer=step), recipe.top_features, scales_columns).fit(uninformed).fit.memberships
 
     return dict(zip(SCALES, in_parallel(fitted, list(SCALES.values())), strict=True))

@@ -11,7 +11,6 @@ import pandas as pd
 from ssfcm import __version__
 from ssfcm.analysis.clustered import Clustered
 from ssfcm.analysis.markers import LEAST_EFFECT
-from ssfcm.analysis.refits import rows_to_prepare_on
 from ssfcm.methods.method import Step, spelt_out
 from ssfcm.model_selection import stability
 from ssfcm.preprocessing.step import Chain
@@ -24,7 +23,6 @@ _METHODS = {
     "ClusterMetricFCM": "fuzzy c-means with a metric for each cluster (Ceccarelli and Maratea 2008)",
     "ShrunkMetric": "ShrunkMetric, which blends learned and plain metrics by held-out labels or pairs",
 }
-_SHARED = "The folds shared one preparation of the features, which was estimated from rows that none of them scored."
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn"}
 
 
@@ -82,15 +80,13 @@ def _verdict(fitted: Clustered, comparisons: list[dict[str, Any]]) -> list[str]:
     unit = "rows" if fitted.problem.groups is None else "whole groups of rows"
     refitted = _in_words(["the method's whole fit", *_topics(fitted.model.preparation)])
     once = _in_words(_topics(fitted.table.encoding.values))
-    scale = "" if fitted.recipe.is_guided else ", on the better of the measured and the standardised scale"
     told = " and ".join(comparison["kind"] for comparison in comparisons)
     return [
         f"The {told} were assessed by {fitted.options.folds}-fold cross-validation, in which {unit} were "
         f"left out of {refitted}.",
         *([f"All rows, but no labels, went into {once}."] if once else []),
-        *([] if rows_to_prepare_on(fitted.problem) is None else [_SHARED]),
-        f"The baseline was the same clusterer without them{scale}, and the test was a one-sided sign-flip test at the "
-        "5% level.",
+        "The baseline was the same clusterer without them, on the better of the measured and the "
+        "standardised scale, and the test was a one-sided sign-flip test at the 5% level.",
     ]
 
 

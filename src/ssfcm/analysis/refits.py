@@ -1,9 +1,10 @@
 """Fits to a part of the rows, preparation included."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,7 +14,7 @@ from ssfcm.methods.fitting import FittedMethod, fit_method
 from ssfcm.methods.method import Method
 from ssfcm.methods.model import weighted_centres
 from ssfcm.methods.problem import Batch, Problem
-from ssfcm.preprocessing.columns import column_steps
+from ssfcm.preprocessing.columns import MostVariable, column_steps
 from ssfcm.preprocessing.step import Chain
 from ssfcm.utils.arrays import Indices, Mask, Matrix, Vector
 from ssfcm.utils.geometry import LARGE_TABLE
@@ -24,6 +25,7 @@ from ssfcm.utils.side_information import sample_rows
 N_PARTS = 5  # a refit lacks one
 PLAIN_CASE = 0.99  # a membership above which further digits say nothing of how hard a row is
 MOST_CELLS, ROW_LIMITS = 500_000, (1000, 10_000)
+LEAST_CONTRAST = 0.8  # the share of each cluster's that a shared choice of columns must keep
 _SCALED_FCM = "ssfcm.clustering.guided.refitting.ScaledFCM"
 
 
@@ -59,11 +61,10 @@ class Recipe:
     top_features: int | None = None
     scales_columns: bool = False
 
-    @property
-    def is_guided(self) -> bool:
-        """Whether the method is GuidedFCM and nothing more."""
-        is_class = defining_path(self.method.clusterer.class_path) == CLUSTERERS["guided"]
-        return is_class and keeps_form(self.method) and not self.method.is_tuned
+    def can_be_split(self, problem: Problem) -> bool:
+        """Whether it is GuidedFCM alone, with no batches: their shifts need the labels, and come before its scale."""
+        is_guided = defining_path(self.method.clusterer.class_path) == CLUSTERERS["guided"]
+        return is_guided and keeps_form(self.method) and not self.method.is_tuned and problem.batch is None
 
     def preparation(self) -> Chain:
         return column_steps(self.top_features, self.scales_columns, keeps_form(self.method))
@@ -76,8 +77,7 @@ class Recipe:
         """The steps that need no labels, fitted to these rows, and the method that takes their output."""
         preparation, step = self.preparation(), self.method.clusterer
         X = preparation.fit_transform(problem.X)
-        # The shifts of batches are estimated with the labels, and come before GuidedFCM's scale.
-        if not self.is_guided or problem.batch is not None:
+        if not self.can_be_split(problem):
             return preparation, self.method
         from ssfcm.clustering.guided.refitting import GuidedScale  # other methods need not load it
 
@@ -89,45 +89,45 @@ class Recipe:
 
 
 class Refitter:
-    """Fits a recipe to parts of one table, which it prepares only once where it can. `problem.X` is unprepared."""
+    """Fits a recipe to parts of one table, which it prepares only once where it can. `problem.X` is unprepared.
 
-    def __init__(self, recipe: Recipe, problem: Problem) -> None:
-        self.recipe, self.problem = recipe, problem
+    `contrasts` (clusters, columns) says how much each column sets each cluster apart in the fit to all rows.
+    """
+
+    def __init__(self, recipe: Recipe, problem: Problem, contrasts: Matrix | None = None) -> None:
+        self.recipe, self.problem, self.contrasts = recipe, problem, contrasts
 
     @cached_property
     def X(self) -> Table:
         """All rows, as a refit takes them. Ask for it before the work is spread over the cores."""
-        return self.problem.X if self._shared is None else self._shared[0].transform(self.problem.X)
+        return self.problem.X if self.shared is None else self.shared[0].transform(self.problem.X)
 
-    def fit(self, rows: Mask, calibrated_as: FittedMethod | None = None, **changes: Any) -> Refit:
-        """`changes` are made to the whole problem. Only a refit that scores no label may be `calibrated_as` a fit."""
+    def fit(self, rows: Mask, params: Mapping[str, Any] | None = None, **changes: Any) -> Refit:
+        """`params` are for `ScaledFCM`, if the recipe can be split. `changes` are made to the whole problem."""
         part = replace(self.problem, X=self.X, **changes).of_rows(rows)
-        preparation, method = self.recipe.prepare(part) if self._shared is None else (Chain(), self._shared[1])
-        if calibrated_as and calibrated_as.clusters.own.is_calibrated_ and method.clusterer.class_path == _SCALED_FCM:
-            weights = np.array([term.weight for term in calibrated_as.clusters.estimator.model_.terms])
-            method = Method(clusterer=method.clusterer.with_params({"weights": weights}))
-        return _refit(preparation, method, part)
+        preparation, method = self.recipe.prepare(part) if self.shared is None else (Chain(), self.shared[1])
+        return _refit(preparation, Method(clusterer=method.clusterer.with_params(params)) if params else method, part)
 
     @cached_property
-    def _shared(self) -> tuple[Chain, Method] | None:
+    def shared(self) -> tuple[Chain, Method] | None:
+        """One preparation for all refits of a large table, from rows that no fold scores, if they stand for all."""
         problem = self.problem
-        if (rows := rows_to_prepare_on(problem)) is None:
+        if self.contrasts is None or np.prod(problem.X.shape) <= LARGE_TABLE:
+            return None
+        rows = ~np.isin(problem.units, problem.units[problem.side.informed])
+        # With gaps, the choice of features depends on which rows have labels.
+        if rows.mean() < (N_PARTS - 1) / N_PARTS or np.isnan(stored_values(problem.X).sum()):
             return None
         rng = np.random.default_rng(problem.seed)
         rows[rows] = sample_rows(problem.side.take(rows), rng, 0, 2 * refit_rows(problem))
-        return self.recipe.prepare(problem.of_rows(rows), problem.n_clusters == "auto")
+        preparation, method = self.recipe.prepare(problem.of_rows(rows), problem.n_clusters == "auto")
 
-
-def rows_to_prepare_on(problem: Problem) -> Mask | None:
-    """The rows of a large table on which one preparation can serve all refits, or None if each must have its own.
-
-    No fold scores them, since their groups have no side information, and they are as many as a fold would train on.
-    With gaps, the choice of features depends on which rows have labels.
-    """
-    units = problem.units
-    is_free = ~np.isin(units, units[problem.side.informed])
-    is_worth_it = np.prod(problem.X.shape) > LARGE_TABLE and is_free.mean() >= (N_PARTS - 1) / N_PARTS
-    return is_free if is_worth_it and not np.isnan(stored_values(problem.X).sum()) else None
+        # A rare class may be all but missing from these rows, and then so are its markers from the columns.
+        selection = cast(MostVariable, preparation.steps[0])
+        is_split = self.recipe.can_be_split(problem)
+        columns = selection.kept[cast(Any, preparation.steps[-1]).columns if is_split else selection.spreads > 0]
+        is_kept = self.contrasts[:, columns].sum(axis=1) >= LEAST_CONTRAST * self.contrasts.sum(axis=1)
+        return (preparation, method) if is_kept.all() else None
 
 
 def refit_rows(problem: Problem) -> int:

@@ -44,9 +44,13 @@ def _refitted_clusters(
         left_out.append((part_of == number % N_PARTS) | ~sample_rows(problem.side, rng, most_rows, most_rows))
     seeds = {id(rows): problem.seed ^ number for number, rows in enumerate(left_out, 1)}
 
+    params = None
+    if refitter.recipe.can_be_split(problem) and fit.clusters.own.is_calibrated_:  # no label is scored here
+        params = {"weights": np.array([term.weight for term in fit.clusters.estimator.model_.terms])}
+
     def refitted(rows: Mask) -> Indices | None:
         try:
-            refit = refitter.fit(~rows, calibrated_as=fit, seed=seeds[id(rows)])
+            refit = refitter.fit(~rows, params, seed=seeds[id(rows)])
         except (ValueError, TypeError):
             return None  # too few rows or labels are left for this method
         return refit.clusters(X, problem.batch)

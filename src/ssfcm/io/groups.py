@@ -11,7 +11,7 @@ from ssfcm.io.labels import spelling_key
 from ssfcm.io.names import folded, repeated
 from ssfcm.utils.arrays import Indices, Matrix
 from ssfcm.utils.errors import InputError, listing
-from ssfcm.utils.geometry import in_working_precision, sq_distances
+from ssfcm.utils.geometry import sq_distances
 from ssfcm.utils.moments import Table, means_and_spreads, standardised
 from ssfcm.utils.side_information import MISSING_WORDS, linked_groups
 
@@ -96,7 +96,7 @@ def likely_replicates(ids: Sequence[str], X: Table, n_classes: int) -> list[str]
     if n_rows < X.shape[0] and len(set(stems)) == n_rows:
         return None
     most_variable = np.argsort(-means_and_spreads(X[:n_rows])[1], kind="stable")[:_MOST_COLUMNS]
-    points = in_working_precision(standardised(X[:n_rows][:, most_variable]))
+    points = standardised(X[:n_rows][:, most_variable])
     distances = sq_distances(points, points).T
     np.fill_diagonal(distances, np.inf)
 

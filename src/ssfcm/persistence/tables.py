@@ -94,7 +94,7 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
     is_name = np.array([bool(_NAMES.fullmatch(str(name))) for name in table.columns[places]], dtype=bool)
 
     # All columns at once, since a table that is read back may have one for each of very many features.
-    codes, distinct = pd.factorize(cells[:, ~is_name].ravel())
+    codes, distinct = pd.factorize(pd.Series(cells[:, ~is_name].ravel(), dtype=object).map(str, na_action="ignore"))
     codes, words = codes.reshape(len(table), -1), pd.Series(distinct, dtype=object).astype(str)
 
     def spelt_as(pattern: str, may_have_gaps: bool) -> Mask:

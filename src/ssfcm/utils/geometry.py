@@ -43,9 +43,13 @@ def centroids(rows: Matrix, weights: Matrix) -> Matrix:
     return weights.T @ rows / (weights.sum(axis=0)[:, None] + TINY)
 
 
-def in_working_precision(centred: Matrix) -> Matrix:
+def working_type(n_cells: int) -> type:
     """Single precision for a large table, since the error of its principal axes is far above that of the rounding."""
-    return centred.astype(np.float32 if centred.size > LARGE_TABLE else np.float64, copy=False)
+    return np.float32 if n_cells > LARGE_TABLE else np.float64
+
+
+def in_working_precision(centred: Matrix) -> Matrix:
+    return centred.astype(working_type(centred.size), copy=False)
 
 
 def principal_axes(centred: Matrix, at_least: int = 1, at_most: int = MOST_AXES) -> Matrix:

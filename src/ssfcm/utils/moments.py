@@ -46,10 +46,10 @@ def weighted_sums(X: Table, weights: Matrix, about: Vector | float = 0) -> tuple
     totals, about = np.zeros((3, weights.shape[1], X.shape[1])), np.broadcast_to(about, X.shape[1])
     if sparse.issparse(X):
         X = X.tocsr()
-        X.sum_duplicates()
         step = max(_BLOCK_VALUES * X.shape[0] // max(X.nnz, 1), 1)
         for start in range(0, X.shape[0], step):
-            block = X if step >= X.shape[0] else row_block(X, slice(start, start + step))
+            block = row_block(X, slice(start, start + step))  # a copy, so the caller's entries keep their order
+            block.sum_duplicates()
             totals += _sparse_sums(block, weights[start : start + step].astype(np.float64), about)
     else:
         width = min(X.shape[1], _TILE_WIDTH) or 1

@@ -44,19 +44,19 @@ class Network(NamedTuple):
 
     def sq_distances(self, Z: Matrix) -> Matrix:
         """(n, m), in radii. It is one matrix product, of (x, |x|**2, 1) and (-2 c, 1, |c|**2) / radius**2."""
-        points, centres = self.points(Z), self.centres
-        left = np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(points), points.dtype)])
+        points, centres = self.points(Z).astype(np.float64, copy=False), self.centres
+        left = np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(points))])
         right = np.vstack([-2 * centres.T, np.ones(len(centres)), np.einsum("ij,ij->i", centres, centres)])
-        sq = left @ (right / self.sq_radii).astype(points.dtype)
+        sq = left @ (right / self.sq_radii)
         return np.abs(sq, out=sq)  # matrix products can round below zero
 
     def of_distances(self, sq: Matrix) -> Matrix:
         """It overwrites `sq`."""
         return PROFILES[self.profile](sq) @ self.coefficients + self.intercepts
 
-    def in_single_precision(self) -> "Network":
-        metric = [factor.astype(np.float32) for factor in self.metric]
-        return self._replace(metric=metric, coefficients=self.coefficients.astype(np.float32))
+    def for_rows_of(self, dtype: Any) -> "Network":
+        """It projects such rows in their own precision, without a copy. Distances would cancel in single precision."""
+        return self._replace(metric=[factor.astype(dtype) for factor in self.metric])
 
     def __call__(self, Z: Matrix) -> Matrix:
         return self.of_distances(self.sq_distances(Z))

@@ -23,7 +23,7 @@ from ssfcm.clustering.starts import random_generator
 from ssfcm.preprocessing.scaling import ArcsinhScaling
 from ssfcm.preprocessing.step import Chain, Step, unfitted
 from ssfcm.utils.arrays import Indices, Matrix, Vector
-from ssfcm.utils.geometry import softmax
+from ssfcm.utils.geometry import softmax, working_type
 from ssfcm.utils.moments import Table, dense, row_block
 from ssfcm.utils.side_information import check_side_information, cluster_names
 
@@ -32,7 +32,7 @@ _MARGIN = 1.25
 
 @dataclass(eq=False)
 class GuidedScale(Step):
-    """GuidedFCM's choice of columns, their scale and the filling of gaps. Its output has single precision."""
+    """GuidedFCM's choice of columns, their scale and the filling of gaps."""
 
     seed: int = 0
     counts_groups: bool = False  # worth its time only if several refits will search for new clusters
@@ -58,9 +58,10 @@ class GuidedScale(Step):
         return PreparedRows(Z, self.noise, self.scaling.deviations, least_axes, self.n_groups)
 
     def transform(self, X: Table, **about: Any) -> Table:
+        dtype = working_type(X.shape[0] * len(self.columns))
         if issparse(X) and not np.isnan(X.data).any():
-            return self.scaling.less_zero(X[:, self.columns], np.float32)  # no distance depends on the origin
-        Z = np.empty((X.shape[0], len(self.columns)), np.float32)
+            return self.scaling.less_zero(X[:, self.columns], dtype)  # no distance depends on the origin
+        Z = np.empty((X.shape[0], len(self.columns)), dtype)
         for rows in RowBlocks(*Z.shape).slices:
             Z[rows] = self.steps.transform(dense(row_block(X, rows)[:, self.columns]))
         return Z
@@ -69,14 +70,22 @@ class GuidedScale(Step):
 class ScaledFCM(BaseEstimator):
     """GuidedFCM's memberships, for rows that have been through `scale`.
 
-    `weights` are those of the terms, if they are not to be calibrated. The other parameters are GuidedFCM's.
+    `weights` are those of the terms, if they are not to be calibrated. With `standardised`, the features' own spreads
+    count for nothing, as if the table had been standardised. The other parameters are GuidedFCM's.
     """
 
     uses_labels: ClassVar[bool] = True
     gives_probabilities: ClassVar[bool] = True
 
     def __init__(
-        self, scale: GuidedScale, n_clusters: Any, max_iter: int, tol: float, random_state: Any, weights: Any = None
+        self,
+        scale: GuidedScale,
+        n_clusters: Any,
+        max_iter: int,
+        tol: float,
+        random_state: Any,
+        weights: Any = None,
+        standardised: bool = False,
     ) -> None:
         self.scale = scale
         self.n_clusters = n_clusters
@@ -84,6 +93,7 @@ class ScaledFCM(BaseEstimator):
         self.tol = tol
         self.random_state = random_state
         self.weights = weights
+        self.standardised = standardised
 
     def fit(
         self,
@@ -105,9 +115,10 @@ class ScaledFCM(BaseEstimator):
 
         n_new = count_new_clusters(self.n_clusters, sample.X, n_classes)
         rows = self.scale.rows(sample.X, max(n_classes + (n_new or 0), 2))
+        rows.spreads = np.ones_like(rows.spreads) if self.standardised else rows.spreads
         with serial_blas():
             odds = fit_odds(rows, sample, n_new, self.max_iter, self.tol, rng, self.weights)
-        self.terms_ = [term._replace(network=term.network.in_single_precision()) for term in odds.terms]
+        self.terms_ = [term._replace(network=term.network.for_rows_of(X.dtype)) for term in odds.terms]
         # The most by which the other terms favour one cluster over another, in any fitted row, with a margin.
         self.swing_ = _MARGIN * sum(np.ptp(term(sample.X), axis=1).max() for term in self.terms_[1:])
         self.owners_, self.classes_ = odds.owners, cluster_names(whole.side.classes, odds.n_clusters)
