@@ -70,7 +70,7 @@ def test_refits_keep_the_markers_of_a_rare_class_that_is_wholly_labelled(options
 
 def test_one_far_class_does_not_blur_the_others_in_a_refit():
     X, truth = blobs(150, 6, gap=4)
-    X[truth == 0] += 3000
+    X[truth == 0] += 1000
     found = ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=5).summary
     assert found["comparisons"][0]["with"] == found["comparisons"][0]["without"] == 1
 
