@@ -24,8 +24,8 @@ from tests.benchmarks.single_cells import write_cells
 PEERS = ["scanpy==1.11.5", "igraph==1.0.0", "flowsom==0.2.2"]
 # Rows, columns and labels, and the runs of which the median is given.
 TABLES = {
-    "small": (500, 30, 50, 9),
-    "cells": (10_000, 8000, 200, 3),
+    "small": (500, 30, 50, 15),
+    "cells": (10_000, 8000, 200, 5),
     "events": (1_000_000, 30, 500, 1),
     "wide": (200, 20_000, 40, 1),
     "wider": (200, 200_000, 40, 1),
@@ -74,7 +74,8 @@ def report(name, folder, pythons, peers):
     (ours, peak), *others = np.median(runs, axis=0)
     print(f"{name}: {ours:.1f} CPU s, {peak:.2f} GB", flush=True)
     for theirs, peak in others:
-        print(f"  the other version: {theirs:.1f} s, {peak:.2f} GB; ours takes {ours / theirs:.0%}", flush=True)
+        share = np.median([mine[0] / other[0] for mine, other in runs])  # of neighbours, since a shared host drifts
+        print(f"  the other version: {theirs:.1f} s, {peak:.2f} GB; ours takes {share:.0%}", flush=True)
     if peers and name == "atlas":
         theirs = task_seconds(peers, "scanpy", arguments[0])
         print(f"  scanpy: {theirs:.1f} s; ours takes {ours / theirs:.0%}", flush=True)
