@@ -34,9 +34,13 @@ def p_value(shown: NDArray[Any], clusters: Indices) -> float:
     return (with_numbers if is_number else with_categories)(shown, clusters, range(clusters.max() + 1)).p_value
 
 
-def lines_of(name: str, shown: NDArray[Any], clusters: Indices, n_clusters: int, p: float) -> list[list[object]]:
-    """Median (quartiles) for numbers and n (%) for categories."""
-    parts = [np.arange(len(clusters)), *(np.flatnonzero(clusters == k) for k in range(n_clusters))]
+def described_rows(clusters: Indices, n_clusters: int) -> list[Indices]:
+    """The rows that each column of the table describes: all, and then each cluster's."""
+    return [np.arange(len(clusters)), *(np.flatnonzero(clusters == k) for k in range(n_clusters))]
+
+
+def lines_of(name: str, shown: NDArray[Any], parts: list[Indices], p: float) -> list[list[object]]:
+    """Median (quartiles) for numbers and n (%) for categories, in each of the `parts`."""
     found = (_numbers if shown.dtype.kind == "f" else _categories)(shown, parts)
     return [[name, *line, np.nan if place else p] for place, line in enumerate(found)]
 
@@ -51,14 +55,19 @@ def baseline_table(lines: list[list[object]], clusters: Indices, names: Sequence
 def _numbers(values: Vector, parts: list[Indices]) -> list[list[str]]:
     is_known = ~np.isnan(values)
 
-    def summary(known: Vector) -> str:
-        # A sort is faster than the three selections of `np.quantile`.
+    def summary(own: Vector) -> str:
+        # A sort is faster than the three selections of `np.quantile`, and leaves the gaps last.
+        own.sort()
+        known = own[: np.searchsorted(own, np.nan)]
+        if not len(known):
+            return ""
         ranks = np.array([0.5, 0.25, 0.75]) * (len(known) - 1)
-        quartiles = np.interp(ranks, np.arange(len(known)), np.sort(known)) if len(known) else known
+        below, above = known[np.floor(ranks).astype(np.intp)], known[np.ceil(ranks).astype(np.intp)]
+        quartiles = below + (above - below) * (ranks % 1)
         shown = [f"{value:.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}" for value in quartiles]
-        return "{} ({} to {})".format(*shown) if shown else ""
+        return "{} ({} to {})".format(*shown)
 
-    return [["median (IQR)", *(summary(values[rows][is_known[rows]]) for rows in parts)], *_gaps(is_known, parts)]
+    return [["median (IQR)", *(summary(values[rows]) for rows in parts)], *_gaps(is_known, parts)]
 
 
 def _categories(cells: np.ndarray, parts: list[Indices]) -> list[list[str]]:

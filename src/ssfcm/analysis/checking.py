@@ -52,7 +52,7 @@ def check(fitted: Clustered, draws: Draws) -> pd.DataFrame:
 
     `held_out_call` is the class that it is called by a fit which knew nothing of it or of its group.
     """
-    names = pd.Index(fitted.table.row_names)
+    names = pd.Index(fitted.table.row_names if draws else [])
     lines = pd.DataFrame([(name, k) for k, own in enumerate(draws, 1) for name in own], columns=["id", "round"])
     lines = lines.set_axis(names.get_indexer(lines["id"])).drop(index=-1, errors="ignore")
     lines.insert(1, "label", fitted.answers[lines.index])

@@ -280,12 +280,12 @@ def characteristics(
     # Where the table's rows are no independent cases, its p-values are those `of_samples`.
     are_cases = bool(options.survival_time) or columns.sample_numbers(table, options) is None
     batches = group_numbers(table.batches)
-    lines = []
+    lines, parts = [], baseline.described_rows(own, len(names))
     for name in (name for name in described if name not in left_out):
         values = columns.values(table, name, options, False)
         shown = baseline.as_shown(values[rows] if isinstance(values, np.ndarray) else np.array(values, object)[rows])
         p = of_samples.get(name, np.nan)
         if are_cases and name in table.annotations and not (batches is not None and is_nested(values, batches)):
             p = baseline.p_value(shown, own)
-        lines += baseline.lines_of(table.title(name), shown, own, len(names), p)
+        lines += baseline.lines_of(table.title(name), shown, parts, p)
     return baseline.baseline_table(lines, own, names)

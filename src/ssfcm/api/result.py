@@ -73,7 +73,9 @@ class Result:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {name: typed(frame).reset_index(drop=True) for name, frame in self.frames.items()}
+        tables = {name: typed(frame) for name, frame in self.frames.items()}
+        for table in tables.values():
+            table.index = pd.RangeIndex(len(table))
         for name in (name for name in _OF_ROWS if "id" in tables.get(name, ())):
             index = self._index(self.frames[name])
             tables[name].index = index.set_names([None if level in tables[name] else level for level in index.names])
@@ -83,7 +85,7 @@ class Result:
         """The input's own, or the ids if the input was a file, or was transposed or averaged."""
         if self.options and isinstance(self.options.table, InMemory) and "input_rows" in self.details:
             return self.options.table.row_index[self.details["input_rows"]["place"][frame.index].to_numpy()]
-        return pd.Index(frame["id"].tolist(), dtype=str)
+        return pd.Index(frame["id"].to_numpy(object), dtype=str)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name.startswith("_") or name in ("tables", "frames"):

@@ -26,7 +26,7 @@ FEWEST_BYTES = 2**21
 _TOP_LINES, _TOP_BYTES = 200, 2**20  # that stay text, since titles and the header are among them
 _HEADER_LINES = 10
 _BLOCK_BYTES = 2**21
-_EDGE = 2  # so many columns on each side stay text, since ids and labels stand there
+_EDGE = 2  # so many columns stay text, since ids and labels stand there: the first, and the last unless fractions
 _GAPS = pa.array(["", "NA"], pa.large_string())
 _PLAIN = r"^(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|NA|NaN|nan|)$"
 
@@ -93,7 +93,9 @@ def _plain_columns(top: Grid) -> Mask:
     is_plain = matches(top.texts, _PLAIN)[top.places]
     n_headers = min(_HEADER_LINES, len(is_plain) - 1)
     columns = np.asarray(is_plain[n_headers:].all(axis=0))
-    columns[:_EDGE] = columns[-_EDGE:] = False
+    has_fractions = matches(top.texts, r"\.\d*[1-9]")[top.places[n_headers:, -_EDGE:]].mean(axis=0) > 0.5
+    columns[-_EDGE:] &= has_fractions
+    columns[:_EDGE] = False
     rows, worded = np.nonzero(~is_plain[:n_headers] & columns)
     for column, name in zip(worded.tolist(), top.text(top.places[rows, worded]), strict=True):
         columns[column] &= not (suggests_id(name) or suggests_label(name))

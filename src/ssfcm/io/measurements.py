@@ -174,8 +174,9 @@ def _ids(frame: Frame, column: int | None) -> list[str]:
         return [str(number) for number in range(1, len(frame.kinds) + 1)]
     notes.append(f"Ids are from '{frame.names[column]}'.")
     typed = frame.text(column)
-    ids = [name or f"row {number}" for number, name in enumerate(typed, 1)]
-    if blank := [name for name, cell in zip(ids, typed, strict=True) if not cell]:
+    ids = typed if all(typed) else [name or f"row {number}" for number, name in enumerate(typed, 1)]
+    if ids is not typed:
+        blank = [name for name, cell in zip(ids, typed, strict=True) if not cell]
         notes.append(f"Rows without an id are named by their number: {listing(blank)}.")
     dates = list(filter(_DATE.fullmatch, ids))
     if 0 < len(dates) < len(ids) / 2:

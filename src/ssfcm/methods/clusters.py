@@ -107,8 +107,10 @@ class Clusters:
         return self.memberships(X) if self.means is None else self._crisp(self._numbers(self.estimator.labels_))
 
     def _numbers(self, found: NDArray[Any]) -> Indices:
-        matches = found[:, None] == self.ids
-        return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+        numbers = np.full(len(found), -1)
+        for number, name in enumerate(self.ids):
+            numbers[found == name] = number
+        return numbers
 
     def _crisp(self, numbers: Indices) -> Matrix:
         return (numbers[:, None] == np.arange(len(self.ids))).astype(float)

@@ -17,6 +17,8 @@ def rows_to_label(
 ) -> Indices:
     """Up to `n` unlabelled rows, best first. `points_of` places rows in the clusters' metric."""
     rows = np.flatnonzero(~is_labelled)
+    if len(rows) > (n_needed := max(POOL, n)):
+        rows = rows[uncertainty[rows] >= np.partition(uncertainty[rows], -n_needed)[-n_needed]]
     rows = rows[np.argsort(-uncertainty[rows], kind="stable")]
     pool, known = rows[:POOL], evenly_spaced(np.flatnonzero(is_labelled), POOL)
     if n == 0 or len(pool) == 0:

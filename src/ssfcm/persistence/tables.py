@@ -87,7 +87,8 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
     """With numbers, truth values and gaps for the text that spells them, whether it was computed or read back."""
     if not table.size:
         return table.astype(object)
-    places = np.flatnonzero([dtype.kind not in "biuf" for dtype in table.dtypes])
+    is_text = np.array([dtype.kind not in "biuf" for dtype in table.dtypes])
+    places = np.flatnonzero(is_text)
     cells = table.iloc[:, places].to_numpy(object, copy=True)
     cells[pd.isna(cells)] = np.nan
     cells[cells == ""] = np.nan
@@ -110,7 +111,8 @@ def typed(table: pd.DataFrame) -> pd.DataFrame:
         (~is_number & ~is_truth, cells[:, ~is_number & ~is_truth]),
     ]
     parts = [pd.DataFrame(values, table.index, places[columns], dtype=values.dtype) for columns, values in blocks]
-    others = np.setdiff1d(np.arange(table.shape[1]), places)
-    result = pd.concat([*parts, table.iloc[:, others].set_axis(others, axis=1)], axis=1).sort_index(axis=1)
+    others = table.loc[:, ~is_text]
+    others.columns = np.flatnonzero(~is_text)
+    result = pd.concat([*parts, others], axis=1).sort_index(axis=1)
     result.columns = table.columns
     return result

@@ -138,7 +138,8 @@ class ScaledFCM(BaseEstimator):
             Z = _filled(row_block(X, rows))
             scores = np.asfortranarray(density(Z))
             is_close = (scores > scores.max(axis=1, keepdims=True) - self.swing_).sum(axis=1) > 1
-            scores[is_close] += sum(term(Z[is_close]) for term in others)
+            if is_close.any():
+                scores[is_close] += sum(term(Z[is_close]) for term in others)
             best[rows] = scores.argmax(axis=1)
         return self.classes_[self.owners_[best]]
 

@@ -51,7 +51,7 @@ def page_data(result: Findings, points: pd.DataFrame) -> dict[str, Any]:
             for view in maps.views(result)
         ],
         "ids": sample_names.tolist(),
-        "repeated": {name: bare for name, bare in zip(names, ids, strict=True) if name != bare},
+        "repeated": {name: bare for name, bare in zip(names.tolist(), ids, strict=True) if name != bare},
         "rowClusters": sampled(result, "cluster").tolist(),
         "memberships": sampled(result, "membership").round(2).tolist(),
         "outlined": maps.outlined_rows(result).tolist(),
