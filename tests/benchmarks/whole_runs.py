@@ -21,7 +21,7 @@ from tests.benchmarks.cmeans import install_peers
 from tests.benchmarks.reading import ONE_THREAD, measure
 from tests.benchmarks.single_cells import write_cells
 
-PEERS = ["scanpy==1.11.5", "igraph==1.0.0", "flowsom==0.2.2"]
+PEERS = ["scanpy==1.11.5", "pynndescent==0.5.13", "umap-learn==0.5.9.post2", "igraph==1.0.0", "flowsom==0.2.2"]
 # Rows, columns and labels, and the runs of which the median is given.
 TABLES = {
     "small": (500, 30, 50, 15),
@@ -64,7 +64,7 @@ def whole_run(python, folder, arguments):
 
 def task_seconds(python, task, path):
     command = [python, Path(__file__).with_name("whole_runs_peers.py"), task, path]
-    return float(subprocess.check_output(command, env=ONE_THREAD, stderr=subprocess.DEVNULL).split()[-1])
+    return float(subprocess.check_output(command, env=ONE_THREAD).split()[-1])
 
 
 def report(name, folder, pythons, peers):
