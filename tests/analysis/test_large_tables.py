@@ -142,7 +142,8 @@ def test_a_wide_table_gives_the_same_tables_on_any_number_of_cores():
         with threadpool_limits(n_cores):
             found.append(ssfcm.analyse(X, labels=dict(enumerate(truth[:45])), resamples=6))
     assert found[0].summary["comparisons"] == found[1].summary["comparisons"]
-    pd.testing.assert_frame_equal(found[0].memberships, found[1].memberships, check_exact=True)
+    for first, second in zip(*([*each.frames.values(), each.details["maps"]] for each in found), strict=True):
+        pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
 def test_the_error_of_a_long_table_is_measured_on_a_sample_that_holds_the_checked_rows(monkeypatch):

@@ -12,6 +12,7 @@ from ssfcm.analysis.inputs import GeneSets
 from ssfcm.analysis.refits import Refitter, as_refitted
 from ssfcm.analysis.resampling import measure_stability
 from ssfcm.analysis.verdict import FEWEST_GROUPS, Judgement, judge
+from ssfcm.clustering.blocks import serial_blas
 from ssfcm.io.groups import group_numbers
 from ssfcm.methods.problem import part
 from ssfcm.model_selection.stability import Stability
@@ -24,7 +25,8 @@ def validate(fitted: Clustered) -> tuple[Judgement, Stability]:
     options, problem = fitted.options, fitted.problem
     if options.folds and problem.side.informed.any():
         announce("Testing whether what you know helped")
-    refitter = Refitter(fitted.recipe, as_refitted(problem, fitted.fit), fitted.contrasts)
+    with serial_blas():  # the centres are kept for the tables
+        refitter = Refitter(fitted.recipe, as_refitted(problem, fitted.fit), fitted.contrasts)
     with progress_bar(options.folds, "fold") as bar:
         judgement = judge(refitter, fitted.fit, _n_kinds(fitted), options.folds, bar.update)
     if options.resamples and len(fitted.names) > 1:

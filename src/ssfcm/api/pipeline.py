@@ -21,7 +21,9 @@ from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.methods_paragraph import methods_paragraph
 from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, with_earlier_answers
 from ssfcm.analysis.summary import cluster_facts, summarise
+from ssfcm.analysis.verdict import Judgement
 from ssfcm.api.result import Result
+from ssfcm.clustering.blocks import serial_blas
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
 from ssfcm.io.groups import group_numbers
 from ssfcm.io.measurements import NUMBERED
@@ -29,6 +31,7 @@ from ssfcm.io.names import made_unique
 from ssfcm.methods.method import Method
 from ssfcm.methods.model import Model
 from ssfcm.methods.problem import part
+from ssfcm.model_selection.stability import Stability
 from ssfcm.report.analysis.wording import prediction_answer
 from ssfcm.utils.errors import BatchWarning
 from ssfcm.utils.progress import announce, say
@@ -51,6 +54,13 @@ def assess(fitted: Clustered, inputs: Inputs) -> tuple[Result, Clustered]:
     """Test the clusters and describe them. Also returns the fit, which makes no calls if the tests void it."""
     judgement, stability = assessment.validate(fitted)
     announce("Describing the clusters")
+    with serial_blas():
+        return _described(fitted, inputs, judgement, stability)
+
+
+def _described(
+    fitted: Clustered, inputs: Inputs, judgement: Judgement, stability: Stability
+) -> tuple[Result, Clustered]:
     associated = assessment.associate(fitted, inputs.untested)
     concerns = find_concerns(fitted, judgement, associated)
     if any(concern["voids_clusters"] for concern in concerns):
