@@ -99,11 +99,16 @@ class Clustered:
         return weighted_centres(self.X, self.fit)
 
     @property
+    def standard_centres(self) -> Matrix:
+        """In standard deviations from each column's mean."""
+        means, spreads = self.moments
+        return (self.centres - means) / np.where(spreads > 0, spreads, np.inf)
+
+    @property
     def contrasts(self) -> Matrix:
         """(clusters, the table's columns): each centre's squared standard score, in the columns that the fit uses."""
-        (means, spreads), contrasts = self.moments, np.zeros((len(self.names), self.table.X.shape[1]))
-        units = np.where((spreads > 0) & (self.feature_weights > 0), spreads, np.inf)
-        contrasts[:, self.model.selection.kept] = np.nan_to_num((self.centres - means) / units) ** 2
+        contrasts, is_used = np.zeros((len(self.names), self.table.X.shape[1])), self.feature_weights > 0
+        contrasts[:, self.model.selection.kept] = np.nan_to_num(self.standard_centres) ** 2 * is_used
         return contrasts
 
     @cached_property

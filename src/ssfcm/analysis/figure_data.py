@@ -102,7 +102,7 @@ def _profiles(fitted: Clustered, rows: Indices) -> dict[str, Any]:
     names = [fitted.table.title(fitted.features[column]) for column in columns]
     profiles, centres = dense(fitted.X[rows][:, columns]), fitted.centres[:, columns]
     means, spreads = (each[columns] for each in fitted.moments)
-    standard_centres = (centres - means) / np.where(spreads > 0, spreads, np.inf)
+    standard_centres = fitted.standard_centres[:, columns]
     share_a_scale = spreads.max() <= 4 * np.median(spreads) and np.ptp(means) <= 3 * np.median(spreads)
     if options.scales_columns or (options.scale == "none" and not share_a_scale):
         profiles, centres = _standard(profiles, means, spreads), standard_centres

@@ -43,10 +43,9 @@ def _needed(table: pd.DataFrame) -> pd.DataFrame:
     return kept.join(table.filter(["given_label", "call"]).drop(columns=kept.columns, errors="ignore"))
 
 
-def previous_of(options: AnalysisSettings) -> Previous | None:
-    """The result that the options name, or else the one whose form is among the labels."""
-    folder = options.previous or next((Path(path).parent for path in options.labels[::-1] if is_form(path)), None)
-    return None if folder is None else read_previous(folder)
+def previous_folder(options: AnalysisSettings) -> str | Path | None:
+    """That of the result that the options name, or else of the one whose form is among the labels."""
+    return options.previous or next((Path(path).parent for path in options.labels[::-1] if is_form(path)), None)
 
 
 def is_form(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ssfcm.analysis.rounds import as_previous, previous_of
+from ssfcm.analysis.rounds import as_previous
 from ssfcm.api.commands import copy_writer, method_of, with_warnings
 from ssfcm.api.pipeline import run_analysis
 from ssfcm.api.result import Result, read_result
@@ -44,6 +44,6 @@ def analyse(data: Any, **options: Any) -> Result:
     settings = settings_of(AnalysisSettings, data, options)
     write_copy = copy_writer(settings)
     with quietly():
-        result = run_analysis(settings, method_of(settings), previous_of(settings) or previous)
+        result = run_analysis(settings, method_of(settings), previous)
     write_copy(result)
     return with_warnings(result)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssfcm.analysis import contents
-from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, read_previous
+from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_folder, read_previous
 from ssfcm.api.pipeline import run_analysis, run_prediction
 from ssfcm.api.result import Result
 from ssfcm.config.analysis import AnalysisSettings, PredictionSettings
@@ -34,7 +34,7 @@ def cluster(
     """`words` are those of the command that takes the next round's answers."""
     write_copy = copy_writer(options, force)
     with _result_folder(folder, style, force, _files_read(options), bool(options.survival_time)) as stage:
-        result = run_analysis(options, method, previous_of(options) or _replaced(folder))
+        result = run_analysis(options, method, None if previous_folder(options) else _replaced(folder))
         if words:
             result = replace(result, details=result.details | {"next_command": shlex.join(words)})
         say(result.answer)

@@ -19,7 +19,14 @@ from ssfcm.analysis.figure_data import figure_data, rows_to_check
 from ssfcm.analysis.inputs import Inputs, read_inputs
 from ssfcm.analysis.markers import find_markers
 from ssfcm.analysis.methods_paragraph import methods_paragraph
-from ssfcm.analysis.rounds import Previous, as_previous, compare_calls, previous_of, with_earlier_answers
+from ssfcm.analysis.rounds import (
+    Previous,
+    as_previous,
+    compare_calls,
+    previous_folder,
+    read_previous,
+    with_earlier_answers,
+)
 from ssfcm.analysis.summary import cluster_facts, summarise
 from ssfcm.analysis.verdict import Judgement
 from ssfcm.api.result import Result
@@ -38,8 +45,9 @@ from ssfcm.utils.progress import announce, say
 
 
 def run_analysis(options: AnalysisSettings, method: Method, previous: Previous | None = None) -> Result:
-    """`method` is the one that `options.method` names. Without `previous`, the options may name an earlier result."""
-    previous = previous or previous_of(options)
+    """`method` is the one that `options.method` names. An earlier result that they name counts before `previous`."""
+    if folder := previous_folder(options):
+        previous = read_previous(folder)
     announce(f"Reading {options.table}")
     drawn = list(chain(*previous.draws)) if previous else []
     inputs = read_inputs(with_earlier_answers(options), drawn)

@@ -26,7 +26,8 @@ FEWEST_BYTES = 2**21
 _TOP_LINES, _TOP_BYTES = 200, 2**20  # that stay text, since titles and the header are among them
 _HEADER_LINES = 10
 _BLOCK_BYTES = 2**21
-_EDGE = 2  # so many columns stay text, since ids and labels stand there: the first, and the last unless fractions
+# So many columns on each side stay text, since ids and labels stand there. On the right, fractions are neither.
+_EDGE = 2
 _GAPS = pa.array(["", "NA"], pa.large_string())
 _PLAIN = r"^(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|NA|NaN|nan|)$"
 

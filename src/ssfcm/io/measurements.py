@@ -174,8 +174,9 @@ def _ids(frame: Frame, column: int | None) -> list[str]:
         return [str(number) for number in range(1, len(frame.kinds) + 1)]
     notes.append(f"Ids are from '{frame.names[column]}'.")
     typed = frame.text(column)
-    ids = typed if all(typed) else [name or f"row {number}" for number, name in enumerate(typed, 1)]
-    if ids is not typed:
+    ids = typed
+    if not all(typed):
+        ids = [name or f"row {number}" for number, name in enumerate(typed, 1)]
         blank = [name for name, cell in zip(ids, typed, strict=True) if not cell]
         notes.append(f"Rows without an id are named by their number: {listing(blank)}.")
     dates = list(filter(_DATE.fullmatch, ids))

@@ -88,7 +88,7 @@ def find_id_column(frame: Frame, taken: Collection[int], features_stated: bool) 
             rank, needed = 4, 0.5
         else:
             continue
-        share = _distinct_share(frame, column) if rank else 1
+        share = _distinct_share(frame, column) if rank else 1  # a column named id wins at any share
         if share >= needed:
             ranked.append((rank > 0 and share < 0.5, rank, column))
     _, best_rank, best = min(ranked, default=(False, _ANY_TEXT, None))

@@ -27,7 +27,7 @@ from ssfcm.utils.geometry import softmax, working_type
 from ssfcm.utils.moments import Table, dense, row_block
 from ssfcm.utils.side_information import check_side_information, cluster_names
 
-_MARGIN = 1.25
+_MARGIN = 1.25  # the kernel may move a new row a little more than it moved any fitted one
 
 
 @dataclass(eq=False)
